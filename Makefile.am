@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
+LDADD = libclimseg.a $(DEPENDENCY_LIBS)
+TEST_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+noinst_LIBRARIES = libclimseg.a
+libclimseg_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST =
+CLEANFILES =
+
+include src/base/local.mk
+include src/engine/local.mk
+include gpu/local.mk
+include io/local.mk
+include data-tools/local.mk
+include src/train/local.mk
+include src/eval/local.mk
+include src/app/local.mk
+include slurm/local.mk
+include tests/local.mk
