@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
 LDADD = libclimseg.a $(DEPENDENCY_LIBS)
-TEST_LDADD = $(LDADD) $(CMOCKA_LIBS)
+UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 
 noinst_LIBRARIES = libclimseg.a
 libclimseg_a_SOURCES =
@@ -12,6 +12,7 @@ check_PROGRAMS =
 TESTS =
 EXTRA_DIST =
 CLEANFILES =
+dist_doc_DATA =
 
 include src/base/local.mk
 include src/engine/local.mk
