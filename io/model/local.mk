@@ -1,0 +1,1 @@
+libclimseg_a_SOURCES += io/model/model.h
