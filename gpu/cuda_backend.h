@@ -1,0 +1,19 @@
+// The GPU back end. These exist in every build. NVIDIA's libraries are loaded on first use and never
+// linked, so a program starts without them, and pays nothing for them on the CPU.
+#ifndef CS_GPU_CUDA_BACKEND_H
+#define CS_GPU_CUDA_BACKEND_H
+
+#include "net/backend.h"
+
+// Takes the GPU of this rank's place on its node. CS_DTYPE_AUTO becomes bfloat16, or float16 on a GPU
+// that has none. With `plan_only` it needs no GPU.
+cs_backend_factory cs_cuda_backend_create;
+
+// Whether this rank has a driver, a GPU and cuDNN that all work with this build. `world` may be NULL.
+// Not collective.
+bool cs_cuda_usable(const cs_world *world, cs_error *why_not);
+
+// Whether Slurm or the environment gave this job GPUs.
+bool cs_cuda_job_has_gpus(void);
+
+#endif
