@@ -1,0 +1,29 @@
+#include "io/output/classes.h"
+
+#include "net/network.h"
+
+static const char *const NAMES[CS_MAX_CLASSES] = {
+    "background", "TC",     "AR",      "class3",  "class4",  "class5",  "class6",  "class7",
+    "class8",     "class9", "class10", "class11", "class12", "class13", "class14", "class15",
+};
+
+const char *cs_class_name(int class_id) {
+    return NAMES[class_id];
+}
+
+const char *cs_class_meaning(int class_id) {
+    if (class_id == 1)
+        return "tropical_cyclone";
+    return class_id == 2 ? "atmospheric_river" : NAMES[class_id];
+}
+
+void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen) {
+#pragma omp parallel for
+    for (size_t i = 0; i < pixels; i++) {
+        int best = 0;
+        for (int class_id = 1; class_id < classes; class_id++)
+            if (values[class_id * pixels + i] > values[best * pixels + i])
+                best = class_id;
+        chosen[i] = (uint8_t)best;
+    }
+}

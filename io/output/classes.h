@@ -1,0 +1,17 @@
+// The classes: their names, and the choice among them.
+#ifndef CS_IO_OUTPUT_CLASSES_H
+#define CS_IO_OUTPUT_CLASSES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// For 0..CS_MAX_CLASSES-1: "background", "TC", "AR", "class3", ... Each is one word.
+const char *cs_class_name(int class_id);
+
+// The same, spelt out as CF flag meanings: "background", "tropical_cyclone", "atmospheric_river", "class3".
+const char *cs_class_meaning(int class_id);
+
+// Overwrites `chosen` (pixels) with the first largest of `values` (classes, pixels): logits or probabilities.
+void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen);
+
+#endif

@@ -1,0 +1,50 @@
+#include "io/output/image.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+cs_image cs_image_make(int height, int width) {
+    return (cs_image){.height = height, .width = width, .pixels = cs_alloc(height, width)};
+}
+
+void cs_image_free(cs_image *image) {
+    free(image->pixels);
+    image->pixels = NULL;
+}
+
+bool cs_png_encode(const cs_image *image, uint8_t **png, size_t *bytes, cs_error *error) {
+    png_image header = {
+        .version = PNG_IMAGE_VERSION,
+        .width = image->width,
+        .height = image->height,
+        .format = image->colours ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_GRAY,
+        .colormap_entries = image->colours,
+    };
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+    *png = cs_resize(NULL, size, 1);
+    if (!png_image_write_to_memory(&header, *png, &size, 0, image->pixels, 0, image->palette)) {
+        free(*png);
+        *png = NULL;
+        return cs_fail(error, "cannot encode a %d x %d picture: %s", image->height, image->width,
+                       header.message);
+    }
+    *bytes = size;
+    return true;
+}
+
+bool cs_png_write(const cs_image *image, const char *path, cs_error *error) {
+    uint8_t *png;
+    size_t bytes;
+    if (!cs_png_encode(image, &png, &bytes, error))
+        return false;
+    FILE *out = fopen(path, "wb");
+    bool ok = out && fwrite(png, 1, bytes, out) == bytes;
+    ok = out && fclose(out) == 0 && ok;
+    free(png);
+    return ok || cs_fail(error, "%s: cannot write: %s", path, strerror(errno));
+}

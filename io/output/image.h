@@ -1,0 +1,32 @@
+// Pictures in memory, and as PNG.
+#ifndef CS_IO_OUTPUT_IMAGE_H
+#define CS_IO_OUTPUT_IMAGE_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint8_t red, green, blue;
+} cs_colour;
+
+// One byte a pixel: an index into the palette, or a grey level where `colours` is 0.
+typedef struct {
+    int height, width;
+    uint8_t *pixels; // (height, width), top row first
+    int colours;
+    cs_colour palette[256];
+} cs_image;
+
+// A grey picture, all black.
+cs_image cs_image_make(int height, int width);
+void cs_image_free(cs_image *image);
+
+// Encodes into memory that the caller frees.
+bool cs_png_encode(const cs_image *image, uint8_t **png, size_t *bytes, cs_error *error);
+
+// Encodes and writes; the file appears whole or not at all.
+bool cs_png_write(const cs_image *image, const char *path, cs_error *error);
+
+#endif
