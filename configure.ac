@@ -20,6 +20,8 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_SUBST([DEPENDENCY_CPPFLAGS], ["$MPI_CFLAGS $HDF5_CFLAGS $SUPPORT_CFLAGS"])
 AC_SUBST([DEPENDENCY_LIBS], ["$HDF5_LIBS -lnetcdf -lmpich $SUPPORT_LIBS -ldnnl -lm -ldl"])
 
+AC_PATH_PROGS([MPIEXEC], [mpiexec.mpich mpiexec], [mpiexec])
+
 CLIMSEG_CUDA
 
 AC_CONFIG_FILES([Makefile])
