@@ -1,0 +1,30 @@
+// The input channels that a user or a model asks for.
+#ifndef CS_IO_SAMPLE_CHANNELS_H
+#define CS_IO_SAMPLE_CHANNELS_H
+
+#include "base/error.h"
+
+enum { CS_MAX_CHANNELS = 256, CS_NAME_SIZE = 64, CS_CAM5_CHANNELS = 16 };
+
+// A name is a CAM5 field ("TMQ"), any variable ("tcwv"), one at a pressure in hPa ("u@850"), the position
+// of an unnamed HDF5 channel from 16 up, or "latitude" or "abs_latitude", which come from the grid.
+typedef struct {
+    int count;
+    char names[CS_MAX_CHANNELS][CS_NAME_SIZE];
+} cs_channels;
+
+// Appends a channel as a user typed it; the indices 0..15 become CAM5 names. Fails as wrong usage.
+bool cs_channels_add(cs_channels *channels, const char *text, cs_error *error);
+// Overwrites `channels` with these CAM5 indices.
+void cs_channels_from_indices(cs_channels *channels, const int *indices, int count);
+
+const char *cs_cam5_name(int index);
+// The index of a CAM5 name in any letter case, or -1.
+int cs_cam5_index(const char *name);
+
+// Whether a north-south mirror changes its sign: meridional winds and transports, and "latitude".
+bool cs_channel_flips_sign(const char *name);
+// Whether it is "latitude" or "abs_latitude".
+bool cs_channel_from_grid(const char *name);
+
+#endif

@@ -1,0 +1,83 @@
+// The samples of a folder or of one file, in any layout: sorted bytewise by file name, then by step.
+#ifndef CS_IO_SAMPLE_DATASET_H
+#define CS_IO_SAMPLE_DATASET_H
+
+#include "io/geo/calendar.h"
+#include "io/geo/grid.h"
+#include "io/sample/request.h"
+
+enum { CS_MAX_SAMPLES = 50000000, CS_MAX_GRID_POINTS = 1 << 30, CS_MAX_LABEL_SETS = 1024 };
+
+typedef struct {
+    const cs_channels *channels; // copied; NULL or none for labels alone
+    bool need_labels;            // a file without the chosen label set is an error
+    int label_id;                // which label set, from 0
+    int classes;                 // a label from this up is an error; 0 stands for 3
+    bool local;                  // --fs local: each node lists its own folder and has its own dataset
+    bool masks;                  // where a folder has *.mask.nc and other files, take the masks, not the rest
+    bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
+    int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
+    const char *stats_path;      // a file whose index saves opening every file; NULL looks beside the data
+} cs_dataset_options;
+
+typedef struct {
+    char *name;            // within the dataset's folder
+    int64_t first_sample;  // its samples follow each other
+    int steps;             // how many of them
+    int height, width;     // as the network sees it; files may differ
+    int label_sets;        // 0 without labels
+    int64_t size, changed; // bytes, and seconds since 1970
+} cs_data_file;
+
+typedef struct {
+    int file, step; // an index into `files`; the time step within that file
+    cs_time time;
+} cs_sample;
+
+typedef struct cs_dataset {
+    char *folder;
+    int64_t count, file_count, skipped_files;
+    cs_sample *samples;
+    cs_data_file *files;
+
+    cs_channels channels;
+    cs_dataset_options options; // with `classes` resolved
+    const cs_world *world;      // borrowed
+    MPI_Comm comm;              // the ranks that have this same dataset: all, or with `local` the node's
+    int rank, ranks;            // within `comm`
+
+    // Of the first file.
+    cs_grid grid;
+    char units[CS_MAX_CHANNELS][CS_NAME_SIZE]; // after conversion; "" where unknown
+    char *matches; // a line for each channel that came from another name, level or unit; "" if none did
+
+    struct cs_dataset_state *state;
+} cs_dataset;
+
+// Lists `path`, a folder or a file, and checks the files' headers, each on one rank. Collective over the
+// world, and all ranks get the same outcome. `world` may be NULL for a process without MPI.
+// Returns NULL on failure. Rank 0 should print `matches` once.
+cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options, const cs_world *world,
+                            cs_error *error);
+// Not collective; call it before MPI ends. Takes NULL.
+void cs_dataset_close(cs_dataset *dataset);
+
+// Fails, naming a file that differs, unless all have this size; which is checked on every rank of the
+// world. Collective. Training passes the size of `grid`.
+bool cs_dataset_check_size(const cs_dataset *dataset, int height, int width, cs_error *error);
+
+const cs_data_file *cs_dataset_file_of(const cs_dataset *dataset, int64_t sample);
+// The caller frees these: the path of a file; "NAME", or "NAME[STEP]" in a file of several steps.
+char *cs_dataset_path(const cs_dataset *dataset, int64_t file);
+char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample);
+
+// The following are not collective, and any number of threads may call them at once.
+
+// Retries errors that may pass. The first missing value that a process normalises draws a warning.
+bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error);
+// The grid of one file, which the caller frees.
+bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error);
+// Widens `range` by a whole sample: by its file's own statistics if it has them, else by its values.
+bool cs_dataset_widen_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, cs_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+// What must be known of the data before step 1. Collective calls span the dataset's whole world, share
+// the samples out among the ranks, and give every rank the same outcome.
+#ifndef CS_IO_SAMPLE_SURVEY_H
+#define CS_IO_SAMPLE_SURVEY_H
+
+#include "io/sample/split.h"
+#include "net/network.h"
+
+// Min and max from options.stats_path, else from a stats.h5 beside the data, else from `training`.
+// `origin` gets a few words on which it was. Collective.
+enum { CS_ORIGIN_SIZE = 512 };
+bool cs_survey_normalization(cs_dataset *dataset, const cs_subset *training, cs_normalization *range,
+                             char origin[CS_ORIGIN_SIZE], cs_error *error);
+
+// Counts the pixels of each class, which also finds any label outside the classes. It reads no file that
+// the index of a stats.h5 covers. Collective.
+bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixels[CS_MAX_CLASSES],
+                      cs_error *error);
+
+// What a model records of its training data.
+typedef struct {
+    cs_channels channels;
+    char units[CS_MAX_CHANNELS][CS_NAME_SIZE]; // "" where unknown
+    cs_normalization range;
+    double lat_spacing, lon_spacing; // degrees; 0 where unknown
+} cs_data_profile;
+
+void cs_dataset_profile(const cs_dataset *dataset, const cs_normalization *range, cs_data_profile *profile);
+
+// Warns, with the remedy, where the first sample has other units than the model's or lies far outside its
+// range; and of a very different spacing, unless the caller `regrids`. Returns the number of warnings.
+// Not collective: call it on one rank.
+int cs_warn_if_unlike(cs_dataset *dataset, const cs_data_profile *model, bool regrids);
+
+#endif
