@@ -15,9 +15,11 @@ CLEANFILES =
 dist_doc_DATA =
 
 include src/base/local.mk
+include src/options/local.mk
 include src/engine/local.mk
 include gpu/local.mk
 include io/local.mk
+include src/monitor/local.mk
 include data-tools/local.mk
 include src/train/local.mk
 include src/eval/local.mk

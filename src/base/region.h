@@ -52,8 +52,17 @@ void cs_region_end(const cs_region *region);
 // A sign of life from a long loop that opens no regions.
 void cs_region_tick(cs_observer *observer);
 
+enum { CS_THREAD_NAME_SIZE = 16 }; // the kernel's limit, with the final 0
+
 // Names the calling thread for profilers and the trace: "reader 0". Call it first in a new thread.
 void cs_region_name_thread(const char *name);
+
+// Names the main thread for profilers alone, so that ps and top still show the program.
+void cs_region_name_rank(int rank);
+
+// An NVTX range, "Profile", for a profiler to capture. Unlike a region it may cross the ends of others.
+uint64_t cs_capture_begin(void);
+void cs_capture_end(uint64_t capture);
 
 const char *cs_region_name(cs_region_kind kind);
 

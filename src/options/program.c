@@ -1,0 +1,102 @@
+#include "options/program.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "base/region.h"
+#include "config.h"
+#include "options/help.h"
+#include "options/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Help needs no MPI, so that it works on a login node; a launcher's variables tell who prints it.
+static bool is_first_task(void) {
+    static const char *const names[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID"};
+    for (int i = 0; i < CS_COUNT(names); i++) {
+        const char *rank = getenv(names[i]);
+        if (rank)
+            return strcmp(rank, "0") == 0;
+    }
+    return true;
+}
+
+// Returns whether the arguments asked for help or the version.
+static bool answer_request(const cs_command *program, const cs_command *command, int argc, char **argv) {
+    static const struct {
+        const char *argument;
+        cs_help_format format;
+    } requests[] = {{"--help", CS_HELP_TEXT},
+                    {"-h", CS_HELP_TEXT},
+                    {"--help=man", CS_HELP_MAN},
+                    {"--help=markdown", CS_HELP_MARKDOWN}};
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (strcmp(argv[i], "--version") == 0) {
+            if (is_first_task())
+                printf("%s %s\n", program->name, PACKAGE_VERSION);
+            return true;
+        }
+        for (int r = 0; r < CS_COUNT(requests); r++)
+            if (strcmp(argv[i], requests[r].argument) == 0) {
+                if (is_first_task())
+                    cs_help_print(stdout, requests[r].format, program, command);
+                return true;
+            }
+    }
+    return false;
+}
+
+// Returns NULL where the first argument names no sub-command.
+static const cs_command *choose_command(const cs_command *program, int argc, char **argv, cs_error *error) {
+    if (!program->commands)
+        return program;
+    const char *names[CS_LIST_LIMIT] = {0}, *typed = argc > 1 ? argv[1] : "";
+    int count = 0;
+    for (; program->commands[count]; count++) {
+        names[count] = program->commands[count]->name;
+        if (cs_same_name(typed, names[count]))
+            return program->commands[count];
+    }
+    char *all = cs_join_choices(names);
+    const char *closest = cs_closest_name(typed, names, count);
+    if (closest)
+        cs_error_set(error, CS_EXIT_USAGE, "unknown command '%.200s'; did you mean %s?", typed, closest);
+    else if (*typed && *typed != '-')
+        cs_error_set(error, CS_EXIT_USAGE, "unknown command '%.200s'; use %s", typed, all);
+    else
+        cs_error_set(error, CS_EXIT_USAGE, "a command must come first: %s; see --help", all);
+    cs_keep_to_one_line(error->message);
+    free(all);
+    return NULL;
+}
+
+static bool parse_and_run(const cs_command *command, int count, char **arguments, cs_job *job,
+                          cs_error *error) {
+    void *settings = cs_alloc(1, command->settings_size);
+    cs_options *options = cs_options_parse(command->groups, settings, count, arguments, error);
+    job->options = options;
+    // A configuration file may be missing on some nodes only.
+    bool ok = cs_world_agree(job->world, options != NULL, error) && command->run(settings, job, error);
+    cs_options_free(options);
+    free(settings);
+    return ok;
+}
+
+int cs_main(const cs_command *program, int argc, char **argv) {
+    cs_error error = {.status = CS_EXIT_FAILED};
+    const cs_command *command = choose_command(program, argc, argv, &error);
+    if (answer_request(program, command ? command : program, argc, argv))
+        return fflush(stdout) == 0 ? CS_EXIT_DONE : CS_EXIT_FAILED;
+
+    cs_world world;
+    cs_job job = {.world = &world, .started = cs_now()};
+    cs_region starting = cs_region_begin(NULL, CS_REGION_INIT_MPI, 0, NULL);
+    bool ok = cs_world_start(&world, &error);
+    cs_region_end(&starting);
+    job.mpi_ready = cs_now();
+    cs_region_name_rank(world.rank);
+
+    int skipped = CS_MIN(argc, program->commands ? 2 : 1);
+    ok = ok && command && parse_and_run(command, argc - skipped, argv + skipped, &job, &error);
+    return cs_world_finish(&world, ok, &error);
+}
