@@ -1,5 +1,6 @@
 #include "io/output/classes.h"
 
+#include "base/numeric.h"
 #include "net/network.h"
 
 static const char *const NAMES[CS_MAX_CLASSES] = {
@@ -15,6 +16,11 @@ const char *cs_class_meaning(int class_id) {
     if (class_id == 1)
         return "tropical_cyclone";
     return class_id == 2 ? "atmospheric_river" : NAMES[class_id];
+}
+
+const char *cs_class_colour(int class_id) {
+    static const char *const COLOURS[] = {"#c2185b", "#e69f00", "#009e73", "#000000", "#7a4fd0", "#d55e00"};
+    return class_id ? COLOURS[(class_id - 1) % CS_COUNT(COLOURS)] : "#7d8b99";
 }
 
 void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen) {

@@ -1,4 +1,4 @@
-// The classes: their names, and the choice among them.
+// The classes: their names and colours, and the choice among them.
 #ifndef CS_IO_OUTPUT_CLASSES_H
 #define CS_IO_OUTPUT_CLASSES_H
 
@@ -10,6 +10,9 @@ const char *cs_class_name(int class_id);
 
 // The same, spelt out as CF flag meanings: "background", "tropical_cyclone", "atmospheric_river", "class3".
 const char *cs_class_meaning(int class_id);
+
+// "#rrggbb". The first seven differ for colour-blind readers too.
+const char *cs_class_colour(int class_id);
 
 // Overwrites `chosen` (pixels) with the first largest of `values` (classes, pixels): logits or probabilities.
 void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen);

@@ -1,12 +1,10 @@
 #include "io/output/image.h"
 
 #include "base/memory.h"
+#include "io/file/files.h"
 
-#include <errno.h>
 #include <png.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 cs_image cs_image_make(int height, int width) {
     return (cs_image){.height = height, .width = width, .pixels = cs_alloc(height, width)};
@@ -42,9 +40,7 @@ bool cs_png_write(const cs_image *image, const char *path, cs_error *error) {
     size_t bytes;
     if (!cs_png_encode(image, &png, &bytes, error))
         return false;
-    FILE *out = fopen(path, "wb");
-    bool ok = out && fwrite(png, 1, bytes, out) == bytes;
-    ok = out && fclose(out) == 0 && ok;
+    bool ok = cs_replace_file(path, png, bytes, error);
     free(png);
-    return ok || cs_fail(error, "%s: cannot write: %s", path, strerror(errno));
+    return ok;
 }

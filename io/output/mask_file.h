@@ -1,0 +1,42 @@
+// CF NetCDF-4 files of planes on an input's own grid: class masks, and the ids of events.
+#ifndef CS_IO_OUTPUT_MASK_FILE_H
+#define CS_IO_OUTPUT_MASK_FILE_H
+
+#include "io/file/files.h"
+#include "io/geo/calendar.h"
+#include "io/geo/grid.h"
+
+#define CS_MASK_SUFFIX ".mask.nc"
+
+typedef struct {
+    const char *name, *value;
+} cs_attribute;
+
+typedef struct {
+    const cs_grid *grid;            // borrowed until the file is closed
+    cs_calendar calendar;           // CS_NO_TIME leaves out the time coordinate
+    int classes;                    // 0 makes `event_id` in place of `LABELS`
+    bool probabilities;             // adds `probability`
+    const cs_attribute *attributes; // global ones, ended by {0}
+} cs_mask_layout;
+
+typedef struct cs_mask_file cs_mask_file;
+
+// Returns NULL on failure. The file gets its name only when it is closed.
+cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout, cs_error *error);
+
+// Planes are in the network's order: `plane` (height, width) of uint8_t classes or int32_t ids, and
+// `probabilities` (classes, height, width), which is read only if the layout has them.
+bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane,
+                        const float *probabilities, cs_error *error);
+
+// Keeps the file if `ok`. Takes NULL.
+bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error);
+
+// Whether `path` is a NetCDF file that has all these global attributes, with these values.
+bool cs_mask_file_has(const char *path, const cs_attribute *attributes);
+
+// "X" of "X.h5", "X.nc" or "X.mask.nc". The caller frees it.
+char *cs_mask_stem(const char *name);
+
+#endif

@@ -1,0 +1,44 @@
+// Fields as coloured pictures.
+#ifndef CS_IO_OUTPUT_SHADING_H
+#define CS_IO_OUTPUT_SHADING_H
+
+#include "io/geo/grid.h"
+#include "io/output/coast.h"
+#include "io/output/image.h"
+
+enum { CS_SHADES = 48 };
+
+// The values that get the lightest and the darkest shade.
+typedef struct {
+    double low, high;
+} cs_shade_range;
+
+// Round limits that hold the finite values.
+cs_shade_range cs_shade_range_of(const float *values, size_t count);
+
+// Shade 0..CS_SHADES-1, from white to dark blue.
+cs_colour cs_shade_colour(int shade);
+
+// A north-up picture of `values` (on `grid`), sampled at `height` x `width` points that are even in latitude
+// and longitude. Missing values are grey.
+cs_image cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
+                        int width);
+
+// A north-up picture with a pixel a grid point: the field, the coast, and the outlines of the classes.
+cs_image cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
+                            const cs_coast *coast);
+
+// The outer edges of a grid's cells, in degrees.
+typedef struct {
+    double south, north, west, east;
+} cs_extent;
+
+cs_extent cs_grid_extent(const cs_grid *grid);
+
+// The longitude, plus or minus whole turns, that lies within 180 degrees of the extent's middle.
+double cs_extent_longitude(const cs_extent *extent, double lon);
+
+// The grid's row and column under each of `height` x `width` even points, north first. The caller frees both.
+void cs_grid_even_points(const cs_grid *grid, int height, int width, int **rows, int **columns);
+
+#endif

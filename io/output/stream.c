@@ -1,0 +1,32 @@
+#include "io/output/stream.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool cannot_write(const cs_stream *stream, cs_error *error) {
+    return cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
+                   stream->replacement.path, strerror(errno));
+}
+
+bool cs_stream_open(cs_stream *stream, const char *folder, const char *name, cs_error *error) {
+    stream->out = NULL;
+    char *path = folder ? cs_path_join(folder, name) : cs_copy_text(name);
+    bool begun = cs_replacement_begin(&stream->replacement, path, error);
+    free(path);
+    if (!begun)
+        return false;
+    stream->out = fopen(stream->replacement.temporary, "w");
+    return stream->out || cs_replacement_end(&stream->replacement, cannot_write(stream, error), error);
+}
+
+bool cs_stream_close(cs_stream *stream, bool ok, cs_error *error) {
+    if (!stream->out)
+        return ok;
+    bool written = !ferror(stream->out);
+    written = fclose(stream->out) == 0 && written;
+    stream->out = NULL;
+    return cs_replacement_end(&stream->replacement, ok && (written || cannot_write(stream, error)), error);
+}
