@@ -1,40 +1,30 @@
 // The model file: a network, its parameters, and what it must be fed. A checkpoint is one too.
-//
-// These calls enter HDF5 under its lock, so a reader thread may run beside them.
 #ifndef CS_IO_MODEL_MODEL_H
 #define CS_IO_MODEL_MODEL_H
 
-#include "base/world.h"
+#include "io/sample/survey.h"
 #include "net/graph.h"
-
-enum { CS_MODEL_MAX_FIELDS = 256, CS_MODEL_TEXT_SIZE = 128 };
-
-// One input channel that is read from a file.
-typedef struct {
-    char name[CS_MODEL_TEXT_SIZE];  // as --channels takes it: "TMQ", "u@850"
-    char units[CS_MODEL_TEXT_SIZE]; // empty if unknown
-} cs_model_field;
 
 // How the trainer parted its data, which `climseg-eval --split` repeats.
 typedef struct {
-    char mode[CS_MODEL_TEXT_SIZE]; // "random", "chronological", or "folders" for --datadir-train
-    int64_t file_limit;            // --trn-sz; 0 for all files
-    int64_t samples;               // in all sets together; 0 if unknown
+    bool folders;       // the sets were named, by --datadir-train, and the rest says nothing
+    cs_split_mode mode; // of --datadir
+    int64_t max_files;  // --trn-sz; 0 for all files
+    int64_t samples;    // in all sets together; 0 if unknown
 } cs_model_split;
+
+enum { CS_IDENTITY_SIZE = 17 };
 
 // All but the parameters. It holds no pointers, so it can be copied and broadcast.
 typedef struct {
-    cs_network network; // network.channels is field_count, plus 1 with latitude_channel
-    int field_count;
-    cs_model_field fields[CS_MODEL_MAX_FIELDS];
-    float min[CS_MODEL_MAX_FIELDS], max[CS_MODEL_MAX_FIELDS]; // of the fields, for normalisation
-    bool latitude_channel; // the last input channel is latitude / 90 degrees; see input.h
-    int height, width;     // the grid that it was trained on; 0 if unknown
-    double latitude_spacing, longitude_spacing; // degrees; 0 if unknown
+    cs_network network;
+    // A sample read with these channels and normalised with this range is the network's input.
+    cs_data_profile data;
+    int height, width; // of the training data; 0 if unknown
     int label_id;
     cs_model_split split;
-    int64_t steps, epochs; // of training behind these weights
-    char identity[17];     // hexadecimal checksum of parameters and normalisation; set by reading
+    int64_t steps, epochs;           // of training behind these weights
+    char identity[CS_IDENTITY_SIZE]; // hexadecimal checksum of parameters and range; set by reading
 } cs_model_info;
 
 typedef struct {
