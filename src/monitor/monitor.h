@@ -7,12 +7,12 @@
 #include "options/program.h"
 
 typedef struct {
-    bool timeline;
-    cs_int_list timeline_steps; // first and last, counted from this run's start
-    double stall_timeout;       // seconds; 0 for no watchdog
+    bool no_timing_log, timeline;
+    cs_int_list timeline_steps, profile_steps; // two steps, counted from this run's start; or empty
+    double stall_timeout;                      // seconds; 0 for no watchdog
 } cs_monitor_settings;
 
-// --enable-tf-timeline, --timeline-steps and --stall-timeout, for a cs_monitor_settings.
+// The options for a cs_monitor_settings.
 extern const cs_option cs_monitor_options[];
 
 typedef struct cs_monitor cs_monitor;

@@ -43,7 +43,8 @@ static const char *scalar_text(const reader *self) {
 }
 
 static bool at_text(const reader *self) {
-    return self->event.type == YAML_SCALAR_EVENT && strlen(scalar_text(self)) == self->event.data.scalar.length;
+    return self->event.type == YAML_SCALAR_EVENT &&
+           strlen(scalar_text(self)) == self->event.data.scalar.length;
 }
 
 static bool at_null(const reader *self) {

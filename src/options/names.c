@@ -36,7 +36,8 @@ static int edit_distance(const char *a, const char *b) {
                 best = CS_MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
                 best = CS_MIN(best, cost[i - 1][j - 1] + (folded(a[i - 1]) != folded(b[j - 1])));
             }
-            if (i > 1 && j > 1 && folded(a[i - 1]) == folded(b[j - 2]) && folded(a[i - 2]) == folded(b[j - 1]))
+            if (i > 1 && j > 1 && folded(a[i - 1]) == folded(b[j - 2]) &&
+                folded(a[i - 2]) == folded(b[j - 1]))
                 best = CS_MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }

@@ -19,10 +19,10 @@ typedef struct {
 static const suffix no_suffixes[] = {{"", 1}, {0}};
 static const suffix time_suffixes[] = {{"", 1},     {"s", 1},    {"sec", 1},   {"m", 60},
                                        {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
-static const suffix size_suffixes[] = {{"", 1},         {"B", 1},        {"K", 0x1p10},  {"KB", 0x1p10},
-                                       {"KiB", 0x1p10}, {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20},
-                                       {"G", 0x1p30},   {"GB", 0x1p30},  {"GiB", 0x1p30}, {"T", 0x1p40},
-                                       {"TB", 0x1p40},  {"TiB", 0x1p40}, {0}};
+static const suffix size_suffixes[] = {
+    {"", 1},         {"B", 1},       {"K", 0x1p10},   {"KB", 0x1p10},  {"KiB", 0x1p10},
+    {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
+    {"GiB", 0x1p30}, {"T", 0x1p40},  {"TB", 0x1p40},  {"TiB", 0x1p40}, {0}};
 
 static bool read_scaled(const char *word, const suffix *suffixes, double *value) {
     char *end;

@@ -1,0 +1,65 @@
+#include "monitor/origin.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ROUND_TRIPS = 8 };
+
+static void send_time(double time, int to, MPI_Comm comm) {
+    MPI_Request request;
+    MPI_Isend(&time, 1, MPI_DOUBLE, to, 0, comm, &request);
+    cs_wait(&request);
+}
+
+static double receive_time(int from, MPI_Comm comm) {
+    double time;
+    MPI_Request request;
+    MPI_Irecv(&time, 1, MPI_DOUBLE, from, 0, comm, &request);
+    cs_wait(&request);
+    return time;
+}
+
+static double tell_time(int nodes, MPI_Comm leaders) {
+    struct timespec unix_time;
+    clock_gettime(CLOCK_REALTIME, &unix_time);
+    double offset = (double)unix_time.tv_sec + 1e-9 * (double)unix_time.tv_nsec - cs_now();
+    for (int node = 1; node < nodes; node++)
+        for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+            receive_time(node, leaders);
+            send_time(cs_now() + offset, node, leaders);
+        }
+    return offset;
+}
+
+// The answer of the quickest round trip is off by at most half of that trip.
+static double ask_time(MPI_Comm leaders) {
+    double quickest = INFINITY, offset = 0;
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        double asked = cs_now();
+        send_time(asked, 0, leaders);
+        double answer = receive_time(0, leaders), answered = cs_now();
+        if (answered - asked < quickest) {
+            quickest = answered - asked;
+            offset = answer - (asked + answered) / 2;
+        }
+    }
+    return offset;
+}
+
+cs_origin cs_origin_find(const cs_world *world) {
+    cs_origin origin = {.rank = world->rank, .pid = getpid()};
+    if (gethostname(origin.host, sizeof origin.host - 1) != 0)
+        snprintf(origin.host, sizeof origin.host, "node %d", world->node);
+
+    // A node's ranks share its clock.
+    MPI_Comm leaders;
+    MPI_Comm_split(world->comm, world->node_rank == 0 ? 0 : MPI_UNDEFINED, world->rank, &leaders);
+    if (leaders != MPI_COMM_NULL) {
+        origin.to_common_clock = world->rank == 0 ? tell_time(world->nodes, leaders) : ask_time(leaders);
+        MPI_Comm_free(&leaders);
+    }
+    cs_broadcast(&origin.to_common_clock, sizeof origin.to_common_clock, 0, world->node_comm);
+    return origin;
+}

@@ -1,0 +1,22 @@
+// The table that closes a run.
+#ifndef CS_MONITOR_SUMMARY_H
+#define CS_MONITOR_SUMMARY_H
+
+#include "monitor/monitor.h"
+#include "monitor/span.h"
+
+// One rank's sums. Starts zeroed.
+typedef struct {
+    double in_steps_s[CS_REGION_KINDS]; // time in `Step` regions, and in the regions within them
+    double validation_s, checkpoint_s;
+    double bytes_read, reading_s;
+    int64_t steps;
+} cs_tally;
+
+void cs_tally_add(cs_tally *tally, const cs_span *span);
+
+// Lines of text on rank 0, which frees them; NULL on the others. Collective.
+char *cs_summary_table(const cs_tally *tally, const cs_work_done *work, const cs_world *world,
+                       const cs_origin *origin);
+
+#endif
