@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) $(NVTX_CPPFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR_CFLAGS) -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
 LDADD = libclimseg.a $(DEPENDENCY_LIBS)
 UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 

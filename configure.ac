@@ -8,21 +8,78 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CPP
+: "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
+AC_SUBST([WERROR_CFLAGS])
+
 AC_OPENMP
-PKG_PROG_PKG_CONFIG
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported || test "$enable_openmp" = no],
+      [CLIMSEG_MISSING([OpenMP], [gcc], [set CC to a compiler that has it])])
 
-PKG_CHECK_MODULES([MPI], [mpich])
-PKG_CHECK_MODULES([HDF5], [hdf5-mpich])
-PKG_CHECK_MODULES([SUPPORT], [libpng libtiff-4 yaml-0.1 libcjson zlib libdeflate])
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
-AC_SUBST([DEPENDENCY_CPPFLAGS], ["$MPI_CFLAGS $HDF5_CFLAGS $SUPPORT_CFLAGS"])
-AC_SUBST([DEPENDENCY_LIBS], ["$HDF5_LIBS -lnetcdf -lmpich $SUPPORT_LIBS -ldnnl -lm -ldl"])
+# The parallel HDF5 comes before netCDF, whose flags may lead to a serial one.
+CLIMSEG_MPI
+CLIMSEG_LIBRARY([hdf5], [parallel HDF5], [hdf5-mpich hdf5], [-lhdf5], [hdf5.h], [H5Pset_fapl_mpio],
+                [H5_VERS_MAJOR . H5_VERS_MINOR . H5_VERS_RELEASE], [libhdf5-mpich-dev])
+CLIMSEG_LIBRARY([netcdf], [netCDF-C], [netcdf], [-lnetcdf], [netcdf.h], [nc_def_var_deflate], [],
+                [libnetcdf-dev])
+CLIMSEG_LIBRARY([dnnl], [oneDNN], [], [-ldnnl], [dnnl.h], [dnnl_primitive_execute],
+                [DNNL_VERSION_MAJOR . DNNL_VERSION_MINOR . DNNL_VERSION_PATCH], [libdnnl-dev])
+AS_CASE([$dnnl_version], [0.* | 1.* | 2.@<:@0-5@:>@.*],
+        [CLIMSEG_MISSING([oneDNN 2.6 or later (not $dnnl_version)], [libdnnl-dev], [give --with-dnnl=DIR])])
+CLIMSEG_LIBRARY([png], [libpng], [libpng], [-lpng], [png.h], [png_create_write_struct],
+                [PNG_LIBPNG_VER_STRING], [libpng-dev])
+CLIMSEG_LIBRARY([tiff], [libtiff], [libtiff-4], [-ltiff], [tiffio.h], [TIFFOpen], [], [libtiff-dev])
+CLIMSEG_LIBRARY([yaml], [libyaml], [yaml-0.1], [-lyaml], [yaml.h], [yaml_parser_parse], [], [libyaml-dev])
+CLIMSEG_LIBRARY([cjson], [cJSON], [libcjson], [-lcjson], [cjson/cJSON.h], [cJSON_Parse],
+                [CJSON_VERSION_MAJOR . CJSON_VERSION_MINOR . CJSON_VERSION_PATCH], [libcjson-dev])
+CLIMSEG_LIBRARY([zlib], [zlib], [zlib], [-lz], [zlib.h], [crc32], [ZLIB_VERSION], [zlib1g-dev])
+CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.h],
+                [libdeflate_alloc_decompressor], [LIBDEFLATE_VERSION_STRING], [libdeflate-dev])
+AC_SUBST([DEPENDENCY_CPPFLAGS])
+AC_SUBST([DEPENDENCY_LIBS], ["$DEPENDENCY_LIBS -lm -ldl"])
 
-AC_PATH_PROGS([MPIEXEC], [mpiexec.mpich mpiexec], [mpiexec])
+AS_IF([test -n "$climseg_missing"], [AC_MSG_ERROR([these were not found (config.log says why):$climseg_missing
+On Debian: apt-get install$climseg_packages])])
+
+AC_ARG_VAR([CMOCKA_LIBS], [linker flags for cmocka, which the tests use])
+: "${CMOCKA_LIBS:=-lcmocka}"
+AC_CHECK_HEADER([cmocka.h], [cmocka_summary=yes], [cmocka_summary='no; `make check` needs libcmocka-dev'], [
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+])
 
 CLIMSEG_CUDA
+CLIMSEG_NVTX
+
+# A program that cannot run here cannot print its man page.
+AM_CONDITIONAL([MAN_PAGES], [test "$cross_compiling" = no])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+cat <<SUMMARY
+
+$PACKAGE_STRING will be built with
+
+  compiler    $CC $CFLAGS
+  OpenMP      ${OPENMP_CFLAGS:-yes}
+  MPI         $mpi_summary
+  launcher    $MPIEXEC
+  HDF5        $hdf5_summary
+  netCDF      $netcdf_summary
+  oneDNN      $dnnl_summary
+  CUDA        $cuda_summary
+  NVTX        $nvtx_summary
+  cmocka      $cmocka_summary
+  prefix      $prefix
+
+SUMMARY

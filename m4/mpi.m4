@@ -1,0 +1,33 @@
+# CLIMSEG_MPI: takes MPI from the compiler itself (CC=mpicc, Cray's cc), or else from the flags that the
+# mpicc wrapper would add. Sets MPIEXEC to that library's launcher, and mpi_summary.
+AC_DEFUN([CLIMSEG_MPI], [
+    AC_ARG_VAR([MPICC], [MPI's compiler wrapper, which is only asked for its flags])
+    AC_ARG_VAR([MPIEXEC], [MPI's launcher, for the tests])
+    AC_MSG_CHECKING([for MPI])
+    mpi_summary=no
+    AS_IF([test -z "$MPICC"], [
+        CLIMSEG_TRY_FLAGS([], [], [mpi.h], [MPI_Iallreduce], [mpi_summary="through $CC" MPICC=${CC%% *}])])
+    AS_IF([test "$mpi_summary" = no], [
+        # On Debian the plain name may lead to Open MPI.
+        AS_IF([test -z "$MPICC"], [
+            MPICC=$(command -v mpicc)
+            AS_CASE([$MPICC], ['' | /usr/bin/mpicc | /bin/mpicc], [MPICC=$(command -v mpicc.mpich || echo mpicc)])])
+        mpi_cflags= mpi_libs=
+        for flag in $($MPICC -show 2>/dev/null); do
+            AS_CASE([$flag],
+                [-I* | -D*], [mpi_cflags="$mpi_cflags $flag"],
+                [-L* | -l* | -Wl,*], [mpi_libs="$mpi_libs $flag"])
+        done
+        CLIMSEG_TRY_FLAGS([$mpi_cflags], [$mpi_libs], [mpi.h], [MPI_Iallreduce], [
+            mpi_summary="from $MPICC" DEPENDENCY_CPPFLAGS=$mpi_cflags DEPENDENCY_LIBS=$mpi_libs])])
+    AS_IF([test "$mpi_summary" = no], [
+        CLIMSEG_MISSING([MPI], [libmpich-dev], [load its module, or set MPICC=DIR/bin/mpicc])
+    ], [
+        CLIMSEG_MACRO_VALUE([mpi_version], [mpi.h], [MPICH_VERSION])
+        AS_CASE([$mpi_version], [MPICH_VERSION], [], [mpi_summary="MPICH $mpi_version, $mpi_summary"])])
+    AC_MSG_RESULT([$mpi_summary])
+
+    AS_IF([test -z "$MPIEXEC"], [
+        AS_CASE([$MPICC], [*mpicc*], [MPIEXEC=$(command -v "$(echo "$MPICC" | sed 's/\(.*\)mpicc/\1mpiexec/')")])
+        MPIEXEC=${MPIEXEC:-mpiexec}])
+])
