@@ -10,6 +10,7 @@ libclimseg_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
+FUZZERS =
 EXTRA_DIST =
 CLEANFILES =
 dist_doc_DATA =

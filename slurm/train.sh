@@ -1,0 +1,49 @@
+#!/bin/bash
+# Trains, and requeues itself until it is done. Its arguments go to climseg-train.
+#
+#     sbatch --ntasks=2 slurm/train.sh --datadir DIR --output run1
+#     sbatch --nodes=8 --gpus-per-node=4 --cpus-per-gpu=8 --time=12:00:00 slurm/train.sh --config run.yaml
+#
+# CLIMSEG_STAGE=/local/dir first copies --datadir to that folder on each node.
+#SBATCH --job-name=climseg-train
+#SBATCH --mincpus=2
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+##SBATCH --account=YOUR_PROJECT
+set -euo pipefail
+
+# Your site's modules and settings (doc/slurm.md) go here, as in: module load cray-hdf5-parallel cudnn
+
+# sbatch runs a copy of this file, so ask Slurm where the original lies.
+original=$(squeue --noheader --format=%o --jobs="${SLURM_JOB_ID:?submit this script with sbatch}")
+# shellcheck source=slurm/climseg-job.sh
+PATH=$(dirname "${original%%.sh*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
+
+train=$(job_program climseg-train)
+
+if [[ ${CLIMSEG_STAGE:-} ]]; then
+    data=$(job_program climseg-data)
+    datadir=$(job_option datadir "$@")
+    split_mode=$(job_option split-mode "$@")
+    [[ $datadir ]] || job_fail "CLIMSEG_STAGE needs --datadir on the command line"
+    job_run "$data" stage --datadir "$datadir" --output "$CLIMSEG_STAGE" ${split_mode:+--split-mode "$split_mode"}
+    set -- "$@" --fs local --datadir "$CLIMSEG_STAGE"
+fi
+
+# scancel sends SIGTERM to this shell too, which must outlive the ranks' last checkpoint.
+cancelled=false
+trap 'cancelled=true' TERM
+trap : USR1
+status=0
+job_run "$train" "$@" || status=$?
+
+if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$SLURM_JOB_ID") == RUNNING ]]; then
+    if ((${SLURM_RESTART_COUNT:-0} < ${CLIMSEG_MAX_REQUEUES:-100})); then
+        echo "Stopped with a checkpoint; requeueing job $SLURM_JOB_ID"
+        scontrol requeue "$SLURM_JOB_ID" || echo "Slurm refused; submit the same command to go on" >&2
+    else
+        echo "Stopped with a checkpoint, and CLIMSEG_MAX_REQUEUES is reached; submit the same command to go on"
+    fi
+fi
+exit "$status"
