@@ -101,7 +101,13 @@ void cs_abort(const cs_error *error) {
     _exit(error->status);
 }
 
-void cs_wait(MPI_Request *request) {
+static _Thread_local atomic_bool waiting;
+
+const atomic_bool *cs_waiting_flag(void) {
+    return &waiting;
+}
+
+static void poll_until_done(MPI_Request *request) {
     const double patience_s = 2e-3;
     double start = cs_now();
     for (;;) {
@@ -116,6 +122,12 @@ void cs_wait(MPI_Request *request) {
         else
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
     }
+}
+
+void cs_wait(MPI_Request *request) {
+    waiting = true;
+    poll_until_done(request);
+    waiting = false;
 }
 
 void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm) {

@@ -6,6 +6,9 @@
 
 #include <mpi.h>
 #include <stddef.h>
+#ifndef __cplusplus
+#include <stdatomic.h>
+#endif
 
 typedef struct {
     MPI_Comm comm, node_comm; // all ranks; those that share this node's memory
@@ -15,7 +18,7 @@ typedef struct {
     int threads;              // this rank's share of the node's cores; OpenMP is set to it
 } cs_world;
 
-// Starts MPI (only the main thread may call it) and shares out the cores. Collective. Fails, with `world`
+// Starts MPI, asking for MPI_THREAD_MULTIPLE, and shares out the cores. Collective. Fails, with `world`
 // usable for cs_world_finish, where a launcher started several tasks that MPI sees as lone ranks.
 bool cs_world_start(cs_world *world, cs_error *error);
 
@@ -30,6 +33,11 @@ _Noreturn void cs_abort(const cs_error *error);
 
 // Waits without spinning against other work, as MPI's own waits do. MPI's errors end the job.
 void cs_wait(MPI_Request *request);
+
+#ifndef __cplusplus
+// The calling thread's flag that is set while it is in cs_wait, for another thread to watch.
+const atomic_bool *cs_waiting_flag(void);
+#endif
 
 // Collectives built on cs_wait. The reduction is in place.
 void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm);

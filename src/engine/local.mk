@@ -1,5 +1,40 @@
 libclimseg_a_SOURCES += \
+	src/engine/select.c \
+	src/engine/select.h \
+	src/engine/self_check.c \
+	src/engine/self_check.h \
+	src/engine/trial.c \
+	src/engine/trial.h \
+	src/host/backend.c \
+	src/host/buffers.c \
+	src/host/channels.c \
+	src/host/halo.c \
+	src/host/host.h \
+	src/host/parts.h \
+	src/host/passes.c \
+	src/host/pool.c \
+	src/host/update.c \
+	src/net/arena.c \
+	src/net/arena.h \
 	src/net/backend.h \
+	src/net/builder.c \
+	src/net/builder.h \
 	src/net/dropout.h \
+	src/net/exchange.c \
+	src/net/exchange.h \
+	src/net/graph.c \
 	src/net/graph.h \
-	src/net/network.h
+	src/net/halo.c \
+	src/net/halo.h \
+	src/net/loss_rule.h \
+	src/net/network.c \
+	src/net/network.h \
+	src/net/objective.c \
+	src/net/objective.h \
+	src/net/partition.c \
+	src/net/precision.h \
+	src/net/tiramisu.c \
+	src/net/unet.c \
+	src/net/update_rule.h \
+	src/ref/reference.c \
+	src/ref/reference.h

@@ -17,6 +17,8 @@ enum { CS_NAME_SIZE = 48, CS_NONE = -1 };
 
 typedef struct {
     int channels, height, width; // of the whole sample
+    int level;                   // how often the grid has been halved
+    int margin;                  // rows that a band stores on either side of its own
     // The rows that this rank stores, and among them those that it answers for, both counted in the whole
     // sample. Without spatial partitions both are 0 and `height`. Stored rows are convolved as if they
     // were the whole picture; maps of one resolution store the same rows.
@@ -45,7 +47,7 @@ typedef enum {
     // make a dense block. Stride 2 comes only with one 1 x 1 layer, and reads even rows and columns.
     CS_OP_CONVOLUTION,
     // One layer, stride 2, kernel 2 or 3, filter (in, out, kh, kw): y[2r+a, 2c+b] += x[r,c] K[a,b], cut to
-    // the output's size; in a periodic network columns past the edge wrap. One input, no activation.
+    // the output's size; in a periodic network columns past the edge wrap. No activation.
     CS_OP_TRANSPOSED,
     // No layer: stack[1] is the 2 x 2 maximum of stack[0], with size rounded up. The gradient goes to the
     // first largest value in row order.

@@ -52,4 +52,6 @@ typedef struct {
     int64_t confusion[CS_MAX_CLASSES][CS_MAX_CLASSES]; // [label][prediction]
 } cs_score;
 
+void cs_score_accumulate(cs_score *total, const cs_score *part);
+
 #endif

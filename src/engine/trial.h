@@ -1,0 +1,20 @@
+// Runs two back ends of one graph on the same seeded numbers, and finds where they differ most.
+#ifndef CS_ENGINE_TRIAL_H
+#define CS_ENGINE_TRIAL_H
+
+#include "net/backend.h"
+
+typedef struct {
+    double error; // relative L2; infinite if either side has a NaN
+    char where[2 * CS_NAME_SIZE];
+} cs_deviation;
+
+// Keeps in `worst` the larger of it and this comparison. `floor` is added to the expected values' norm.
+void cs_deviation_add(cs_deviation *worst, const float *values, const float *expected, size_t count,
+                      double floor, const char *what, const char *name);
+
+// Compares logits, scores, gradients and two updates. Both back ends must be fresh and made for training.
+bool cs_trial_compare(cs_backend *tested, cs_backend *reference, uint64_t seed, cs_deviation *worst,
+                      cs_error *error);
+
+#endif
