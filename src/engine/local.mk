@@ -1,4 +1,26 @@
 libclimseg_a_SOURCES += \
+	src/cpu/avx2.c \
+	src/cpu/avx512.c \
+	src/cpu/cpu.c \
+	src/cpu/cpu.h \
+	src/cpu/dispatch.c \
+	src/cpu/kernels/all.h \
+	src/cpu/kernels/filters.h \
+	src/cpu/kernels/loss.h \
+	src/cpu/kernels/pixels.h \
+	src/cpu/kernels/product.h \
+	src/cpu/kernels/sweep.h \
+	src/cpu/kernels/vector.h \
+	src/cpu/kernels/winograd.h \
+	src/cpu/onednn.c \
+	src/cpu/onednn.h \
+	src/cpu/portable.c \
+	src/cpu/schedule.c \
+	src/cpu/schedule.h \
+	src/cpu/stage.h \
+	src/cpu/tiling.c \
+	src/cpu/tiling.h \
+	src/cpu/vector_kernels.h \
 	src/engine/select.c \
 	src/engine/select.h \
 	src/engine/self_check.c \

@@ -1,5 +1,6 @@
 #include "engine/select.h"
 
+#include "cpu/cpu.h"
 #include "gpu/cuda_backend.h"
 #include "ref/reference.h"
 
@@ -29,8 +30,7 @@ static cs_backend *create_automatically(const cs_graph *graph, const cs_backend_
     if (!ok)
         return NULL;
 
-    cs_backend *backend =
-        (usable ? cs_cuda_backend_create : cs_reference_backend_create)(graph, settings, error);
+    cs_backend *backend = (usable ? cs_cuda_backend_create : cs_cpu_backend_create)(graph, settings, error);
     if (backend) {
         size_t length = strlen(backend->description);
         snprintf(backend->description + length, sizeof backend->description - length, "; chosen since %.*s",
@@ -44,7 +44,7 @@ cs_backend *cs_backend_create(const cs_graph *graph, const cs_backend_settings *
     static cs_backend_factory *const factories[] = {
         [CS_BACKEND_AUTO] = create_automatically,
         [CS_BACKEND_CUDA] = cs_cuda_backend_create,
-        [CS_BACKEND_CPU] = cs_reference_backend_create,
+        [CS_BACKEND_CPU] = cs_cpu_backend_create,
         [CS_BACKEND_REFERENCE] = cs_reference_backend_create,
     };
     return factories[settings->kind](graph, settings, error);

@@ -47,7 +47,7 @@ struct cs_host {
     cs_backend backend;
     const cs_graph *graph;
     const cs_host_kernels *kernels;
-    const void *kernel_options; // as given to cs_host_create
+    const void *kernel_options; // as given to cs_host_create; only `plan` may read them
     void *kernel_state;
 
     float *slots[CS_SLOT_LAGGED + 1];

@@ -1,0 +1,103 @@
+// Filters on their way from the parameters into the products' layout, and their gradient on its way back.
+//
+// Filters lie as (point, target plane, source channel, 16 target channels), and their gradient as
+// (point, source plane, target channel, 16 source channels).
+#ifndef CS_CPU_KERNELS_FILTERS_H
+#define CS_CPU_KERNELS_FILTERS_H
+
+#include "cpu/kernels/winograd.h"
+
+// `kernel` is a constant in these.
+#define SPAN_OF(kernel) ((kernel) == 1 ? 1 : CS_TILE + (kernel)-1)
+
+CS_INLINE void find_point_weights(int kernel, float *weights) {
+    const int span = SPAN_OF(kernel);
+    for (int point = 0; point < span * span; point++)
+        weights[point] =
+            kernel == 1 ? 1 : point_weight(span, point / span) * point_weight(span, point % span);
+}
+
+CS_INLINE void pack_filters(int kernel, const cs_stage *stage, const cs_tiling *tiling, int first, int planes,
+                            float *packed) {
+    const int span = SPAN_OF(kernel), taps = kernel * kernel;
+    float weights[MAX_SPAN * MAX_SPAN];
+    find_point_weights(kernel, weights);
+    ALIGNED float filter[CS_PLANE][MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
+    for (int target = first; target < first + planes; target++)
+        for (int source = 0; source < stage->source.count; source++) {
+            const cs_filter_block block = cs_stage_filter_block(stage, source, target);
+            const int sources = stage->source.planes[source].channels,
+                      targets = stage->target.planes[target].channels;
+            for (int s = 0; s < CS_PLANE; s++)
+                for (int t = 0; t < CS_PLANE; t++) {
+                    const bool real = s < sources && t < targets;
+                    const size_t at = block.first + s * block.source_step + t * block.target_step;
+                    _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) filter[s][tap][t] =
+                        real ? stage->filters[at + (stage->backward ? taps - 1 - tap : tap)] : 0;
+                }
+            for (int s = 0; s < CS_PLANE; s++, packed += CS_PLANE) {
+                if (kernel > 1)
+                    transform(EVALUATE, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE, points[0],
+                              CS_PLANE);
+                for (int point = 0; point < span * span; point++) {
+                    const float *from = kernel > 1 ? points[point] : filter[s][0];
+                    UNROLL
+                    for (int lane = 0; lane < CS_PLANE; lane += LANES)
+                        store(packed + point * tiling->filter_point_step + lane,
+                              weights[point] * load(from + lane));
+                }
+            }
+        }
+}
+
+// Adds the gradient between one source and one target plane, summed over the shares in their order.
+CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tiling *tiling, int source,
+                               int target, const float *weights, const float *packed, size_t share_step) {
+    const int span = SPAN_OF(kernel), taps = kernel * kernel;
+    const cs_filter_block block = cs_stage_filter_block(stage, source, target);
+    ALIGNED float filter[MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
+    for (int t = 0; t < stage->target.planes[target].channels; t++, packed += CS_PLANE) {
+        for (int point = 0; point < span * span; point++) {
+            UNROLL
+            for (int lane = 0; lane < CS_PLANE; lane += LANES) {
+                vec sum = {0};
+                for (int share = 0; share < tiling->shares; share++)
+                    sum += load(packed + share * share_step + point * tiling->filter_point_step + lane);
+                store((kernel > 1 ? points[point] : filter[0]) + lane, weights[point] * sum);
+            }
+        }
+        if (kernel > 1)
+            transform(COLLECT, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+        for (int s = 0; s < stage->source.planes[source].channels; s++) {
+            float *gradient =
+                stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;
+            _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) gradient[taps - 1 - tap] +=
+                filter[tap][s];
+        }
+    }
+}
+
+CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tiling *tiling, int group,
+                                int share, const float *packed, size_t share_step) {
+    const int first = group * tiling->group_planes,
+              planes = CS_MIN(tiling->group_planes, stage->target.count - first);
+    const int pairs = stage->source.count * planes;
+    float weights[MAX_SPAN * MAX_SPAN];
+    find_point_weights(kernel, weights);
+    for (int pair = pairs * share / tiling->shares; pair < pairs * (share + 1) / tiling->shares; pair++)
+        unpack_gradient(kernel, stage, tiling, pair / planes, first + pair % planes, weights,
+                        packed + (size_t)pair * CS_PLANE * CS_PLANE, share_step);
+}
+
+static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling, int group, int share,
+                                const float *first_scratch, size_t scratch_step) {
+    const float *packed = first_scratch + tiling->filter_gradient;
+    if (stage->kernel == 1)
+        unpack_gradients(1, stage, tiling, group, share, packed, scratch_step);
+    else if (stage->kernel == 3)
+        unpack_gradients(3, stage, tiling, group, share, packed, scratch_step);
+    else
+        unpack_gradients(5, stage, tiling, group, share, packed, scratch_step);
+}
+
+#endif
