@@ -2,6 +2,7 @@
 #ifndef CS_IO_MODEL_MODEL_H
 #define CS_IO_MODEL_MODEL_H
 
+#include "io/file/hdf5.h"
 #include "io/sample/survey.h"
 #include "net/graph.h"
 
@@ -43,5 +44,9 @@ bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_
 
 // Writes the file whole and synced, or leaves what was at `path`. On this rank alone.
 bool cs_model_write(const cs_model *model, const char *path, cs_error *error);
+
+// The same two in an open file, for a checkpoint. The error does not name the file.
+bool cs_model_read_from(cs_model *model, hid_t file, cs_error *error);
+bool cs_model_write_into(const cs_model *model, hid_t file);
 
 #endif

@@ -1,0 +1,99 @@
+#include "io/model/seal.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "io/file/files.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEAL_START "\nclimseg-crc32 "
+enum { START_SIZE = sizeof SEAL_START - 1, SEAL_SIZE = START_SIZE + 9, CHUNK = 1 << 20 };
+
+static void format_seal(uint32_t checksum, char seal[SEAL_SIZE + 1]) {
+    snprintf(seal, SEAL_SIZE + 1, SEAL_START "%08x\n", checksum);
+}
+
+bool cs_seal_save(hid_t file, bool filled, const char *path, cs_error *error) {
+    cs_hdf5_lock();
+    ssize_t size = filled && H5Fflush(file, H5F_SCOPE_GLOBAL) >= 0 ? H5Fget_file_image(file, NULL, 0) : -1;
+    char *image = size > 0 ? cs_alloc((size_t)size + SEAL_SIZE + 1, 1) : NULL;
+    bool ok = image && H5Fget_file_image(file, image, (size_t)size) == size;
+    cs_hdf5_close(file);
+    cs_hdf5_unlock();
+    if (ok) {
+        format_seal(libdeflate_crc32(0, image, (size_t)size), image + size);
+        ok = cs_replace_file(path, image, (size_t)size + SEAL_SIZE, error);
+    } else {
+        cs_error_set(error, CS_EXIT_FAILED, "cannot write %s: HDF5 could not build it; ask for more memory",
+                     path);
+    }
+    free(image);
+    return ok;
+}
+
+typedef enum { SEAL_RIGHT, SEAL_WRONG, SEAL_ABSENT, SEAL_UNREADABLE } seal_state;
+
+static seal_state compare_seal(FILE *in) {
+    char stored[SEAL_SIZE], expected[SEAL_SIZE + 1];
+    if (fseeko(in, -SEAL_SIZE, SEEK_END) != 0)
+        return errno == EINVAL ? SEAL_ABSENT : SEAL_UNREADABLE;
+    off_t left = ftello(in);
+    if (fread(stored, SEAL_SIZE, 1, in) != 1 || fseeko(in, 0, SEEK_SET) != 0)
+        return SEAL_UNREADABLE;
+    if (memcmp(stored, SEAL_START, START_SIZE) != 0)
+        return SEAL_ABSENT;
+    char *chunk = cs_alloc(CHUNK, 1);
+    uint32_t checksum = 0;
+    for (size_t got; left > 0 && (got = fread(chunk, 1, CS_MIN(left, CHUNK), in)) > 0; left -= (off_t)got)
+        checksum = libdeflate_crc32(checksum, chunk, got);
+    free(chunk);
+    if (left > 0)
+        return SEAL_UNREADABLE;
+    format_seal(checksum, expected);
+    return memcmp(stored, expected, SEAL_SIZE) == 0 ? SEAL_RIGHT : SEAL_WRONG;
+}
+
+// Leaves the cause of SEAL_UNREADABLE in errno.
+static seal_state check_seal(const char *path) {
+    FILE *in = fopen(path, "rbe");
+    if (!in)
+        return SEAL_UNREADABLE;
+    seal_state state = compare_seal(in);
+    int cause = errno;
+    fclose(in);
+    errno = cause;
+    return state;
+}
+
+hid_t cs_seal_open(const char *path, bool required, cs_error *error) {
+    if (!cs_is_file(path))
+        return cs_hdf5_open(path, error); // which says what is there instead
+    seal_state state = check_seal(path);
+    for (int attempt = 1; state == SEAL_UNREADABLE && cs_errno_may_pass(errno); attempt++) {
+        int cause = errno;
+        if (!cs_retry_pause(attempt)) {
+            errno = cause;
+            break;
+        }
+        state = check_seal(path);
+    }
+    if (state == SEAL_UNREADABLE)
+        cs_error_set(error, CS_EXIT_FAILED, "%s: cannot read it: %s; check the file and its permissions",
+                     path, strerror(errno));
+    else if (state == SEAL_WRONG)
+        cs_error_set(error, CS_EXIT_FAILED, "%s: it is damaged, as its checksum shows; use an earlier one",
+                     path);
+    else if (state == SEAL_ABSENT && required)
+        cs_error_set(
+            error, CS_EXIT_FAILED,
+            "%s: it does not end with a checkpoint's checksum, so it is damaged, cut short or only a "
+            "model; use another checkpoint, or give a model to --init-weights",
+            path);
+    else
+        return cs_hdf5_open(path, error);
+    return -1;
+}
