@@ -4,13 +4,13 @@
 
 #include "base/error.h"
 
-enum { CS_MAX_CHANNELS = 256, CS_NAME_SIZE = 64, CS_CAM5_CHANNELS = 16 };
+enum { CS_MAX_CHANNELS = 256, CS_CHANNEL_NAME_SIZE = 64, CS_CAM5_CHANNELS = 16 };
 
 // A name is a CAM5 field ("TMQ"), any variable ("tcwv"), one at a pressure in hPa ("u@850"), the position
 // of an unnamed HDF5 channel from 16 up, or "latitude" or "abs_latitude", which come from the grid.
 typedef struct {
     int count;
-    char names[CS_MAX_CHANNELS][CS_NAME_SIZE];
+    char names[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE];
 } cs_channels;
 
 // Appends a channel as a user typed it; the indices 0..15 become CAM5 names. Fails as wrong usage.

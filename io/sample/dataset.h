@@ -2,11 +2,12 @@
 #ifndef CS_IO_SAMPLE_DATASET_H
 #define CS_IO_SAMPLE_DATASET_H
 
+#include "base/region.h"
 #include "io/geo/calendar.h"
 #include "io/geo/grid.h"
 #include "io/sample/request.h"
 
-enum { CS_MAX_SAMPLES = 50000000, CS_MAX_GRID_POINTS = 1 << 30, CS_MAX_LABEL_SETS = 1024 };
+enum { CS_MAX_SAMPLES = 50000000 };
 
 typedef struct {
     const cs_channels *channels; // copied; NULL or none for labels alone
@@ -18,6 +19,7 @@ typedef struct {
     bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
     const char *stats_path;      // a file whose index saves opening every file; NULL looks beside the data
+    cs_observer *observer; // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
 
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct cs_dataset {
 
     // Of the first file.
     cs_grid grid;
-    char units[CS_MAX_CHANNELS][CS_NAME_SIZE]; // after conversion; "" where unknown
+    char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE]; // after conversion; "" where unknown
     char *matches; // a line for each channel that came from another name, level or unit; "" if none did
 
     struct cs_dataset_state *state;

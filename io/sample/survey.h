@@ -20,7 +20,7 @@ bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixe
 // What a model records of its training data.
 typedef struct {
     cs_channels channels;
-    char units[CS_MAX_CHANNELS][CS_NAME_SIZE]; // "" where unknown
+    char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE]; // "" where unknown
     cs_normalization range;
     double lat_spacing, lon_spacing; // degrees; 0 where unknown
 } cs_data_profile;
