@@ -6,6 +6,7 @@ libclimseg_a_SOURCES += \
 	src/cpu/dispatch.c \
 	src/cpu/kernels/all.h \
 	src/cpu/kernels/filters.h \
+	src/cpu/kernels/lookahead.h \
 	src/cpu/kernels/loss.h \
 	src/cpu/kernels/pixels.h \
 	src/cpu/kernels/product.h \

@@ -74,10 +74,7 @@ double cs_graph_flops(const cs_graph *graph, bool training) {
         for (int j = 0; j < op->layers; j++) {
             const cs_layer *layer = &graph->layers[op->first_layer + j];
             const cs_map *grid = &graph->maps[op->kind == CS_OP_TRANSPOSED ? op->stack[0] : layer->output];
-            // The network's input needs no gradient.
-            int directions = !training ? 1 : op->stack[0] == graph->input ? 2 : 3;
-            flops +=
-                2.0 * directions * grid->height * grid->width * (double)graph->tensors[layer->weight].count;
+            flops += 2.0 * grid->height * grid->width * (double)graph->tensors[layer->weight].count;
         }
-    return flops;
+    return training ? 3 * flops : flops;
 }

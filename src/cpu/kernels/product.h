@@ -2,7 +2,7 @@
 #ifndef CS_CPU_KERNELS_PRODUCT_H
 #define CS_CPU_KERNELS_PRODUCT_H
 
-#include "cpu/kernels/vector.h"
+#include "cpu/kernels/lookahead.h"
 
 // result[r] (+)= sum over k of scalars[r, k] x planes[k]. Steps are in floats.
 typedef struct {
@@ -14,7 +14,20 @@ typedef struct {
     float *result;
     size_t result_step;
     bool accumulate;
+    lookahead *ahead;
 } product;
+
+enum { STEPS_A_FETCH = 4 };
+
+CS_INLINE void add_step(vec sums[][PLANE_VECS], int rows, const float *scalars, size_t row_step,
+                        const float *plane) {
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        UNROLL
+        for (int v = 0; v < PLANE_VECS; v++)
+            sums[r][v] += scalars[r * row_step] * load(plane + v * LANES);
+    }
+}
 
 // `rows` is a constant, so that the sums stay in registers.
 CS_INLINE void multiply_rows(const product *of, int first, int rows) {
@@ -28,14 +41,17 @@ CS_INLINE void multiply_rows(const product *of, int first, int rows) {
         for (int v = 0; v < PLANE_VECS; v++)
             sums[r][v] = (vec){0};
     }
-    for (int k = of->depth; k > 0; k--, scalars += of->scalar_depth_step, planes += of->plane_step) {
+    line_span fetch = take_lines(of->ahead, of->depth / STEPS_A_FETCH);
+    for (int k = of->depth / STEPS_A_FETCH; k > 0; k--, fetch.address += fetch.step) {
+        __builtin_prefetch((const void *)fetch.address, 0, 2);
         UNROLL
-        for (int r = 0; r < rows; r++) {
-            UNROLL
-            for (int v = 0; v < PLANE_VECS; v++)
-                sums[r][v] += scalars[r * of->scalar_row_step] * load(planes + v * LANES);
-        }
+        for (int step = 0; step < STEPS_A_FETCH;
+             step++, scalars += of->scalar_depth_step, planes += of->plane_step)
+            add_step(sums, rows, scalars, of->scalar_row_step, planes);
     }
+    for (int k = of->depth % STEPS_A_FETCH; k > 0;
+         k--, scalars += of->scalar_depth_step, planes += of->plane_step)
+        add_step(sums, rows, scalars, of->scalar_row_step, planes);
     UNROLL
     for (int r = 0; r < rows; r++) {
         UNROLL

@@ -71,7 +71,9 @@ typedef struct {
     const cs_tiling *tiling;
     int first_plane, planes;      // its group of targets
     int64_t first_tile, end_tile; // the batch
+    int64_t last_tile;            // of its share, exclusive
     float *filters, *filter_gradient, *sources, *targets;
+    lookahead *ahead;
 } sweep_state;
 
 typedef enum { READ_SOURCES, READ_TARGET_VALUES, WRITE_TARGETS } batch_move;
@@ -134,7 +136,8 @@ static __attribute__((noinline)) void multiply_by_filters(const sweep_state *at,
                             .plane_step = CS_PLANE,
                             .depth = cs_side_depth(&at->stage->source),
                             .result = at->targets + point * tiling->target_point_step + i * CS_PLANE,
-                            .result_step = tiling->target_tile_step};
+                            .result_step = tiling->target_tile_step,
+                            .ahead = at->ahead};
         if (at->stage->target.planes[first + i].data)
             multiply(&of, (int)(at->end_tile - at->first_tile));
     }
@@ -155,12 +158,37 @@ static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *
                             .result = at->filter_gradient + point * tiling->filter_point_step +
                                       pair * CS_PLANE * CS_PLANE,
                             .result_step = CS_PLANE,
-                            .accumulate = true};
+                            .accumulate = true,
+                            .ahead = at->ahead};
         multiply(&of, channels);
     }
 }
 
+// Lists what the next batch reads and writes. Its top rows are still cached from the row of tiles above.
+static void list_next_batch(const sweep_state *at) {
+    const cs_stage *stage = at->stage;
+    const int side = at->tiling->side, border = stage->kernel / 2;
+    const int64_t end = CS_MIN(at->end_tile + at->tiling->batch, at->last_tile);
+    at->ahead->next = at->ahead->count = 0;
+    for (int64_t tile = at->end_tile; tile < end && at->ahead->count < MOST_SPANS;) {
+        const tile_run run = run_at(at->tiling, tile, end);
+        for (const cs_plane *plane = stage->source.planes; plane < stage->source.planes + stage->source.count;
+             plane++)
+            look_ahead(at->ahead, &stage->source, plane, plane->data, run.row + border, run.column, side,
+                       run.tiles * side + border);
+        for (int i = 0; i < at->planes; i++) {
+            const cs_plane *plane = &stage->target.planes[at->first_plane + i];
+            look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
+                       run.tiles * side);
+            look_ahead(at->ahead, &stage->target, plane, plane->data, run.row, run.column, side,
+                       run.tiles * side);
+        }
+        tile += run.tiles;
+    }
+}
+
 static void sweep_batch(const sweep_state *at) {
+    list_next_batch(at);
     read_sources(at);
     for (int first = at->first_plane, end = first + at->planes; first < end; first += CS_CHUNK_PLANES) {
         const int count = CS_MIN(CS_CHUNK_PLANES, end - first);
@@ -187,7 +215,9 @@ static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
 }
 
 static void sweep(const cs_stage *stage, const cs_tiling *tiling, int group, int share, float *scratch) {
+    lookahead ahead;
     sweep_state at = {.stage = stage,
+                      .ahead = &ahead,
                       .tiling = tiling,
                       .first_plane = group * tiling->group_planes,
                       .filters = scratch + tiling->filters,
@@ -196,10 +226,10 @@ static void sweep(const cs_stage *stage, const cs_tiling *tiling, int group, int
                       .targets = scratch + tiling->targets};
     at.planes = CS_MIN(tiling->group_planes, stage->target.count - at.first_plane);
     prepare_filters(&at);
-    const int64_t end = tiling->tiles * (share + 1) / tiling->shares;
-    for (at.first_tile = tiling->tiles * share / tiling->shares; at.first_tile < end;
+    at.last_tile = tiling->tiles * (share + 1) / tiling->shares;
+    for (at.first_tile = tiling->tiles * share / tiling->shares; at.first_tile < at.last_tile;
          at.first_tile = at.end_tile) {
-        at.end_tile = CS_MIN(at.first_tile + tiling->batch, end);
+        at.end_tile = CS_MIN(at.first_tile + tiling->batch, at.last_tile);
         sweep_batch(&at);
     }
 }
