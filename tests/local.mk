@@ -4,3 +4,29 @@ AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='
 	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
 EXTRA_DIST += tests/lib/testing.sh
+
+# `make fuzz` runs each of FUZZERS, a source with LLVMFuzzerTestOneInput, for FUZZ_SECONDS. Its first inputs are
+# the files in the folder NAME.seeds beside it. What it learns and finds stays in fuzz/.
+FUZZ_CC = clang
+FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS = 60
+EXTRA_DIST += $(FUZZERS) $(wildcard $(FUZZERS:%.c=$(srcdir)/%.seeds))
+
+.PHONY: fuzz fuzz-here
+fuzz:
+	$(MKDIR_P) fuzz
+	cd fuzz && { test -f Makefile || $(abs_top_srcdir)/configure --quiet --without-cuda CC='$(FUZZ_CC)' \
+		CFLAGS='$(FUZZ_CFLAGS)'; } && $(MAKE) $(AM_MAKEFLAGS) fuzz-here
+
+fuzz-here: $(FUZZERS:.c=.fuzzed)
+
+%.fuzzed: %.c libclimseg.a
+	$(MKDIR_P) $*.corpus
+	$(AM_V_CCLD)$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $* $< $(LDADD)
+	./$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 -artifact_prefix=$*- \
+		$*.corpus $(wildcard $(srcdir)/$*.seeds)
+
+distclean-local:
+	rm -rf fuzz
+
+include tests/infra/local.mk

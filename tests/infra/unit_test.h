@@ -1,0 +1,12 @@
+// cmocka, after the headers that it expects.
+#ifndef CS_TESTS_INFRA_UNIT_TEST_H
+#define CS_TESTS_INFRA_UNIT_TEST_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#endif
