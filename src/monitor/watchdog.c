@@ -62,8 +62,8 @@ static bool watch(void *context, double elapsed_s, bool stopping) {
     self->reductions = news.reductions;
 
     double timeout = self->timeout_s;
-    if (news.silent_s >= timeout)
-        end_job(self, &news.previous, "has not answered");
+    if (news.silent_s >= timeout / 4 && news.previous.stuck_s + news.silent_s >= timeout)
+        end_job(self, &news.previous, "no longer answers and has made no progress");
     bool may_wait_on_device = atomic_load(&self->has_device) && counts.innermost != CS_REGION_WAIT_FOR_DATA;
     bool one_of_many = self->own.rank > 0 && news.previous.stuck_s > timeout / 2;
     if (self->own.stuck_s >= timeout * (may_wait_on_device || one_of_many ? WHEN_UNSURE : 1))

@@ -40,8 +40,9 @@ static const cs_option options[] = {{"fault", CS_FIELD(settings, fault), .choice
 static void *read_forever(void *observer) {
     cs_region_name_thread("reader 0");
     cs_region_begin(observer, CS_REGION_READ_SAMPLE, 0, "/data/stuck.h5");
-    for (;;)
-        pause();
+    while (pause() < 0)
+        continue;
+    return NULL;
 }
 
 static void act_in_wait(fault kind, bool now, cs_observer *observer) {

@@ -15,7 +15,7 @@ run_ranks 2 "$act" --fault hung-compute --faulty-rank 1 --stall-timeout 3
 expect_error 1 "rank 1 on $host has made no progress .* in Backward \(step 3\)"
 
 run_ranks 2 "$act" --fault frozen --faulty-rank 0 --stall-timeout 3
-expect_error 1 "rank 0 on $host has not answered for 3 s in Backward \(step 3\)"
+expect_error 1 "rank 0 on $host no longer answers .* for 3 s in Backward \(step 3\)"
 
 run_ranks 2 "$act" --fault deadlock --faulty-rank 1 --stall-timeout 3
 expect_error 1 "rank 0 on $host has waited, with no rank making progress, for 3 s in Allreduce \(step 3\)"

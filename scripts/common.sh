@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. They work from any folder, on the tree that holds them.
+set -euo pipefail
+
+TREE=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# nproc would follow OMP_NUM_THREADS.
+JOBS=$(env -u OMP_NUM_THREADS nproc)
+# Where programs from conda-forge are kept.
+TOOLS=${CLIMSEG_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/climseg}
+
+# logged FILE COMMAND...: shows the command's output only if it fails.
+logged() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 || {
+        tail -n 60 "$log" >&2
+        echo "failed: $*; all its output is in $log" >&2
+        return 1
+    }
+}
+
+# build FOLDER [CONFIGURE-ARGUMENT...]: a folder that is configured keeps its settings unless arguments come.
+build() {
+    local folder=$1
+    shift
+    mkdir -p "$folder"
+    [[ -x $TREE/configure ]] || logged "$folder/autoreconf.log" autoreconf --install "$TREE"
+    if [[ ! -f $folder/Makefile || $# -gt 0 ]]; then
+        (cd "$folder" && logged "$PWD/configure.log" "$TREE/configure" "$@")
+        sed -n '/will be built with/,$p' "$folder/configure.log"
+    fi
+    logged "$folder/make.log" make -C "$folder" -j "$JOBS"
+}
+
+# conda_tool NAME [--no-deps] PACKAGE...: installs them in $TOOLS/NAME, once. Fails without micromamba.
+conda_tool() {
+    local prefix=$TOOLS/$1
+    shift
+    [[ $(cat "$prefix/.installed" 2>/dev/null) != "$*" ]] || return 0
+    command -v micromamba >/dev/null || return
+    echo "Installing $* from conda-forge"
+    mkdir -p "$TOOLS"
+    rm -rf "$prefix"
+    logged "$prefix.log" micromamba create --yes --quiet --prefix "$prefix" --override-channels \
+        --channel conda-forge "$@" || return
+    echo "$*" >"$prefix/.installed"
+}
+
+# Debian has neither TensorBoard nor Nsight Systems, whose own readers check our files, nor ruff.
+use_python_tools() {
+    conda_tool python python=3.12 tensorboard pillow ruff mypy || return
+    export CLIMSEG_PYTHON=${CLIMSEG_PYTHON:-$TOOLS/python/bin/python}
+}
+
+use_nsight_systems() {
+    ! command -v nsys >/dev/null || return 0
+    conda_tool nsight nsight-compute || return
+    PATH=$PATH:$(echo "$TOOLS"/nsight/nsight-compute-*/host/target-linux-*)
+}
+
+# Prints "N passed, N failed, N skipped" for the logs of `make check` that it is given.
+count_results() {
+    awk '/^(PASS|XFAIL): /{ passed++ } /^(FAIL|XPASS|ERROR): /{ failed++ } /^SKIP: /{ skipped++ }
+        END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' "$@"
+}
+
+# check FOLDER [MAKE-ARGUMENT...]: runs its tests, lists the results in FOLDER/results.txt, and shows why any
+# failed or were skipped.
+check() {
+    local folder=$1 status=0 result name
+    shift
+    make -C "$folder" --no-print-directory -j "$JOBS" check "$@" 2>&1 | tee "$folder/check.log" |
+        { grep --line-buffered -E '^(PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): ' || true; } |
+        tee "$folder/results.txt" || status=1
+    [[ -s $folder/results.txt ]] || tail -n 60 "$folder/check.log"
+    while read -r result name; do
+        case $result in
+        SKIP:) echo "$name: $(grep -im 1 skip "$folder/${name%.sh}.log")" ;;
+        FAIL: | ERROR:) echo "===== $name" && tail -n 80 "$folder/${name%.sh}.log" ;;
+        esac
+    done <"$folder/results.txt"
+    return "$status"
+}

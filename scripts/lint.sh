@@ -1,0 +1,50 @@
+#!/bin/bash
+# Runs the linters on the given files, or on all that git tracks. clang-tidy takes its flags from build/.
+# Prints "PASS: NAME" or "FAIL: NAME" for each linter that had files to check.
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+if (($#)); then
+    mapfile -t files < <(realpath --relative-to="$TREE" "$@")
+else
+    mapfile -t files < <(git -C "$TREE" ls-files)
+fi
+cd "$TREE"
+if use_python_tools; then
+    PATH=$PATH:$TOOLS/python/bin
+fi
+
+status=0
+
+# lint NAME PATTERN UNLESS COMMAND...: appends the matching files to the command.
+lint() {
+    local name=$1 chosen
+    mapfile -t chosen < <(printf '%s\n' "${files[@]}" | grep -E "$2" | grep -Ev "$3")
+    shift 3
+    ((${#chosen[@]} > 0)) || return 0
+    if "$@" "${chosen[@]}"; then
+        echo "PASS: $name"
+    else
+        echo "FAIL: $name"
+        status=1
+    fi
+}
+
+# shellcheck disable=SC2317 # called through lint
+tidy() {
+    local flags
+    read -ra flags < <(make --silent --no-print-directory -C build print-lint-flags | tail -n 1) || return
+    printf '%s\n' "$@" | xargs -P "$JOBS" -I FILE clang-tidy --quiet FILE -- "${flags[@]}" 2>&1 |
+        { grep -Ev '^[0-9]+ warnings? generated' || true; }
+}
+
+none='^$'
+needs_cuda=$none
+grep -qs '^#define HAVE_CUDA ' build/config.h || needs_cuda='^(tests/)?gpu/'
+
+lint clang-format '\.(c|h|cu|cc|cpp)$' "$none" clang-format --dry-run --Werror
+lint shellcheck '\.sh$|^\.ci/run$' "$none" shellcheck --external-sources
+lint ruff '\.py$' "$none" ruff check --quiet --line-length 120
+lint mypy '\.py$' '^tests/' mypy --ignore-missing-imports --scripts-are-modules --no-error-summary
+lint clang-tidy '\.c$' "$needs_cuda" tidy
+exit "$status"
