@@ -26,4 +26,5 @@ include src/train/local.mk
 include src/eval/local.mk
 include src/app/local.mk
 include slurm/local.mk
+include scripts/local.mk
 include tests/local.mk

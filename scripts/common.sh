@@ -48,7 +48,7 @@ conda_tool() {
 
 # Debian has neither TensorBoard nor Nsight Systems, whose own readers check our files, nor ruff.
 use_python_tools() {
-    conda_tool python python=3.12 tensorboard pillow ruff mypy || return
+    conda_tool python python=3.13 tensorboard=2.20 pillow ruff=0.16 mypy=1.20 || return
     export CLIMSEG_PYTHON=${CLIMSEG_PYTHON:-$TOOLS/python/bin/python}
 }
 

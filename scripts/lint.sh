@@ -44,7 +44,7 @@ grep -qs '^#define HAVE_CUDA ' build/config.h || needs_cuda='^(tests/)?gpu/'
 
 lint clang-format '\.(c|h|cu|cc|cpp)$' "$none" clang-format --dry-run --Werror
 lint shellcheck '\.sh$|^\.ci/run$' "$none" shellcheck --external-sources
-lint ruff '\.py$' "$none" ruff check --quiet --line-length 120
+lint ruff '\.py$' "$none" ruff check --quiet
 lint mypy '\.py$' '^tests/' mypy --ignore-missing-imports --scripts-are-modules --no-error-summary
 lint clang-tidy '\.c$' "$needs_cuda" tidy
 exit "$status"

@@ -1,0 +1,28 @@
+EXTRA_DIST += \
+	scripts/common.sh \
+	scripts/install-packages.sh \
+	scripts/lint.sh \
+	scripts/local-slurm.sh \
+	scripts/options-page.sh \
+	scripts/test.sh
+
+# Each program prints its own man page.
+if MAN_PAGES
+man1_MANS = $(bin_PROGRAMS:%=man/%.1)
+CLEANFILES += $(man1_MANS)
+endif
+
+man/%.1: %
+	$(AM_V_GEN)$(MKDIR_P) man && ./$< --help=man >$@.new && mv $@.new $@
+
+.PHONY: options-page print-lint-flags print-tests
+options-page: $(bin_PROGRAMS)
+	$(srcdir)/scripts/options-page.sh . >options.md.new
+	mv options.md.new $(srcdir)/doc/options.md
+
+print-lint-flags:
+	@echo -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/src -D_GNU_SOURCE $(DEFS) $(DEPENDENCY_CPPFLAGS) \
+		$(NVTX_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS) -std=c11 -fopenmp
+
+print-tests:
+	@printf '%s\n' $(TESTS)
