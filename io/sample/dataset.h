@@ -19,7 +19,7 @@ typedef struct {
     bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
     const char *stats_path;      // a file whose index saves opening every file; NULL looks beside the data
-    cs_observer *observer; // sees every read as a region, and signs of life; may be NULL
+    cs_observer *observer;       // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
 
 typedef struct {
@@ -68,6 +68,10 @@ void cs_dataset_close(cs_dataset *dataset);
 // world. Collective. Training passes the size of `grid`.
 bool cs_dataset_check_size(const cs_dataset *dataset, int height, int width, cs_error *error);
 
+// Missing values are reported once a job. Rank 0 warns as soon as it meets one; what other ranks have met
+// waits for this call, or else for cs_dataset_close. Collective over the world.
+void cs_dataset_report_missing(cs_dataset *dataset);
+
 const cs_data_file *cs_dataset_file_of(const cs_dataset *dataset, int64_t sample);
 // The caller frees these: the path of a file; "NAME", or "NAME[STEP]" in a file of several steps.
 char *cs_dataset_path(const cs_dataset *dataset, int64_t file);
@@ -75,7 +79,7 @@ char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample);
 
 // The following are not collective, and any number of threads may call them at once.
 
-// Retries errors that may pass. The first missing value that a process normalises draws a warning.
+// Retries errors that may pass.
 bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error);
 // The grid of one file, which the caller frees.
 bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error);

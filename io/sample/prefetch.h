@@ -52,16 +52,16 @@ typedef struct cs_prefetcher cs_prefetcher;
 cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_settings *settings,
                                     cs_error *error);
 // Takes NULL.
-void cs_prefetcher_destroy(cs_prefetcher *prefetcher);
+void cs_prefetcher_destroy(cs_prefetcher *self);
 
 // Stops, then starts on a new list.
-void cs_prefetcher_start(cs_prefetcher *prefetcher, const cs_prefetch_list *list);
+void cs_prefetcher_start(cs_prefetcher *self, const cs_prefetch_list *list);
 // Drops the rest of the list and every item, and waits until no hook runs.
-void cs_prefetcher_stop(cs_prefetcher *prefetcher);
+void cs_prefetcher_stop(cs_prefetcher *self);
 
 // Waits for the next item; NULL after the last. Check its `ok`: the list goes on after a failed one.
-cs_item *cs_prefetcher_next(cs_prefetcher *prefetcher);
+cs_item *cs_prefetcher_next(cs_prefetcher *self);
 // Gives back all the items taken so far, so that their memory can be filled again.
-void cs_prefetcher_release(cs_prefetcher *prefetcher);
+void cs_prefetcher_release(cs_prefetcher *self);
 
 #endif

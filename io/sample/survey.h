@@ -17,6 +17,9 @@ bool cs_survey_normalization(cs_dataset *dataset, const cs_subset *training, cs_
 bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixels[CS_MAX_CLASSES],
                       cs_error *error);
 
+// Adds the labels of each class to `pixels`. Not collective.
+void cs_count_classes(const uint8_t *labels, int64_t count, int classes, int64_t *pixels);
+
 // What a model records of its training data.
 typedef struct {
     cs_channels channels;

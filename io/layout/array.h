@@ -1,0 +1,87 @@
+// An array in a file, fetched tile by tile. The libraries only say where its bytes lie; reading and
+// inflating them happens outside their lock, so any number of threads may fetch from one array.
+#ifndef CS_IO_LAYOUT_ARRAY_H
+#define CS_IO_LAYOUT_ARRAY_H
+
+#include "io/file/hdf5.h"
+
+#include <mpi.h>
+
+// An open file. Whatever is not in use is negative, or MPI_FILE_NULL.
+typedef struct {
+    char *path;
+    int64_t size;
+    int descriptor;
+    MPI_File parallel; // used instead of the descriptor for a merged file
+    hid_t hdf5;
+    int netcdf;
+} cs_store;
+
+// Opens the descriptor. Close the store even after a failure.
+bool cs_store_open(cs_store *store, const char *path, cs_error *error);
+// Reads through MPI-IO from now on, where MPI runs and admits threads.
+void cs_store_use_mpi_io(cs_store *store);
+// Also takes one that is all zeros.
+void cs_store_close(cs_store *store);
+
+typedef enum {
+    CS_ELEMENT_INT8,
+    CS_ELEMENT_UINT8,
+    CS_ELEMENT_INT16,
+    CS_ELEMENT_UINT16,
+    CS_ELEMENT_INT32,
+    CS_ELEMENT_UINT32,
+    CS_ELEMENT_INT64,
+    CS_ELEMENT_UINT64,
+    CS_ELEMENT_FLOAT16,
+    CS_ELEMENT_FLOAT32,
+    CS_ELEMENT_FLOAT64,
+} cs_element;
+
+int cs_element_size(cs_element element);
+
+typedef enum {
+    CS_CONTIGUOUS,     // at `offset`
+    CS_CHUNKED,        // plain, or shuffled and deflated
+    CS_THROUGH_HDF5,   // other filters and storage, which the library has to read
+    CS_THROUGH_NETCDF, // whatever could not be located
+} cs_storage;
+
+typedef struct {
+    const cs_store *store;
+    char name[288];
+    int rank;
+    int64_t shape[CS_HDF5_MAX_RANK];
+    cs_element element;
+    bool swapped; // its byte order is not this machine's
+    cs_storage storage;
+
+    int64_t offset, record_bytes;    // contiguous: the first byte, and the stride of axis 0 if it has gaps
+    int64_t chunk[CS_HDF5_MAX_RANK]; // zeros if it has none
+    bool shuffled, deflated;
+    bool few_chunks; // so that asking HDF5 for a chunk's address is quick
+    hid_t dataset, type;
+    int variable; // netCDF's
+} cs_array;
+
+// Locates a dataset of the store's HDF5 file. Close the array even after a failure.
+bool cs_array_open_hdf5(cs_array *array, const cs_store *store, const char *name, cs_error *error);
+// Also takes one that is all zeros.
+void cs_array_close(cs_array *array);
+
+// A dense box of an array's elements, in this machine's byte order, and the memory for fetching it.
+typedef struct {
+    int64_t start[CS_HDF5_MAX_RANK], count[CS_HDF5_MAX_RANK];
+    char *values;
+    int64_t bytes_read; // summed over the fetches
+    char *spare;
+    size_t values_capacity, spare_capacity;
+    struct libdeflate_decompressor *inflater;
+} cs_tile;
+
+// Fills the box `start`, `count`. For a contiguous array that is one run of bytes. For one with chunks it is
+// one chunk, and `count` may be cut to the array's edge.
+bool cs_array_fetch(const cs_array *array, cs_tile *tile, cs_error *error);
+void cs_tile_free(cs_tile *tile);
+
+#endif

@@ -1,0 +1,300 @@
+// The NetCDF layout: one variable a channel, each time step a sample, and LABELS.
+#include "io/layout/netcdf_file.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "io/sample/vocabulary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    cs_source *source;
+    cs_netcdf_file file;
+    const cs_netcdf_axis *lat, *lon, *steps; // those of the first variable that has them
+    cs_array **arrays;                       // by variable, once located
+} layout;
+
+static bool open_file(layout *self, cs_error *error) {
+    cs_store *store = &self->source->store;
+    if (store->hdf5 < 0 &&
+        !(self->file.offsets = cs_netcdf_classic_offsets(store, &self->file.record_bytes, error)))
+        return false;
+    // A relative name such as "https:..." must not be taken for an address.
+    char *path = cs_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
+    int status = nc_open(path, NC_NOWRITE, &self->file.id), format = 0;
+    free(path);
+    if (status != NC_NOERR)
+        return cs_fail(error, "%s: it cannot be read as NetCDF (%s); copy it again or remove it", store->path,
+                       nc_strerror(status));
+    store->netcdf = self->file.id;
+    nc_inq_format(store->netcdf, &format);
+    self->source->layout = store->hdf5 >= 0                   ? "NetCDF-4"
+                           : format == NC_FORMAT_CLASSIC      ? "NetCDF classic"
+                           : format == NC_FORMAT_64BIT_OFFSET ? "NetCDF 64-bit offset"
+                                                              : "NetCDF CDF-5";
+    return true;
+}
+
+static bool is_record_variable(const cs_netcdf_file *file, const cs_netcdf_variable *variable) {
+    int unlimited;
+    return variable->rank > 0 && nc_inq_unlimdim(file->id, &unlimited) == NC_NOERR &&
+           variable->axes[0]->id == unlimited;
+}
+
+static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *element) {
+    static const nc_type TYPES[] = {NC_BYTE,  NC_UBYTE,  NC_SHORT, NC_USHORT, NC_INT,   NC_UINT,
+                                    NC_INT64, NC_UINT64, NC_NAT,   NC_FLOAT,  NC_DOUBLE};
+    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_enum(file->id, type, NULL, &type, NULL, NULL) != NC_NOERR)
+        return false;
+    for (*element = 0; *element < (cs_element)CS_COUNT(TYPES); ++*element)
+        if (TYPES[*element] == type)
+            return true;
+    return false;
+}
+
+// HDF5 must agree on the shape: a variable may be shorter than an unlimited dimension.
+static bool locate_in_hdf5(const layout *self, const cs_netcdf_variable *variable, cs_array *array) {
+    bool same = cs_array_open_hdf5(array, &self->source->store, variable->name, &(cs_error){0}) &&
+                array->rank == variable->rank;
+    for (int axis = 0; same && axis < variable->rank; axis++)
+        same = array->shape[axis] == variable->axes[axis]->length;
+    if (!same)
+        cs_array_close(array);
+    return same;
+}
+
+static bool locate(layout *self, int id, cs_array *array, cs_error *error) {
+    const cs_netcdf_file *file = &self->file;
+    const cs_netcdf_variable *variable = &file->variables[id];
+    if (!file->offsets && locate_in_hdf5(self, variable, array))
+        return true;
+    *array = (cs_array){
+        .store = &self->source->store, .rank = variable->rank, .storage = CS_THROUGH_NETCDF, .variable = id};
+    snprintf(array->name, sizeof array->name, "%s", variable->name);
+    for (int axis = 0; axis < variable->rank; axis++)
+        array->shape[axis] = variable->axes[axis]->length;
+    if (!element_of(file, variable->type, &array->element))
+        return cs_fail(error, "%s: %s does not hold numbers; choose another variable", file->path,
+                       variable->name);
+    bool in_records = is_record_variable(file, variable);
+    if (file->offsets && !(in_records && CS_MIN(variable->lat_axis, variable->lon_axis) == 0)) {
+        array->storage = CS_CONTIGUOUS;
+        array->offset = file->offsets[id];
+        array->record_bytes = in_records ? file->record_bytes : 0;
+        array->swapped = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    }
+    return true;
+}
+
+static bool read_decoding(const cs_netcdf_file *file, int id, cs_array *array, cs_plane *plane,
+                          cs_error *error) {
+    char text[CS_ATTRIBUTE_SIZE];
+    bool unsigned_in_disguise = strcasecmp(cs_netcdf_text(file, id, "_Unsigned", text), "true") == 0 &&
+                                array->element < CS_ELEMENT_FLOAT16;
+    if (unsigned_in_disguise)
+        array->element |= 1;
+    // What was never written holds the default fill value, which no real float comes near.
+    double missing[CS_MAX_MISSING_VALUES] = {NC_FILL_DOUBLE, NAN, NAN, NAN};
+    cs_netcdf_numbers(file, id, "_FillValue", 1, missing);
+    if (cs_netcdf_numbers(file, id, "missing_value", CS_MAX_MISSING_VALUES - 1, missing + 1) >=
+        CS_MAX_MISSING_VALUES)
+        return cs_fail(error, "%s: %s has more than %d missing values; replace them by one", file->path,
+                       array->name, CS_MAX_MISSING_VALUES - 1);
+    for (int i = 0; i < CS_MAX_MISSING_VALUES; i++) {
+        if (unsigned_in_disguise && missing[i] < 0)
+            missing[i] += ldexp(1, 8 * cs_element_size(array->element));
+        plane->missing[i] = (float)missing[i];
+    }
+    cs_netcdf_numbers(file, id, "scale_factor", 1, &plane->scale);
+    cs_netcdf_numbers(file, id, "add_offset", 1, &plane->offset);
+    return true;
+}
+
+static bool share_axis(layout *self, const cs_netcdf_axis **common, const cs_netcdf_axis *axis,
+                       const char *name, cs_error *error) {
+    if (*common && *common != axis)
+        return cs_fail(
+            error,
+            "%s: %s runs along %s, but another of the variables along %s; put them on one grid and "
+            "time axis with climseg-data import",
+            self->file.path, name, axis->name, (*common)->name);
+    *common = axis;
+    return true;
+}
+
+// Gives a meaning to each further axis. `set_axis` is NULL unless the variable may have label sets.
+static bool place_axes(layout *self, const cs_netcdf_match *match, cs_plane *plane, int *set_axis,
+                       cs_error *error) {
+    const cs_netcdf_variable *variable = &self->file.variables[match->variable];
+    for (int axis = 0; axis < variable->rank; axis++)
+        if (variable->axes[axis]->kind == CS_AXIS_TIME &&
+            (plane->step_axis < 0 || variable->axes[axis]->length != 1))
+            plane->step_axis = axis;
+    for (int axis = 0; axis < variable->rank; axis++) {
+        const cs_netcdf_axis *other = variable->axes[axis];
+        if (axis == match->level_axis)
+            plane->at[axis] = match->level_index;
+        else if (axis == plane->lat_axis || axis == plane->lon_axis || axis == plane->step_axis ||
+                 other->length == 1)
+            continue;
+        else if (set_axis && *set_axis < 0 && other != self->steps && other->kind != CS_AXIS_TIME &&
+                 (plane->step_axis >= 0 || self->steps ||
+                  cs_word_in_list(other->name, "set sets label_set expert labeller labeler")))
+            *set_axis = axis;
+        else if (plane->step_axis < 0 && other->kind == CS_AXIS_OTHER)
+            plane->step_axis = axis;
+        else
+            return cs_fail(error, "%s: %s has %lld entries along %s; %s. The file has: %s", self->file.path,
+                           variable->name, (long long)other->length, other->name,
+                           other->kind == CS_AXIS_LEVEL ? "pick a pressure level, as in --channels u@850"
+                                                        : "keep one of them, for example with ncks -d",
+                           self->source->inventory);
+    }
+    return share_axis(self, &self->lat, variable->axes[plane->lat_axis], variable->name, error) &&
+           share_axis(self, &self->lon, variable->axes[plane->lon_axis], variable->name, error) &&
+           (plane->step_axis < 0 ||
+            share_axis(self, &self->steps, variable->axes[plane->step_axis], variable->name, error));
+}
+
+static bool place_plane(layout *self, const cs_netcdf_match *match, cs_plane *plane, int *set_axis,
+                        cs_error *error) {
+    const cs_netcdf_variable *variable = &self->file.variables[match->variable];
+    cs_array **array = &self->arrays[match->variable];
+    if (!*array && !locate(self, match->variable, *array = cs_source_new_array(self->source), error))
+        return false;
+    *plane = cs_plane_of(*array, variable->lat_axis, variable->lon_axis);
+    return read_decoding(&self->file, match->variable, *array, plane, error) &&
+           place_axes(self, match, plane, set_axis, error);
+}
+
+static void convert_units(layout *self, int variable, cs_source_channel *channel) {
+    char units[CS_ATTRIBUTE_SIZE], note[2 * CS_ATTRIBUTE_SIZE] = "";
+    cs_netcdf_text(&self->file, variable, "units", units);
+    cs_conversion conversion;
+    if (cs_find_conversion(units, channel->units, &conversion)) {
+        channel->plane.scale *= conversion.scale;
+        channel->plane.offset = channel->plane.offset * conversion.scale + conversion.offset;
+        snprintf(channel->units, sizeof channel->units, "%s", conversion.units);
+        if (conversion.scale != 1 || conversion.offset != 0)
+            snprintf(note, sizeof note, ", converted from %s to %s", units, conversion.units);
+    } else {
+        if (units[0] && channel->units[0])
+            snprintf(note, sizeof note, ", left in %s, which cannot be converted to %s", units,
+                     channel->units);
+        snprintf(channel->units, sizeof channel->units, "%.*s", CS_CHANNEL_NAME_SIZE - 1, units);
+    }
+    if (note[0] || strcmp(channel->name, channel->origin) != 0)
+        cs_append(&self->source->matches, "%s = %s%s\n", channel->name, channel->origin, note);
+}
+
+static bool place_channels(layout *self, cs_error *error) {
+    cs_source *source = self->source;
+    for (cs_source_channel *channel = source->channels; channel < source->channels + source->channel_count;
+         channel++) {
+        if (cs_channel_from_grid(channel->name))
+            continue;
+        cs_netcdf_match match;
+        if (!cs_netcdf_find(&self->file, channel->name, source->inventory, &match, error) ||
+            !place_plane(self, &match, &channel->plane, NULL, error))
+            return false;
+        char *origin = cs_copy_text(self->file.variables[match.variable].name);
+        if (match.level > 0)
+            cs_append(&origin, "@%g", match.level);
+        snprintf(channel->origin, sizeof channel->origin, "%s", origin);
+        free(origin);
+        convert_units(self, match.variable, channel);
+    }
+    return true;
+}
+
+// Which samples a file has does not depend on the channels asked for, where they leave that open.
+static void adopt_remaining_axes(layout *self) {
+    for (int pass = 0; pass < 2; pass++) {
+        for (int id = 0; id < self->file.variable_count; id++) {
+            const cs_netcdf_variable *variable = &self->file.variables[id];
+            if (variable->lat_axis >= 0 && !self->lat) {
+                self->lat = variable->axes[variable->lat_axis];
+                self->lon = variable->axes[variable->lon_axis];
+            }
+            for (int axis = 0; variable->lat_axis >= 0 && axis < variable->rank && !self->steps; axis++)
+                if (variable->axes[axis]->kind == (pass == 0 ? CS_AXIS_TIME : CS_AXIS_OTHER) &&
+                    (pass == 0 || self->source->array_count == 0))
+                    self->steps = variable->axes[axis];
+        }
+    }
+}
+
+static bool read_grid(layout *self, cs_error *error) {
+    int height = (int)self->lat->length, width = (int)self->lon->length;
+    cs_source *source = self->source;
+    if (self->lat->coordinate < 0 && self->lon->coordinate < 0) {
+        cs_append(&source->matches,
+                  "the file has no coordinates, so it is taken as global, from the south and from 0 east\n");
+        source->grid = cs_grid_global(height, width);
+        return true;
+    }
+    double *lat =
+        self->lat->coordinate >= 0 ? cs_netcdf_values(&self->file, self->lat->coordinate, height) : NULL;
+    double *lon =
+        self->lon->coordinate >= 0 ? cs_netcdf_values(&self->file, self->lon->coordinate, width) : NULL;
+    bool ok = lat && lon ? cs_grid_from_coordinates(&source->grid, lat, height, lon, width, error)
+                         : cs_fail(error, "the values of %s cannot be read; write the file again with them",
+                                   lat ? self->lon->name : self->lat->name);
+    if (!ok)
+        cs_error_prefix(error, "%s", self->file.path);
+    free(lat);
+    free(lon);
+    return ok;
+}
+
+static int find_labels(const cs_netcdf_file *file) {
+    int found = -1;
+    for (int id = 0; id < file->variable_count; id++)
+        if (file->variables[id].lat_axis >= 0 &&
+            (found < 0 ? strcasecmp : strcmp)(file->variables[id].name, "LABELS") == 0)
+            found = id;
+    return found;
+}
+
+static bool place_everything(layout *self, cs_error *error) {
+    cs_source *source = self->source;
+    cs_netcdf_match labels = {.variable = find_labels(&self->file), .level_axis = -1};
+    cs_netcdf_inventory(&self->file, &source->inventory);
+    if (source->offered)
+        cs_netcdf_offer(&self->file, labels.variable, source->offered);
+    cs_plane plane = {0};
+    int set_axis = -1;
+    if (!place_channels(self, error) ||
+        (labels.variable >= 0 && !place_plane(self, &labels, &plane, &set_axis, error)))
+        return false;
+    adopt_remaining_axes(self);
+    int64_t sets = set_axis >= 0 ? plane.array->shape[set_axis] : labels.variable >= 0;
+    if (!cs_source_set_size(source, self->lat->length, self->lon->length,
+                            self->steps ? self->steps->length : 1, sets, error))
+        return false;
+    for (int set = 0; set < source->label_sets; set++) {
+        if (set_axis >= 0)
+            plane.at[set_axis] = set;
+        source->labels[set] = plane;
+    }
+    char text[CS_ATTRIBUTE_SIZE];
+    if (labels.variable >= 0 && cs_netcdf_text(&self->file, labels.variable, "source", text)[0])
+        source->label_origin = cs_copy_text(text);
+    return read_grid(self, error) && cs_netcdf_read_times(&self->file, self->steps, source->times, error);
+}
+
+bool cs_open_netcdf_layout(cs_source *source, cs_error *error) {
+    layout self = {.source = source, .file.path = source->store.path};
+    bool ok = open_file(&self, error) && cs_netcdf_catalogue(&self.file, error);
+    if (ok) {
+        self.arrays = cs_alloc((size_t)self.file.variable_count, sizeof(cs_array *));
+        ok = place_everything(&self, error);
+    }
+    free(self.arrays);
+    free(self.file.axes);
+    free(self.file.variables);
+    free(self.file.offsets);
+    return ok;
+}

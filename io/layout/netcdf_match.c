@@ -1,0 +1,184 @@
+// Finding the variable, and the level, that a channel's name stands for.
+#include "io/layout/netcdf_file.h"
+
+#include "base/memory.h"
+#include "io/sample/vocabulary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+// The best comes first.
+typedef enum { SAME_NAME, SAME_BUT_CASE, ALIAS, ALIAS_AT_LEVEL, STANDARD_NAME, NO_MATCH } quality;
+
+// In hPa. The caller frees them; NULL if the variable does not hold pressures.
+static double *read_pressures(const cs_netcdf_file *file, int variable, int64_t count) {
+    char text[CS_ATTRIBUTE_SIZE];
+    if (variable < 0 || cs_netcdf_text(file, variable, "formula_terms", text)[0] ||
+        strcasestr(cs_netcdf_text(file, variable, "long_name", text), "hybrid"))
+        return NULL;
+    cs_conversion to_pascals = {.scale = 0};
+    if (cs_netcdf_text(file, variable, "units", text)[0]
+            ? !cs_find_conversion(text, "Pa", &to_pascals)
+            : !cs_word_in_list(file->variables[variable].name,
+                               "level plev pressure pressure_level isobaricInhPa"))
+        return NULL;
+    double *values = cs_netcdf_values(file, variable, count), scale = to_pascals.scale / 100;
+    for (int64_t i = 0; values && !to_pascals.scale && i < count; i++)
+        scale = values[i] > 1100 || scale == 0.01 ? 0.01 : 1;
+    for (int64_t i = 0; values && i < count; i++)
+        values[i] *= scale;
+    return values;
+}
+
+// The pressures along one of a variable's axes, or of its scalar coordinate (`axis` is then -1).
+static double *levels_of(const cs_netcdf_file *file, int id, int *axis, int64_t *count) {
+    const cs_netcdf_variable *variable = &file->variables[id];
+    for (*axis = 0; *axis < variable->rank; ++*axis) {
+        const cs_netcdf_axis *candidate = variable->axes[*axis];
+        *count = candidate->length;
+        if (candidate->kind == CS_AXIS_LEVEL)
+            return read_pressures(file, candidate->coordinate, *count);
+    }
+    *axis = -1;
+    *count = 1;
+    char coordinates[CS_ATTRIBUTE_SIZE];
+    cs_netcdf_text(file, id, "coordinates", coordinates);
+    double *levels = NULL;
+    for (int other = 0; !levels && other < file->variable_count; other++)
+        if (file->variables[other].rank == 0 && cs_word_in_list(file->variables[other].name, coordinates))
+            levels = read_pressures(file, other, 1);
+    return levels;
+}
+
+static bool pick_level(const cs_netcdf_file *file, double level, cs_netcdf_match *match) {
+    int64_t count;
+    int axis;
+    double *levels = levels_of(file, match->variable, &axis, &count);
+    bool found = false;
+    for (int i = 0; levels && i < count && !found; i++) {
+        found = fabs(levels[i] - level) < 1e-4 * level;
+        if (found)
+            *match = (cs_netcdf_match){match->variable, axis, i, level};
+    }
+    free(levels);
+    return found;
+}
+
+static bool has_variable(const cs_netcdf_file *file, const char *name) {
+    for (int id = 0; id < file->variable_count; id++)
+        if (strcasecmp(file->variables[id].name, name) == 0)
+            return true;
+    return false;
+}
+
+static quality rate(const cs_netcdf_file *file, const char *name, const cs_meaning *wanted,
+                    cs_netcdf_match *match) {
+    const char *own = file->variables[match->variable].name;
+    if (strcasecmp(own, name) == 0)
+        return strcmp(own, name) == 0 ? SAME_NAME : SAME_BUT_CASE;
+    if (wanted->explicit_level && strcasecmp(own, wanted->variable) == 0 &&
+        pick_level(file, wanted->level, match))
+        return strcmp(own, wanted->variable) == 0 ? SAME_NAME : SAME_BUT_CASE;
+    // CESM's U10, which has no V10 beside it, is a speed.
+    if (!wanted->quantity || (strcmp(own, "U10") == 0 && !has_variable(file, "V10")))
+        return NO_MATCH;
+    cs_meaning meaning = cs_meaning_of(own);
+    if (cs_same_meaning(wanted, &meaning))
+        return ALIAS;
+    if (meaning.quantity == wanted->quantity && meaning.level == 0 && pick_level(file, wanted->level, match))
+        return ALIAS_AT_LEVEL;
+    char standard_name[CS_ATTRIBUTE_SIZE];
+    if (!cs_word_in_list(cs_netcdf_text(file, match->variable, "standard_name", standard_name),
+                         wanted->quantity->standard_names))
+        return NO_MATCH;
+    return (wanted->level > 0 ? pick_level(file, wanted->level, match) : !wanted->quantity->on_levels)
+               ? STANDARD_NAME
+               : NO_MATCH;
+}
+
+bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *inventory,
+                    cs_netcdf_match *match, cs_error *error) {
+    cs_meaning wanted = cs_meaning_of(name);
+    quality best = NO_MATCH;
+    int rival = -1;
+    for (int id = 0; id < file->variable_count; id++) {
+        cs_netcdf_match candidate = {.variable = id, .level_axis = -1};
+        quality rating = file->variables[id].lat_axis >= 0 ? rate(file, name, &wanted, &candidate) : NO_MATCH;
+        if (rating < best) {
+            best = rating;
+            *match = candidate;
+            rival = -1;
+        } else if (rating == best) {
+            rival = id;
+        }
+    }
+    if (best == NO_MATCH)
+        return cs_fail(error, "%s: no variable matches the channel %s; choose --channels among: %s",
+                       file->path, name, inventory);
+    if (rival >= 0)
+        return cs_fail(
+            error, "%s: both %s and %s could be the channel %s; name one with --channels, among: %s",
+            file->path, file->variables[match->variable].name, file->variables[rival].name, name, inventory);
+    return true;
+}
+
+void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
+    for (int id = 0; id < file->variable_count; id++) {
+        if (file->variables[id].lat_axis < 0)
+            continue;
+        cs_append(text, "%s%s", **text ? ", " : "", file->variables[id].name);
+        int64_t count;
+        int axis;
+        double *levels = levels_of(file, id, &axis, &count);
+        for (int i = 0; levels && i < count; i++)
+            cs_append(text, "%c%g", i ? '|' : '@', levels[i]);
+        free(levels);
+        char units[CS_ATTRIBUTE_SIZE];
+        if (cs_netcdf_text(file, id, "units", units)[0])
+            cs_append(text, " [%s]", units);
+    }
+}
+
+// Adds a name unless it finds nothing, or the same as an earlier one.
+static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match *taken,
+                  cs_channels *channels) {
+    cs_netcdf_match match;
+    cs_error ignored;
+    if (!cs_netcdf_find(file, name, "", &match, &ignored))
+        return;
+    for (int k = 0; k < channels->count; k++)
+        if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
+            return;
+    const cs_netcdf_variable *variable = &file->variables[match.variable];
+    int series = 0;
+    for (int axis = 0; axis < variable->rank; axis++) {
+        const cs_netcdf_axis *other = variable->axes[axis];
+        if (axis != variable->lat_axis && axis != variable->lon_axis && axis != match.level_axis &&
+            other->length > 1)
+            series += other->kind == CS_AXIS_TIME || other->kind == CS_AXIS_OTHER ? 1 : 2;
+    }
+    if (series <= 1 && cs_channels_add(channels, name, &ignored))
+        taken[channels->count - 1] = match;
+}
+
+void cs_netcdf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) {
+    cs_netcdf_match taken[CS_MAX_CHANNELS] = {0};
+    for (int index = 0; index < CS_CAM5_CHANNELS; index++)
+        offer(file, cs_cam5_name(index), taken, channels);
+    for (int id = 0; id < file->variable_count; id++) {
+        if (file->variables[id].lat_axis < 0 || id == labels)
+            continue;
+        int64_t count;
+        int axis;
+        double *levels = levels_of(file, id, &axis, &count);
+        if (!levels)
+            offer(file, file->variables[id].name, taken, channels);
+        for (int i = 0; levels && i < count; i++) {
+            char *name = cs_format("%s@%g", file->variables[id].name, levels[i]);
+            offer(file, name, taken, channels);
+            free(name);
+        }
+        free(levels);
+    }
+}

@@ -1,0 +1,42 @@
+// Reading latitude-longitude planes out of arrays: one pass, a tile at a time while it is in the cache,
+// converts, unpacks, normalises and turns them into the network's orientation.
+#ifndef CS_IO_LAYOUT_PLANE_H
+#define CS_IO_LAYOUT_PLANE_H
+
+#include "io/geo/grid.h"
+#include "io/layout/array.h"
+#include "io/sample/scaling.h"
+
+enum { CS_MAX_MISSING_VALUES = 4 };
+
+typedef struct {
+    const cs_array *array;
+    int64_t at[CS_HDF5_MAX_RANK]; // its index on the axes other than these two
+    int lat_axis, lon_axis;
+    int step_axis;                        // -1 for none
+    float missing[CS_MAX_MISSING_VALUES]; // stored values that stand for none; NaN where unused
+    double scale, offset;                 // from stored to physical values
+} cs_plane;
+
+// With no missing values, no packing, and no steps.
+cs_plane cs_plane_of(const cs_array *array, int lat_axis, int lon_axis);
+
+// A plane, and where its band of (rows, width) goes: to `fields` or else to `labels`.
+typedef struct {
+    cs_plane plane;
+    float *fields;
+    cs_scaling scaling;
+    uint8_t *labels;
+    int classes;
+} cs_plane_target;
+
+typedef struct {
+    const cs_grid *grid;
+    int first_row, rows;    // in the network's order
+    int64_t missing, bytes; // added to
+} cs_plane_band;
+
+// Planes that share tiles, as channels stored last do, are read together. Reorders `targets`.
+bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs_error *error);
+
+#endif

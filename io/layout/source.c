@@ -1,0 +1,278 @@
+#include "io/layout/source.h"
+
+#include "base/memory.h"
+#include "io/file/files.h"
+#include "io/sample/vocabulary.h"
+#include "net/network.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef enum { UNREADABLE, FOREIGN, CLASSIC_NETCDF, HDF5, GRIB } file_kind;
+
+static file_kind sniff(const cs_store *store) {
+    char start[8] = {0};
+    if (pread(store->descriptor, start, sizeof start, 0) < 0)
+        return UNREADABLE;
+    if (memcmp(start, "CDF", 3) == 0 && (start[3] == 1 || start[3] == 2 || start[3] == 5))
+        return CLASSIC_NETCDF;
+    if (memcmp(start, "GRIB", 4) == 0)
+        return GRIB;
+    // HDF5 may start after a user block of 512 bytes times a power of 2.
+    for (int64_t offset = 0; offset < store->size && offset <= 1 << 20; offset = offset ? 2 * offset : 512)
+        if (pread(store->descriptor, start, sizeof start, offset) == sizeof start &&
+            memcmp(start, "\211HDF\r\n\032\n", sizeof start) == 0)
+            return HDF5;
+    return FOREIGN;
+}
+
+bool cs_file_looks_like_data(const char *path) {
+    cs_store store;
+    file_kind kind = cs_store_open(&store, path, &(cs_error){0}) ? sniff(&store) : UNREADABLE;
+    cs_store_close(&store);
+    return kind == CLASSIC_NETCDF || kind == HDF5;
+}
+
+bool cs_name_looks_like_data(const char *name) {
+    return cs_word_in_list(cs_path_extension(name), ".h5 .hdf5 .he5 .nc .nc4 .nc3 .cdf .netcdf");
+}
+
+char *cs_labels_companion(const char *path) {
+    const char *name = cs_path_name(path);
+    if (strncasecmp(name, "data-", 5) != 0)
+        return NULL;
+    return cs_format("%.*s%s%s", (int)(name - path), path,
+                     name[1] == 'A'   ? "LABELS"
+                     : name[0] == 'D' ? "Labels"
+                                      : "labels",
+                     name + 4);
+}
+
+void cs_append(char **text, const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    size_t length = strlen(*text), added = (size_t)vsnprintf(NULL, 0, format, arguments);
+    *text = cs_resize(*text, length + added + 1, 1);
+    vsnprintf(*text + length, added + 1, format, again);
+    va_end(again);
+    va_end(arguments);
+}
+
+void cs_range_of_statistics(const double *entries, int count, int64_t stride, float *min, float *max) {
+    *min = (float)(count > 2 ? fmin(entries[0], entries[2 * stride]) : entries[0]);
+    *max = (float)entries[stride];
+}
+
+cs_array *cs_source_new_array(cs_source *source) {
+    source->arrays = cs_resize(source->arrays, (size_t)source->array_count + 1, sizeof(cs_array *));
+    return source->arrays[source->array_count++] = cs_alloc(1, sizeof(cs_array));
+}
+
+bool cs_source_set_size(cs_source *source, int64_t height, int64_t width, int64_t steps, int64_t label_sets,
+                        cs_error *error) {
+    const char *path = source->store.path;
+    if (height > CS_MAX_GRID_SIDE || width > CS_MAX_GRID_SIDE || height * width > CS_MAX_GRID_POINTS)
+        return cs_fail(error,
+                       "%s: it claims a grid of %lld x %lld, beyond the limit of %d a side and %d points; if "
+                       "the file is sound, cut it into regions",
+                       path, (long long)height, (long long)width, CS_MAX_GRID_SIDE, CS_MAX_GRID_POINTS);
+    if (steps > CS_MAX_FILE_STEPS || label_sets > CS_MAX_LABEL_SETS)
+        return cs_fail(error,
+                       "%s: it claims %lld time steps and %lld label sets, beyond the limit of %d and %d a "
+                       "file; if the file is sound, divide it",
+                       path, (long long)steps, (long long)label_sets, CS_MAX_FILE_STEPS, CS_MAX_LABEL_SETS);
+    if (height < 1 || width < 1 || steps < 1)
+        return cs_fail(error,
+                       "%s: it holds no values (%lld steps of %lld x %lld); write it again or remove it",
+                       path, (long long)steps, (long long)height, (long long)width);
+    source->steps = (int)steps;
+    source->times = cs_alloc((size_t)steps, sizeof *source->times);
+    source->label_sets = (int)label_sets;
+    source->labels = cs_alloc((size_t)label_sets + 1, sizeof *source->labels);
+    return true;
+}
+
+static bool open_layout(cs_source *source, cs_error *error) {
+    cs_store *store = &source->store;
+    switch (sniff(store)) {
+    case UNREADABLE:
+        return cs_fail(error, "%s: cannot read it: %s; check the file system", store->path, strerror(errno));
+    case GRIB:
+        return cs_fail(error, "%s: it is GRIB; convert it with cdo -f nc copy or grib_to_netcdf",
+                       store->path);
+    case FOREIGN:
+        return cs_fail(error, "%s: %s; copy it again or remove it", store->path,
+                       store->size ? "it is neither an HDF5 nor a NetCDF file" : "the file is empty");
+    case HDF5:
+        store->hdf5 = cs_hdf5_open(store->path, error);
+        if (store->hdf5 < 0)
+            return false;
+        if (cs_hdf5_exists(store->hdf5, "climate"))
+            return cs_open_hdf5_layout(source, error);
+        break;
+    case CLASSIC_NETCDF:
+        break;
+    }
+    return cs_open_netcdf_layout(source, error);
+}
+
+cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_source_detail detail,
+                          cs_error *error) {
+    cs_source *source = cs_alloc(1, sizeof *source);
+    source->channel_count = channels ? channels->count : 0;
+    source->channels = cs_alloc((size_t)source->channel_count + 1, sizeof *source->channels);
+    for (int k = 0; k < source->channel_count; k++) {
+        cs_source_channel *channel = &source->channels[k];
+        memcpy(channel->name, channels->names[k], CS_CHANNEL_NAME_SIZE);
+        memcpy(channel->origin, channels->names[k], CS_CHANNEL_NAME_SIZE);
+        snprintf(channel->units, CS_CHANNEL_NAME_SIZE, "%s", cs_units_of(channel->name));
+        channel->position = -1;
+    }
+    source->matches = cs_copy_text("");
+    source->inventory = cs_copy_text("");
+    source->offered = detail == CS_OFFER ? cs_alloc(1, sizeof *source->offered) : NULL;
+
+    bool ok = cs_store_open(&source->store, path, error);
+    if (ok) {
+        cs_hdf5_lock();
+        ok = open_layout(source, error);
+        cs_hdf5_unlock();
+    }
+    if (!ok) {
+        int cause = errno;
+        cs_source_close(source);
+        errno = cause;
+        return NULL;
+    }
+    if (source->steps == 1 && source->times[0].calendar == CS_NO_TIME)
+        source->times[0] = cs_time_from_name(cs_path_name(path));
+    return source;
+}
+
+void cs_source_close(cs_source *source) {
+    if (!source)
+        return;
+    for (int i = 0; i < source->array_count; i++) {
+        cs_array_close(source->arrays[i]);
+        free(source->arrays[i]);
+    }
+    cs_store_close(&source->label_store);
+    cs_store_close(&source->store);
+    cs_grid_free(&source->grid);
+    free(source->arrays);
+    free(source->times);
+    free(source->channels);
+    free(source->labels);
+    free(source->label_origin);
+    free(source->matches);
+    free(source->inventory);
+    free(source->offered);
+    free(source->ranges.values);
+    free(source->packing.values);
+    free(source);
+}
+
+static const float *table_pair(const cs_source *source, const cs_channel_table *table, int step,
+                               int position) {
+    return table->values + 2 * ((int64_t)(table->per_step ? step : 0) * source->stored_channels + position);
+}
+
+static cs_plane plane_at_step(cs_plane plane, int step) {
+    if (plane.step_axis >= 0)
+        plane.at[plane.step_axis] = step;
+    return plane;
+}
+
+static float grid_value(const cs_source_channel *channel, double lat) {
+    return (float)(strcasecmp(channel->name, "latitude") == 0 ? lat : fabs(lat));
+}
+
+static void fill_from_grid(const cs_source_channel *channel, const cs_plane_band *band, cs_scaling scaling,
+                           float *values) {
+    for (int row = band->first_row; row < band->first_row + band->rows; row++) {
+        float value = (grid_value(channel, band->grid->lat[row]) - scaling.shift) * scaling.factor;
+        for (int column = 0; column < band->grid->width; column++)
+            *values++ = value;
+    }
+}
+
+// Fills the channels that come from the grid, and returns the number of targets for the others.
+static int aim_fields(const cs_source *source, int step, const cs_request *request, const cs_plane_band *band,
+                      cs_plane_target *targets) {
+    int count = 0;
+    for (int k = 0; k < source->channel_count; k++) {
+        const cs_source_channel *channel = &source->channels[k];
+        cs_plane_target target = {.plane = plane_at_step(channel->plane, step),
+                                  .fields = request->fields + (int64_t)k * band->rows * source->grid.width,
+                                  .scaling = cs_scaling_of(request->normalization, k)};
+        if (!channel->plane.array) {
+            fill_from_grid(channel, band, target.scaling, target.fields);
+            continue;
+        }
+        if (source->packing.values) {
+            const float *packing = table_pair(source, &source->packing, step, channel->position);
+            target.plane.scale = packing[0];
+            target.plane.offset = packing[1];
+        }
+        targets[count++] = target;
+    }
+    return count;
+}
+
+bool cs_source_read(const cs_source *source, int step, int classes, cs_request *request, cs_error *error) {
+    const char *path = source->store.path;
+    cs_plane_band band = {.grid = &source->grid,
+                          .first_row = request->rows ? request->first_row : 0,
+                          .rows = request->rows ? request->rows : source->grid.height};
+    if (band.first_row < 0 || band.rows < 0 || band.rows > source->grid.height - band.first_row)
+        return cs_fail(error, "%s: it has %d rows, and not the %d from row %d on; use files of one size",
+                       path, source->grid.height, band.rows, band.first_row);
+    if (request->labels && (request->label_set < 0 || request->label_set >= source->label_sets))
+        return cs_fail(error, "%s: it has %d label sets, so none numbered %d; %s", path, source->label_sets,
+                       request->label_set,
+                       source->label_sets ? "lower --label-id" : "make labels with climseg-data label");
+
+    cs_plane_target *targets = cs_alloc((size_t)source->channel_count + 1, sizeof *targets);
+    int count = request->fields ? aim_fields(source, step, request, &band, targets) : 0;
+    if (request->labels)
+        targets[count++] = (cs_plane_target){.plane = plane_at_step(source->labels[request->label_set], step),
+                                             .labels = request->labels,
+                                             .classes = classes};
+    bool ok = cs_planes_read(targets, count, &band, error);
+    free(targets);
+    request->missing += ok ? band.missing : 0;
+    request->bytes += band.bytes;
+    return ok;
+}
+
+void cs_source_range_of_grid(const cs_source *source, cs_normalization *range) {
+    for (int k = 0; k < source->channel_count; k++) {
+        const cs_source_channel *channel = &source->channels[k];
+        for (int row = 0; !channel->plane.array && row < source->grid.height; row++) {
+            range->min[k] = fminf(range->min[k], grid_value(channel, source->grid.lat[row]));
+            range->max[k] = fmaxf(range->max[k], grid_value(channel, source->grid.lat[row]));
+        }
+    }
+}
+
+bool cs_source_stated_range(const cs_source *source, int step, cs_normalization *range) {
+    if (!source->ranges.values)
+        return false;
+    *range = cs_normalization_empty(source->channel_count);
+    cs_source_range_of_grid(source, range);
+    for (int k = 0; k < source->channel_count; k++) {
+        if (!source->channels[k].plane.array)
+            continue;
+        const float *stated = table_pair(source, &source->ranges, step, source->channels[k].position);
+        if (!isfinite(stated[0]) || !isfinite(stated[1]) || stated[0] > stated[1])
+            return false;
+        range->min[k] = stated[0];
+        range->max[k] = stated[1];
+    }
+    return true;
+}

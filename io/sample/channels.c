@@ -1,0 +1,65 @@
+#include "io/sample/channels.h"
+
+#include "io/sample/vocabulary.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *const CAM5_NAMES[CS_CAM5_CHANNELS] = {"TMQ",    "U850",  "V850", "UBOT", "VBOT",  "QREFHT",
+                                                         "PS",     "PSL",   "T200", "T500", "PRECT", "TS",
+                                                         "TREFHT", "Z1000", "Z200", "ZBOT"};
+
+const char *cs_cam5_name(int index) {
+    return CAM5_NAMES[index];
+}
+
+int cs_cam5_index(const char *name) {
+    for (int index = 0; index < CS_CAM5_CHANNELS; index++)
+        if (strcasecmp(name, CAM5_NAMES[index]) == 0)
+            return index;
+    return -1;
+}
+
+static bool is_pressure(const char *text) {
+    char *end;
+    double level = strtod(text, &end);
+    return level > 0 && level <= 1100 && (!*end || strcasecmp(end, "hPa") == 0);
+}
+
+bool cs_channels_add(cs_channels *channels, const char *text, cs_error *error) {
+    if (channels->count == CS_MAX_CHANNELS)
+        return cs_fail_usage(error, "--channels: at most %d channels can be read; name fewer",
+                             CS_MAX_CHANNELS);
+    if (!text[0] || strlen(text) >= CS_CHANNEL_NAME_SIZE)
+        return cs_fail_usage(error, "--channels: '%s' is no name of 1 to %d bytes; check it", text,
+                             CS_CHANNEL_NAME_SIZE - 1);
+    const char *at = strrchr(text, '@');
+    if (at && (at == text || !is_pressure(at + 1)))
+        return cs_fail_usage(error, "--channels: '%s' is no variable at a pressure in hPa; write it as u@850",
+                             text);
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (!*end && number < 0)
+        return cs_fail_usage(error, "--channels: %s is negative; indices count from 0", text);
+    int index = *end ? cs_cam5_index(text) : number < CS_CAM5_CHANNELS ? (int)number : -1;
+    snprintf(channels->names[channels->count++], CS_CHANNEL_NAME_SIZE, "%s",
+             index >= 0 ? CAM5_NAMES[index] : text);
+    return true;
+}
+
+void cs_channels_from_indices(cs_channels *channels, const int *indices, int count) {
+    *channels = (cs_channels){.count = count};
+    for (int i = 0; i < count; i++)
+        snprintf(channels->names[i], CS_CHANNEL_NAME_SIZE, "%s", CAM5_NAMES[indices[i]]);
+}
+
+bool cs_channel_flips_sign(const char *name) {
+    const cs_quantity *quantity = cs_meaning_of(name).quantity;
+    return quantity ? quantity->meridional : cs_word_in_list(name, "latitude v100 100v V50M V2M");
+}
+
+bool cs_channel_from_grid(const char *name) {
+    return cs_word_in_list(name, "latitude abs_latitude");
+}

@@ -1,0 +1,260 @@
+#include "io/sample/dataset_state.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "io/file/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { BAND_VALUES = 16 << 20 };
+
+void cs_dataset_close(cs_dataset *dataset) {
+    if (!dataset)
+        return;
+    struct cs_dataset_state *state = dataset->state;
+    if (state->missing_report)
+        cs_warn("%s", state->missing_report);
+    for (int slot = 0; slot < CS_OPEN_SOURCES; slot++)
+        cs_source_close(state->open[slot].source);
+    pthread_mutex_destroy(&state->mutex);
+    cs_index_free(&state->origin);
+    free(state->missing_report);
+    free(state->stats_path);
+    free(state->counted);
+    free(state->class_pixels);
+    free(state);
+    for (int64_t file = 0; file < dataset->file_count; file++)
+        free(dataset->files[file].name);
+    cs_grid_free(&dataset->grid);
+    free(dataset->files);
+    free(dataset->samples);
+    free(dataset->matches);
+    free(dataset->folder);
+    free(dataset);
+}
+
+bool cs_dataset_check_size(const cs_dataset *dataset, int height, int width, cs_error *error) {
+    int size[] = {height, width};
+    if (dataset->world)
+        cs_broadcast(size, sizeof size, 0, dataset->world->comm);
+    const cs_data_file *file = dataset->files, *end = file + dataset->file_count;
+    while (file < end && file->height == size[0] && file->width == size[1])
+        file++;
+    bool ok =
+        file == end ||
+        cs_fail(error,
+                "%s/%s: its grid is %d x %d, but other samples are %d x %d; remove it, or put them on one "
+                "grid with climseg-data import --grid",
+                dataset->folder, file->name, file->height, file->width, size[0], size[1]);
+    return cs_dataset_agree(dataset, ok, error);
+}
+
+const cs_data_file *cs_dataset_file_of(const cs_dataset *dataset, int64_t sample) {
+    return &dataset->files[dataset->samples[sample].file];
+}
+
+char *cs_dataset_path(const cs_dataset *dataset, int64_t file) {
+    return cs_path_join(dataset->folder, dataset->files[file].name);
+}
+
+char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    return file->steps > 1 ? cs_format("%s[%d]", file->name, dataset->samples[sample].step)
+                           : cs_copy_text(file->name);
+}
+
+void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count) {
+    struct cs_dataset_state *state = dataset->state;
+    pthread_mutex_lock(&state->mutex);
+    if (count > 0 && !state->missing_reported && !state->missing_report) {
+        char *name = cs_dataset_sample_name(dataset, sample), *path = cs_path_join(dataset->folder, name);
+        char *report =
+            cs_format("%s has %lld missing or non-finite values, which become 0 after normalisation; "
+                      "climseg-data check lists all such samples",
+                      path, (long long)count);
+        state->missing_reported = !dataset->world || dataset->world->rank == 0;
+        if (state->missing_reported) {
+            cs_warn("%s", report);
+            free(report);
+        } else {
+            state->missing_report = report;
+        }
+        free(path);
+        free(name);
+    }
+    pthread_mutex_unlock(&state->mutex);
+}
+
+void cs_dataset_report_missing(cs_dataset *dataset) {
+    struct cs_dataset_state *state = dataset->state;
+    if (!dataset->world)
+        return;
+    pthread_mutex_lock(&state->mutex);
+    int first =
+        state->missing_reported || state->missing_report ? dataset->world->rank : dataset->world->size;
+    pthread_mutex_unlock(&state->mutex);
+    cs_allreduce(&first, 1, MPI_INT, MPI_MIN, dataset->world->comm);
+    if (first == dataset->world->size)
+        return;
+    pthread_mutex_lock(&state->mutex);
+    if (first == dataset->world->rank && state->missing_report)
+        cs_warn("%s", state->missing_report);
+    free(state->missing_report);
+    state->missing_report = NULL;
+    state->missing_reported = true;
+    pthread_mutex_unlock(&state->mutex);
+}
+
+cs_source *cs_dataset_open_source(const cs_dataset *dataset, const char *name, cs_error *error) {
+    char *path = cs_path_join(dataset->folder, name);
+    cs_source *source;
+    int attempt = 0;
+    do {
+        errno = 0;
+        source = cs_source_open(path, &dataset->channels, CS_PLAIN, error);
+    } while (!source && cs_errno_may_pass(errno) && cs_retry_pause(++attempt));
+    free(path);
+    return source;
+}
+
+// Puts a source in the place of the one that has been idle longest, and returns what is to be closed.
+static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_source *source) {
+    struct cs_open_source *oldest = NULL;
+    for (struct cs_open_source *slot = state->open; slot < state->open + CS_OPEN_SOURCES; slot++)
+        if (slot->users == 0 && (!oldest || slot->last_use < oldest->last_use))
+            oldest = slot;
+    if (!oldest)
+        return NULL;
+    cs_source *evicted = oldest->source;
+    *oldest = (struct cs_open_source){source, file, ++state->uses, 1};
+    return evicted;
+}
+
+// A few files stay open, since the next read is often of another step, band or label set of the same.
+static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
+    struct cs_dataset_state *state = dataset->state;
+    cs_source *source = NULL;
+    pthread_mutex_lock(&state->mutex);
+    for (struct cs_open_source *slot = state->open; !source && slot < state->open + CS_OPEN_SOURCES; slot++) {
+        if (slot->source && slot->file == file) {
+            source = slot->source;
+            slot->users++;
+            slot->last_use = ++state->uses;
+        }
+    }
+    pthread_mutex_unlock(&state->mutex);
+    const cs_data_file *listed = &dataset->files[file];
+    if (source || !(source = cs_dataset_open_source(dataset, listed->name, error)))
+        return source;
+    if (source->steps != listed->steps || source->grid.height != listed->height ||
+        source->grid.width != listed->width) {
+        cs_error_set(error, CS_EXIT_FAILED,
+                     "%s: it now has %d steps of %d x %d, not %d of %d x %d as listed; start again, after "
+                     "climseg-data stats if the folder has a stats.h5",
+                     source->store.path, source->steps, source->grid.height, source->grid.width,
+                     listed->steps, listed->height, listed->width);
+        cs_source_close(source);
+        return NULL;
+    }
+    pthread_mutex_lock(&state->mutex);
+    cs_source *evicted = keep_open(state, file, source);
+    pthread_mutex_unlock(&state->mutex);
+    cs_source_close(evicted);
+    return source;
+}
+
+// After a failure the file is opened anew, which cures a stale handle.
+static void release(cs_dataset *dataset, cs_source *source, bool failed) {
+    struct cs_dataset_state *state = dataset->state;
+    pthread_mutex_lock(&state->mutex);
+    for (struct cs_open_source *slot = state->open; source && slot < state->open + CS_OPEN_SOURCES; slot++) {
+        if (slot->source == source) {
+            slot->users--;
+            if (failed) {
+                slot->file = -1;
+                slot->last_use = 0;
+            }
+            source = NULL;
+        }
+    }
+    pthread_mutex_unlock(&state->mutex);
+    cs_source_close(source);
+}
+
+bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error) {
+    const cs_sample *entry = &dataset->samples[sample];
+    char *path = cs_dataset_path(dataset, entry->file);
+    cs_region region = cs_region_begin(dataset->options.observer, CS_REGION_READ_SAMPLE, 0, path);
+    cs_request own = *request;
+    own.label_set += dataset->options.label_id;
+    bool ok = false;
+    for (int attempt = 1;; attempt++) {
+        cs_source *source = acquire(dataset, entry->file, error);
+        if (!source)
+            break;
+        errno = 0;
+        ok = cs_source_read(source, entry->step, dataset->options.classes, &own, error);
+        bool may_pass = cs_errno_may_pass(errno);
+        release(dataset, source, !ok);
+        if (ok || !may_pass || !cs_retry_pause(attempt))
+            break;
+    }
+    region.number = own.bytes - request->bytes;
+    cs_region_end(&region);
+    free(path);
+    if (request->normalization)
+        cs_dataset_note_missing(dataset, sample, own.missing - request->missing);
+    request->missing = own.missing;
+    request->bytes = own.bytes;
+    return ok;
+}
+
+bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error) {
+    cs_source *source = acquire(dataset, file, error);
+    if (!source)
+        return false;
+    *grid = cs_grid_copy(&source->grid);
+    release(dataset, source, false);
+    return true;
+}
+
+bool cs_dataset_stated_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, bool *stated,
+                             cs_error *error) {
+    cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    if (!source)
+        return false;
+    *stated = cs_source_stated_range(source, dataset->samples[sample].step, range);
+    release(dataset, source, false);
+    return true;
+}
+
+int cs_dataset_band_rows(const cs_dataset *dataset, int64_t sample) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    int rows = BAND_VALUES / (CS_MAX(dataset->channels.count, 1) * file->width);
+    return CS_MAX(1, CS_MIN(rows, file->height));
+}
+
+bool cs_dataset_widen_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, cs_error *error) {
+    cs_normalization own;
+    bool stated;
+    if (!cs_dataset_stated_range(dataset, sample, &own, &stated, error))
+        return false;
+    if (stated) {
+        cs_normalization_merge(range, &own);
+        return true;
+    }
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    int rows = cs_dataset_band_rows(dataset, sample);
+    cs_request request = {
+        .fields = cs_resize(NULL, (size_t)rows * file->width * dataset->channels.count + 1, sizeof(float))};
+    bool ok = true;
+    for (; ok && request.first_row < file->height; request.first_row += rows) {
+        request.rows = CS_MIN(rows, file->height - request.first_row);
+        ok = cs_dataset_read(dataset, sample, &request, error);
+        if (ok)
+            cs_normalization_widen(range, request.fields, (int64_t)request.rows * file->width);
+    }
+    free(request.fields);
+    return ok;
+}

@@ -1,0 +1,56 @@
+#include "io/sample/normalization.h"
+
+#include "io/sample/scaling.h"
+
+cs_normalization cs_normalization_empty(int channels) {
+    cs_normalization range = {.channels = channels};
+    for (int channel = 0; channel < channels; channel++) {
+        range.min[channel] = INFINITY;
+        range.max[channel] = -INFINITY;
+    }
+    return range;
+}
+
+CS_READER_LOOP static void widen_channel(const float *values, int64_t count, float *min, float *max) {
+    float least = *min, most = *max;
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (int64_t i = 0; i < count; i++) {
+        // Comparisons with NaN are false, which leaves it out.
+        least = values[i] < least ? values[i] : least;
+        most = values[i] > most ? values[i] : most;
+    }
+    *min = least;
+    *max = most;
+}
+
+void cs_normalization_widen(cs_normalization *range, const float *fields, int64_t pixels) {
+    for (int channel = 0; channel < range->channels; channel++)
+        widen_channel(fields + channel * pixels, pixels, &range->min[channel], &range->max[channel]);
+}
+
+void cs_normalization_merge(cs_normalization *range, const cs_normalization *other) {
+    for (int channel = 0; channel < range->channels; channel++) {
+        range->min[channel] = fminf(range->min[channel], other->min[channel]);
+        range->max[channel] = fmaxf(range->max[channel], other->max[channel]);
+    }
+}
+
+void cs_normalization_join(cs_normalization *range, MPI_Comm comm) {
+    cs_allreduce(range->min, (size_t)range->channels, MPI_FLOAT, MPI_MIN, comm);
+    cs_allreduce(range->max, (size_t)range->channels, MPI_FLOAT, MPI_MAX, comm);
+}
+
+CS_READER_LOOP static void scale_channel(const float *values, int64_t count, cs_scaling scaling,
+                                         float *result) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        float scaled = (values[i] - scaling.shift) * scaling.factor;
+        result[i] = isnan(values[i]) ? scaling.fill : scaled;
+    }
+}
+
+void cs_normalize(const cs_normalization *range, const float *fields, int64_t pixels, float *result) {
+    for (int channel = 0; channel < range->channels; channel++)
+        scale_channel(fields + channel * pixels, pixels, cs_scaling_of(range, channel),
+                      result + channel * pixels);
+}
