@@ -28,10 +28,36 @@ static bool has_own_kernel(const cpu_state *cpu, int kernel) {
     return kernel == 1 || (cpu->options.winograd && cs_tiling_supports(kernel));
 }
 
+enum { INTERIOR, TOP, BOTTOM, MOST_PIECES };
+
+// Cuts off the rows that touch other bands', so that the interior can be swept while those travel. Each
+// piece transforms the filters anew, so a low band stays whole. Returns the number of pieces.
+static int cut_at_halo(const cs_stage *stage, cs_stage *pieces) {
+    const cs_map *map = stage->halo;
+    pieces[INTERIOR] = pieces[TOP] = pieces[BOTTOM] = *stage;
+    if (!map || stage->kernel == 1)
+        return 1;
+    const int above = map->first_own_row - map->first_row, own_end = above + map->own_rows,
+              reach = stage->kernel / 2;
+    const int start = above ? CS_ROUND_UP(above + reach, CS_TILE) : 0;
+    const int end = own_end < map->rows ? (own_end - reach) / CS_TILE * CS_TILE : map->rows;
+    if (end - start < 8 * CS_TILE)
+        return 1;
+    pieces[TOP].rows = pieces[INTERIOR].first_row = start;
+    pieces[INTERIOR].rows = end - start;
+    pieces[BOTTOM].first_row = end;
+    pieces[BOTTOM].rows = map->rows - end;
+    return MOST_PIECES;
+}
+
 static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
     cpu_state *cpu = context;
     if (has_own_kernel(cpu, stage->kernel)) {
-        cpu->thread_floats = CS_MAX(cpu->thread_floats, cs_tiling_of(stage, cpu->threads).scratch);
+        cs_stage pieces[MOST_PIECES];
+        for (int i = cut_at_halo(stage, pieces) - 1; i >= 0; i--)
+            if (pieces[i].rows > 0)
+                cpu->thread_floats =
+                    CS_MAX(cpu->thread_floats, cs_tiling_of(&pieces[i], cpu->threads).scratch);
         return true;
     }
     if (!cpu->onednn)
@@ -40,10 +66,9 @@ static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
     return cpu->onednn && cs_onednn_plan(cpu->onednn, stage, &cpu->scratch_bytes, error);
 }
 
-static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
-    const cpu_state *cpu = context;
-    if (!has_own_kernel(cpu, stage->kernel))
-        return cs_onednn_run(cpu->onednn, stage, cpu->scratch, error);
+static void sweep(const cpu_state *cpu, const cs_stage *stage) {
+    if (stage->rows == 0)
+        return;
     const cs_vector_kernels *kernels = cpu->options.kernels;
     const cs_tiling tiling = cs_tiling_of(stage, cpu->threads);
     const int shares = tiling.shares, at_once = cpu->threads / shares;
@@ -61,6 +86,28 @@ static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
             kernels->add_filter_gradient(stage, &tiling, first + job / shares, job % shares,
                                          cpu->scratch + (job - job % shares) * cpu->thread_floats,
                                          cpu->thread_floats);
+    }
+}
+
+static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
+    const cpu_state *cpu = context;
+    cs_host *host = cpu->schedule.host;
+    cs_stage pieces[MOST_PIECES];
+    const bool own = has_own_kernel(cpu, stage->kernel), cut = own && cut_at_halo(stage, pieces) > 1;
+    if (cut && !stage->backward)
+        sweep(cpu, &pieces[INTERIOR]);
+    cs_host_await_halo(host);
+    if (!own)
+        return cs_onednn_run(cpu->onednn, stage, cpu->scratch, error);
+    if (!cut) {
+        sweep(cpu, stage);
+        return true;
+    }
+    sweep(cpu, &pieces[TOP]);
+    sweep(cpu, &pieces[BOTTOM]);
+    if (stage->backward) {
+        cs_host_return_halo(host);
+        sweep(cpu, &pieces[INTERIOR]);
     }
     return true;
 }

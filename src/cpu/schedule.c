@@ -115,12 +115,19 @@ static void span_map(const cs_host *host, cs_stage *stage, int map) {
     stage->columns = host->graph->maps[map].width;
 }
 
+static const cs_map *halo_of(const cs_host *host, const cs_op *op, int j) {
+    bool alone = host->backend.pass_samples == 1; // or the other samples' stages would still be to come
+    return host->graph->parts > 1 && j == 0 && alone && op->stride == 1 ? &host->graph->maps[op->stack[0]]
+                                                                        : NULL;
+}
+
 static bool forward_convolution(const cs_schedule *schedule, const cs_op *op, int j, int sample,
                                 cs_error *error) {
     const cs_host *host = schedule->host;
     const int input = op->stack[0], output = op->stack[op->inputs];
     cs_stage stage = begin_stage(host, op->kernel, op->first_layer + j, false);
     span_map(host, &stage, output);
+    stage.halo = halo_of(host, op, j);
     stage.source = begin_side(host, schedule->planes, input, op->stride, true);
     add_features(host, &stage, op, j ? op->inputs : 0, op->inputs + j, sample,
                  (filter_tap){.row = row_under(host, op, output, input)});
@@ -182,6 +189,7 @@ bool cs_schedule_backward(const cs_schedule *schedule, const cs_op *op, int j, i
 
     cs_stage stage = begin_stage(host, transposed ? 1 : op->kernel, op->first_layer + j, true);
     span_map(host, &stage, transposed ? input : output);
+    stage.halo = halo_of(host, op, j);
     stage.source = begin_side(host, schedule->planes, output, transposed ? 2 : 1, true);
     for (int tap = 0; transposed && tap < op->kernel * op->kernel; tap++)
         add_layer(host, &stage, op, 0, sample,

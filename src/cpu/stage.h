@@ -39,9 +39,11 @@ typedef struct {
 
 typedef struct {
     cs_side source, target;
-    int rows, columns; // of positions
-    int kernel;        // each position reads kernel x kernel source pixels around it
-    int id;            // below twice the graph's layers; unique among stages whose kernel is above 1
+    int rows, columns;  // of positions
+    int first_row;      // where those rows begin: a multiple of a tile's height
+    const cs_map *halo; // if the features' margins travel meanwhile: one of those maps
+    int kernel;         // each position reads kernel x kernel source pixels around it
+    int id;             // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;
     float *filter_gradient;

@@ -39,6 +39,7 @@ cs_tiling cs_tiling_of(const cs_stage *stage, int threads) {
     const bool winograd = stage->kernel > 1;
     const int span = winograd ? CS_TILE + stage->kernel - 1 : 1;
     cs_tiling tiling = {.side = winograd ? CS_TILE : 1, .points = span * span, .batch = winograd ? 24 : 48};
+    tiling.first_row = stage->first_row;
     tiling.tile_columns = CS_CEIL_DIV(stage->columns, tiling.side);
     tiling.tiles = (int64_t)CS_CEIL_DIV(stage->rows, tiling.side) * tiling.tile_columns;
     share_out(&tiling, stage, threads);

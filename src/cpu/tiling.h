@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     int side, points; // a tile's positions along each axis; its transformed values
-    int tile_columns;
+    int first_row, tile_columns;
     int64_t tiles;
     int batch; // tiles
     int groups, group_planes, shares;

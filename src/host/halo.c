@@ -17,7 +17,9 @@ struct cs_halo_plan {
     cs_halo_link *links;
     transfer *transfers;
     MPI_Request *requests;
-    float *inbox; // gradients wait here to be added
+    float *inbox;          // gradients wait here to be added
+    int in_flight;         // transfers
+    const cs_op *due_back; // the halo whose gradients are the next to be sent
 };
 
 // Lists an operation's transfers in `buffers`; with NULL, only their sizes. Both ends list theirs in the
@@ -84,29 +86,48 @@ static void start_swap(const cs_host *host, int part, const float *sent, size_t 
 
 void cs_host_halo(cs_host *host, const cs_op *op) {
     struct cs_halo_plan *plan = host->halo_plan;
-    int count = list_transfers(host, plan, op, host->values, host->samples);
-    for (int i = 0; i < count; i++) {
+    plan->in_flight = list_transfers(host, plan, op, host->values, host->samples);
+    for (int i = 0; i < plan->in_flight; i++) {
         const transfer *rows = &plan->transfers[i];
         start_swap(host, rows->part, rows->lent, rows->lent_floats, rows->borrowed, rows->borrowed_floats,
                    &plan->requests[2 * i]);
     }
-    for (int i = 0; i < 2 * count; i++)
-        cs_wait(&plan->requests[i]);
 }
 
-void cs_host_halo_backward(cs_host *host, const cs_op *op) {
+void cs_host_await_halo(cs_host *host) {
     struct cs_halo_plan *plan = host->halo_plan;
-    int count = list_transfers(host, plan, op, host->gradients, host->samples);
+    if (!plan)
+        return;
+    for (int i = 0; i < 2 * plan->in_flight; i++)
+        cs_wait(&plan->requests[i]);
+    plan->in_flight = 0;
+}
+
+void cs_host_expect_halo_backward(cs_host *host, const cs_op *op) {
+    host->halo_plan->due_back = op;
+}
+
+void cs_host_return_halo(cs_host *host) {
+    struct cs_halo_plan *plan = host->halo_plan;
+    if (!plan || !plan->due_back)
+        return;
+    plan->in_flight = list_transfers(host, plan, plan->due_back, host->gradients, host->samples);
+    plan->due_back = NULL;
     float *inbox = plan->inbox;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < plan->in_flight; i++) {
         const transfer *rows = &plan->transfers[i];
         start_swap(host, rows->part, rows->borrowed, rows->borrowed_floats, inbox, rows->lent_floats,
                    &plan->requests[2 * i]);
         inbox += rows->lent_floats;
     }
-    for (int i = 0; i < 2 * count; i++)
-        cs_wait(&plan->requests[i]);
-    inbox = plan->inbox;
+}
+
+void cs_host_halo_backward(cs_host *host) {
+    struct cs_halo_plan *plan = host->halo_plan;
+    cs_host_return_halo(host);
+    const int count = plan->in_flight;
+    cs_host_await_halo(host);
+    const float *inbox = plan->inbox;
     for (const transfer *rows = plan->transfers; rows < plan->transfers + count; rows++) {
 #pragma omp simd
         for (size_t i = 0; i < rows->lent_floats; i++)

@@ -135,4 +135,10 @@ static inline float cs_host_gate(const cs_host *host) {
 // Makes a map's gradient ready to be added to, by zeroing it if nothing has been yet.
 void cs_host_begin_gradient(cs_host *host, int map);
 
+// Other bands' rows may still be on their way when `forward` is called: it must await them before it reads
+// any, and before it returns. `backward` may send their gradients back as soon as it has completed them.
+// Both do nothing where there is nothing to do.
+void cs_host_await_halo(cs_host *host);
+void cs_host_return_halo(cs_host *host);
+
 #endif

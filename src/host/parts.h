@@ -28,8 +28,11 @@ void cs_host_pool_backward(cs_host *host, const cs_op *op);
 // halo.c
 struct cs_halo_plan *cs_host_plan_halos(const cs_host *host);
 void cs_host_free_halos(struct cs_halo_plan *plan);
+// Only starts the exchange: the next operation awaits it.
 void cs_host_halo(cs_host *host, const cs_op *op);
-void cs_host_halo_backward(cs_host *host, const cs_op *op);
+// Before the backward pass of the operation that follows halo `op`, and after it.
+void cs_host_expect_halo_backward(cs_host *host, const cs_op *op);
+void cs_host_halo_backward(cs_host *host);
 
 // update.c
 struct cs_update_plan *cs_host_plan_update(const cs_graph *graph);

@@ -94,7 +94,9 @@ static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
     if (op->kind == CS_OP_MAX_POOL)
         cs_host_pool_backward(host, op);
     if (op->kind == CS_OP_HALO)
-        cs_host_halo_backward(host, op);
+        cs_host_halo_backward(host);
+    if (op > host->graph->ops && op[-1].kind == CS_OP_HALO)
+        cs_host_expect_halo_backward(host, &op[-1]);
     for (int j = op->layers - 1; j >= 0; j--) {
         int index = op->first_layer + j;
         const cs_layer *layer = &host->graph->layers[index];

@@ -24,6 +24,7 @@ static inline float largest_of(const float *x, const size_t offsets[4]) {
 }
 
 void cs_host_pool(cs_host *host, const cs_op *op) {
+    cs_host_await_halo(host);
     for (int sample = 0; sample < host->samples; sample++) {
         cs_image input = cs_host_value(host, op->stack[0], sample),
                  output = cs_host_value(host, op->stack[1], sample);

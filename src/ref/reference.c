@@ -88,6 +88,7 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
     const int index = op->first_layer + layer;
     const float *bias = cs_host_tensor(host, CS_SLOT_PARAMETERS, host->graph->layers[index].bias);
     cs_image output = cs_host_sum(host, index, 0);
+    cs_host_await_halo(host);
     for (size_t i = 0; i < host->samples * cs_image_floats(&output); i++)
         output.data[i] = (int)(i % output.stride) < output.channels ? bias[i % output.stride] : 0;
     for_each_connection(host, op, layer, convolve_connection);

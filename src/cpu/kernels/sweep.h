@@ -19,8 +19,8 @@ typedef struct {
 
 static tile_run run_at(const cs_tiling *tiling, int64_t tile, int64_t end) {
     int column = (int)(tile % tiling->tile_columns);
-    return (tile_run){(int)(tile / tiling->tile_columns) * tiling->side, column * tiling->side,
-                      (int)CS_MIN(end - tile, tiling->tile_columns - column)};
+    return (tile_run){tiling->first_row + (int)(tile / tiling->tile_columns) * tiling->side,
+                      column * tiling->side, (int)CS_MIN(end - tile, tiling->tile_columns - column)};
 }
 
 // SPREAD reads each tile with its border, EVALUATE the tile alone. `kernel` and `step` are constants.
