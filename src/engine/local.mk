@@ -61,3 +61,5 @@ libclimseg_a_SOURCES += \
 	src/net/update_rule.h \
 	src/ref/reference.c \
 	src/ref/reference.h
+
+include tests/engine/local.mk

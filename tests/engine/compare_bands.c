@@ -1,0 +1,143 @@
+// Under mpiexec: one sample split over all ranks must give the unsplit logits, score and gradient.
+#include "base/memory.h"
+#include "base/random.h"
+#include "engine/trial.h"
+#include "tests/engine/backends.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHANNELS = 2, CLASSES = 3, BATCH = 2 };
+
+typedef struct {
+    int kind, filter_size, height, width;
+    bool batchnorm, periodic;
+    cs_loss_kind loss;
+    int backend;
+} band_case;
+
+static const band_case cases[] = {
+    {0, 3, 23, 9, false, false, CS_LOSS_WEIGHTED, 0}, {0, 3, 17, 7, true, true, CS_LOSS_JACCARD, 1},
+    {0, 5, 21, 10, false, true, CS_LOSS_CE_DICE, 1},  {0, 3, 183, 6, false, false, CS_LOSS_FOCAL, 1},
+    {0, 5, 190, 5, false, true, CS_LOSS_CE, 1},       {0, 3, 19, 8, false, true, CS_LOSS_CE, 2},
+    {1, 3, 27, 9, false, true, CS_LOSS_WEIGHTED, 1},  {1, 3, 18, 11, true, false, CS_LOSS_JACCARD, 0},
+};
+
+typedef struct {
+    cs_graph graph;
+    float *logits, *gradient, *parameters; // the logits are the first sample's
+    cs_score score;
+} outcome;
+
+// A value depends on its place in the whole sample, so every band draws the same one.
+static void draw_band(const cs_map *band, int sample, float *fields, uint8_t *labels) {
+    size_t pixels = (size_t)band->own_rows * band->width;
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        cs_random random = {.key = cs_random_key(sample, (size_t)band->first_own_row * band->width + pixel)};
+        labels[pixel] = (uint8_t)cs_random_below(&random, CLASSES);
+        for (int c = 0; c < CHANNELS; c++)
+            fields[c * pixels + pixel] = (float)cs_random_uniform(&random);
+    }
+}
+
+static bool run_batch(cs_backend *backend, outcome *result, cs_error *error) {
+    const cs_map *band = &result->graph.maps[result->graph.input];
+    size_t pixels = (size_t)band->own_rows * band->width;
+    float *fields = cs_alloc(BATCH * CHANNELS * pixels, sizeof *fields);
+    uint8_t *labels = cs_alloc(BATCH, pixels);
+    cs_input inputs[BATCH];
+    for (int i = 0; i < BATCH; i++) {
+        draw_band(band, i, fields + i * CHANNELS * pixels, labels + i * pixels);
+        inputs[i] = (cs_input){fields + i * CHANNELS * pixels, labels + i * pixels, i};
+    }
+    bool ok = backend->write_slot(backend, CS_SLOT_PARAMETERS, result->parameters, error);
+    for (int first = 0; ok && first < BATCH; first += backend->pass_samples)
+        ok = backend->forward(backend, inputs + first, backend->pass_samples, CS_TRAIN, error) &&
+             (first > 0 || backend->read_logits(backend, 0, result->logits, error)) &&
+             backend->backward(backend, first + backend->pass_samples == BATCH, error);
+    free(fields);
+    free(labels);
+    return ok && backend->reduce(backend, error) && backend->take_score(backend, &result->score, error) &&
+           backend->read_slot(backend, CS_SLOT_GRADIENT, result->gradient, error) &&
+           backend->read_slot(backend, CS_SLOT_PARAMETERS, result->parameters, error);
+}
+
+// Unsplit if `world` is NULL.
+static bool compute(const band_case *check, const cs_world *world, outcome *result, cs_error *error) {
+    cs_network network = {.kind = check->kind,
+                          .channels = CHANNELS,
+                          .classes = CLASSES,
+                          .stem = 4,
+                          .growth = 3,
+                          .filter_size = check->filter_size,
+                          .levels = 3,
+                          .blocks = {2, 1, 3},
+                          .batchnorm = check->batchnorm,
+                          .periodic = check->periodic,
+                          .dropout = 0.2};
+    if (!cs_graph_build(&result->graph, &network, check->height, check->width, error) ||
+        (world && !cs_graph_partition(&result->graph, world->rank, world->size, error)))
+        return false;
+    result->logits = cs_alloc((size_t)check->height * check->width, CLASSES * sizeof(float));
+    result->gradient = cs_alloc(result->graph.parameter_count, sizeof(float));
+    result->parameters = cs_alloc(result->graph.parameter_count, sizeof(float));
+    cs_graph_initialise(&result->graph, 1, result->parameters);
+    for (size_t i = 0; i < result->graph.parameter_count; i++) // or sums of dead inputs sit on ReLU's corner
+        result->parameters[i] += 0.02F;
+    cs_backend_settings settings = {.batch = BATCH,
+                                    .training = true,
+                                    .loss = {check->loss, {0.2F, 0.5F, 0.3F}},
+                                    .world = world,
+                                    .band_comm = MPI_COMM_WORLD};
+    cs_backend *backend = test_backends[check->backend].create(&result->graph, &settings, error);
+    bool ok = backend && run_batch(backend, result, error);
+    if (backend)
+        backend->destroy(backend);
+    return ok;
+}
+
+static bool compare(const outcome *whole, outcome *split, const cs_world *world, cs_error *error) {
+    cs_deviation worst = {0};
+    const cs_map *band = &split->graph.maps[split->graph.logits];
+    size_t pixels = (size_t)band->own_rows * band->width;
+    for (int c = 0; c < CLASSES; c++)
+        cs_deviation_add(&worst, split->logits + c * pixels,
+                         whole->logits + ((size_t)c * band->height + band->first_own_row) * band->width,
+                         pixels, 0, "the", "logits");
+    for (const cs_tensor *tensor = whole->graph.tensors;
+         tensor < whole->graph.tensors + whole->graph.tensor_count; tensor++)
+        cs_deviation_add(&worst, (tensor->trainable ? split->gradient : split->parameters) + tensor->offset,
+                         (tensor->trainable ? whole->gradient : whole->parameters) + tensor->offset,
+                         tensor->count, 1e-5, "the gradient or statistics of", tensor->name);
+    cs_allreduce(&split->score.loss_sum, 1, MPI_DOUBLE, MPI_SUM, world->comm);
+    cs_allreduce(split->score.confusion, CS_MAX_CLASSES * CS_MAX_CLASSES, MPI_INT64_T, MPI_SUM, world->comm);
+    cs_deviation_add(&worst, &(float){(float)split->score.loss_sum}, &(float){(float)whole->score.loss_sum},
+                     1, 0, "the", "loss");
+    if (memcmp(split->score.confusion, whole->score.confusion, sizeof whole->score.confusion) != 0)
+        return cs_fail(error, "the confusion matrices differ");
+    if (world->rank == 0)
+        printf("agreed to %.1e\n", worst.error);
+    return worst.error <= 1e-4 || cs_fail(error, "%.1e in %s", worst.error, worst.where);
+}
+
+int main(void) {
+    cs_world world;
+    cs_error error;
+    bool ok = cs_world_start(&world, &error);
+    for (int i = 0; ok && i < CS_COUNT(cases); i++) {
+        outcome outcomes[2] = {0};
+        ok = compute(&cases[i], NULL, &outcomes[0], &error) &&
+             compute(&cases[i], &world, &outcomes[1], &error) &&
+             compare(&outcomes[0], &outcomes[1], &world, &error);
+        if (!ok)
+            cs_error_prefix(&error, "case %d", i);
+        ok = cs_world_agree(&world, ok, &error);
+        for (outcome *result = outcomes; result < outcomes + 2; result++) {
+            cs_graph_free(&result->graph);
+            free(result->logits);
+            free(result->gradient);
+            free(result->parameters);
+        }
+    }
+    return cs_world_finish(&world, ok, &error);
+}

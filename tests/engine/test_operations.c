@@ -1,0 +1,134 @@
+// The table of operations on every host back end, and seeded random networks against the reference.
+#include "base/random.h"
+#include "cpu/cpu.h"
+#include "engine/self_check.h"
+#include "engine/trial.h"
+#include "ref/reference.h"
+#include "tests/engine/backends.h"
+#include "tests/engine/checks.h"
+
+#include <omp.h>
+#include <string.h>
+
+static void table_passes_with_all_kernels(void **state) {
+    (void)state;
+    cs_error error;
+    for (int i = 1; i < TEST_BACKENDS; i++) {
+        omp_set_num_threads(1 + i % 2);
+        print_message("%s\n", test_backends[i].name);
+        must(cs_self_check(test_backends[i].create, &(cs_backend_settings){0}, false, stdout, &error));
+    }
+}
+
+static void table_passes_in_16_bits(void **state) {
+    (void)state;
+    cs_error error;
+    omp_set_num_threads(1);
+    must(cs_self_check(cs_cpu_backend_create, &(cs_backend_settings){.dtype = CS_FLOAT16}, false, stdout,
+                       &error));
+    must(cs_self_check(cs_cpu_backend_create, &(cs_backend_settings){.dtype = CS_BFLOAT16}, false, stdout,
+                       &error));
+}
+
+static bool (*true_read_slot)(cs_backend *, cs_slot, float *, cs_error *);
+static float fault;
+
+static bool faulty_read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *error) {
+    bool ok = true_read_slot(self, slot, values, error);
+    if (slot == CS_SLOT_GRADIENT)
+        values[self->graph->tensors[self->graph->layers[self->graph->layer_count - 1].bias].offset] *= fault;
+    return ok;
+}
+
+static cs_backend *create_faulty(const cs_graph *graph, const cs_backend_settings *settings,
+                                 cs_error *error) {
+    cs_backend *backend = cs_cpu_backend_create(graph, settings, error);
+    true_read_slot = backend->read_slot;
+    backend->read_slot = faulty_read_slot;
+    return backend;
+}
+
+static void one_wrong_value_fails_the_table(void **state) {
+    (void)state;
+    const float faults[] = {NAN, INFINITY, 1.01F};
+    for (int i = 0; i < CS_COUNT(faults); i++) {
+        fault = faults[i];
+        cs_error error;
+        assert_false(cs_self_check(create_faulty, &(cs_backend_settings){0}, true, NULL, &error));
+        assert_non_null(strstr(error.message, "the gradient of head/bias"));
+    }
+}
+
+static void compare_with_reference(const test_backend *tested, const cs_network *network, int height,
+                                   int width, int batch, uint64_t seed) {
+    cs_error error;
+    cs_graph graph;
+    must(cs_graph_build(&graph, network, height, width, &error));
+    cs_backend_settings settings = {.batch = batch, .training = true, .loss = {seed % 5, {0.2F, 0.5F, 0.3F}}};
+    cs_backend *backend = tested->create(&graph, &settings, &error);
+    cs_backend *reference = cs_reference_backend_create(&graph, &settings, &error);
+    cs_deviation worst = {0};
+    must(backend && reference && cs_trial_compare(backend, reference, seed, &worst, &error));
+    require(worst.error <= 1e-4, "%s, seed %d, %d x %d: %.1e in %s", tested->name, (int)seed, height, width,
+            worst.error, worst.where);
+    backend->destroy(backend);
+    reference->destroy(reference);
+    cs_graph_free(&graph);
+}
+
+// The thread counts matter: they decide how a stage is cut into groups and shares.
+static void random_networks_agree(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 32; seed++) {
+        cs_random random = {.key = seed};
+        cs_network network = {.kind = seed % 8 >= 6, .classes = 3, .dropout = 0.3};
+        network.channels = 1 + (int)cs_random_below(&random, 18);
+        network.stem = 1 + (int)cs_random_below(&random, network.kind ? 6 : 20);
+        network.growth = 1 + (int)cs_random_below(&random, 18);
+        network.filter_size = 1 + 2 * (int)cs_random_below(&random, 3);
+        network.levels = 1 + (int)cs_random_below(&random, 3);
+        network.periodic = cs_random_below(&random, 2);
+        for (int i = 0; i < network.levels; i++)
+            network.blocks[i] = 1 + (int)cs_random_below(&random, 2);
+        int height = 1 + (int)cs_random_below(&random, 13), width = 1 + (int)cs_random_below(&random, 13);
+        omp_set_num_threads(1 + (int)(seed % 3));
+        compare_with_reference(&test_backends[1 + seed % (TEST_BACKENDS - 1)], &network, height, width,
+                               1 + seed % 2, seed);
+    }
+}
+
+// Wide enough that the filters are taken in several rounds of groups, and tall enough for several strips.
+static void large_layers_agree(void **state) {
+    (void)state;
+    cs_network network = {.channels = 130,
+                          .classes = 3,
+                          .stem = 200,
+                          .growth = 2,
+                          .filter_size = 5,
+                          .levels = 1,
+                          .blocks = {1},
+                          .dropout = 0.3};
+    omp_set_num_threads(1);
+    compare_with_reference(&test_backends[1], &network, 3, 3, 1, 0);
+    network = (cs_network){.channels = 1,
+                           .classes = 3,
+                           .stem = 2,
+                           .growth = 1,
+                           .filter_size = 3,
+                           .levels = 1,
+                           .blocks = {1},
+                           .dropout = 0.3};
+    compare_with_reference(&test_backends[2], &network, 131, 257, 1, 0);
+}
+
+int main(void) {
+    setenv("CLIMSEG_POISON_BUFFERS", "1", 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(table_passes_with_all_kernels),
+        cmocka_unit_test(table_passes_in_16_bits),
+        cmocka_unit_test(one_wrong_value_fails_the_table),
+        cmocka_unit_test(random_networks_agree),
+        cmocka_unit_test(large_layers_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
