@@ -54,7 +54,7 @@ use_python_tools() {
 
 use_nsight_systems() {
     ! command -v nsys >/dev/null || return 0
-    conda_tool nsight nsight-compute || return
+    conda_tool nsight --no-deps nsight-compute || return
     PATH=$PATH:$(echo "$TOOLS"/nsight/nsight-compute-*/host/target-linux-*)
 }
 

@@ -2,7 +2,24 @@ check_PROGRAMS += tests/infra/acted_run tests/infra/device_times tests/infra/opt
 tests_infra_device_times_LDADD = $(UNIT_TEST_LIBS)
 tests_infra_options_LDADD = $(UNIT_TEST_LIBS)
 
-infra_scripts = tests/infra/stall.sh tests/infra/summary.sh
-TESTS += tests/infra/device_times tests/infra/options $(infra_scripts)
+# The first ones mostly wait, so they overlap well with others.
+infra_scripts = \
+	tests/infra/slurm_requeue.sh \
+	tests/infra/stall.sh \
+	tests/infra/slurm_jobs.sh \
+	tests/infra/config.sh \
+	tests/infra/configure.sh \
+	tests/infra/help.sh \
+	tests/infra/install.sh \
+	tests/infra/nsys.sh \
+	tests/infra/summary.sh \
+	tests/infra/tensorboard.sh \
+	tests/infra/timeline.sh
+TESTS += $(infra_scripts) tests/infra/device_times tests/infra/options
 FUZZERS += tests/infra/fuzz_options.c
-EXTRA_DIST += $(infra_scripts) tests/infra/sample_options.h tests/infra/unit_test.h
+EXTRA_DIST += $(infra_scripts) \
+	tests/infra/regions.py \
+	tests/infra/sample_options.h \
+	tests/infra/tensorboard_events.py \
+	tests/infra/tiny_run.sh \
+	tests/infra/unit_test.h

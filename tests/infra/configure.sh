@@ -1,0 +1,10 @@
+#!/bin/bash
+# configure names every missing library at once, with its package.
+# shellcheck source=tests/lib/testing.sh
+. "$CLIMSEG_SOURCE/tests/lib/testing.sh"
+[[ ! -f $CLIMSEG_SOURCE/config.status ]] || skip "a source tree that is configured in place cannot be configured again"
+
+run "$CLIMSEG_SOURCE/configure" --without-cuda --with-dnnl="$SCRATCH" --with-yaml=/no/such/prefix
+expect_status 1
+expect_stderr '^  oneDNN: install libdnnl-dev, or give its prefix with --with-dnnl=DIR$'
+expect_stderr 'apt-get install.* libdnnl-dev.* libyaml-dev'

@@ -1,0 +1,57 @@
+#!/bin/bash
+# The job scripts, unedited, under a real Slurm.
+# shellcheck source=tests/lib/testing.sh
+. "$CLIMSEG_SOURCE/tests/lib/testing.sh"
+# shellcheck source=tests/lib/cluster.sh
+. "$CLIMSEG_SOURCE/tests/lib/cluster.sh"
+# shellcheck source=tests/infra/tiny_run.sh
+. "$CLIMSEG_SOURCE/tests/infra/tiny_run.sh"
+start_cluster
+export CLIMSEG_BIN=$CLIMSEG_BUILD
+scripts=$CLIMSEG_SOURCE/slurm
+train=("$scripts/train.sh" "${TINY[@]}" --datadir data --epochs 1)
+
+submit "${train[@]}" --output 'first run'
+await_job 0
+expect_stdout '^Num workers: 2$'
+model='first run/model.h5'
+
+submit --ntasks=2 "$scripts/eval.sh" --backend cpu --model "$model" --datadir data --json job.json
+await_job 0
+ok climseg-eval --backend cpu --model "$model" --datadir data --json alone.json
+expect_equal "$(jq -c '[.samples, .confusion]' job.json)" "$(jq -c '[10, .confusion]' alone.json)"
+
+submit --ntasks=2 "$scripts/predict.sh" --backend cpu --model "$model" --datadir data --output masks
+await_job 0
+expect_equal "$(find masks -name '*.mask.nc' | wc -l)" 10
+
+# One rank a GPU. These GPUs exist only in Slurm's books, so the CPU computes.
+submit --gpus-per-node=3 --cpus-per-gpu=1 "${train[@]}" --output gpus
+await_job 0
+expect_stdout '^Num workers: 3$'
+
+SLURM_MPI_TYPE=none submit --ntasks=2 "${train[@]}" --output lone
+await_job 1
+expect_equal "$(grep -c 'error: srun started 2 tasks.*--mpi=pmi2' "$STDOUT")" 1
+expect_no_file lone
+
+submit --ntasks=2 "${train[@]}" --epocsh 3
+await_job 2
+expect_equal "$(grep -c 'did you mean --epochs' "$STDOUT")" 1
+
+CLIMSEG_BIN=$SCRATCH submit "${train[@]}"
+await_job 2
+expect_stdout 'error: CLIMSEG_BIN=.* has no climseg-train'
+
+CLIMSEG_STAGE=$SCRATCH/local submit --ntasks=2 "${train[@]}" --output staged
+await_job 0
+expect_stdout '^Num training samples: 8$'
+expect_in_file staged/params.yaml '^fs: local$'
+expect_in_file staged/time_logger_output/1 "Read Sample,$SCRATCH/local/"
+
+submit --nodes=2 --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
+await_job 0
+expect_stdout '^ +1 +1 +[0-9.e+]+ +1\.00 +100\.0%$'
+efficiency=$(jq -s '100 * .[1].train.samples_per_s / .[0].train.samples_per_s / 3' "scaling-$job"/{1,3}.json)
+expect_stdout "^ +3 +2 .* $(printf %.1f "$efficiency")%$"
+expect_in_file "scaling-$job/2.log" '^Num workers: 2$'

@@ -1,0 +1,58 @@
+#!/bin/bash
+# Before its time limit a job checkpoints and requeues itself, and it ends with the weights of an unbroken run.
+# After scancel it checkpoints and stays cancelled.
+# shellcheck source=tests/lib/testing.sh
+. "$CLIMSEG_SOURCE/tests/lib/testing.sh"
+# shellcheck source=tests/lib/cluster.sh
+. "$CLIMSEG_SOURCE/tests/lib/cluster.sh"
+# shellcheck source=tests/infra/tiny_run.sh
+. "$CLIMSEG_SOURCE/tests/infra/tiny_run.sh"
+need_command h5diff
+start_cluster
+export CLIMSEG_BIN=$CLIMSEG_BUILD
+options=("${TINY[@]}" --datadir data --images 0 --epochs 1000000 --chkpt-every 1000)
+
+is_training() {
+    grep -qs '^REPORT' "job-$job.out"
+}
+
+has_usr1_pending() {
+    local pending
+    pending=$(awk '/^ShdPnd/ { print $2 }' "/proc/$1/status")
+    ((0x$pending >> ($(kill -l USR1) - 1) & 1))
+}
+
+# The run is endless until the test, knowing where it stopped, gives it a last step in this file.
+: >end.yaml
+submit --ntasks=2 --time=60 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --config end.yaml --output requeued
+wait_until is_training
+
+# Slurm looks at time limits every 30 s. Meanwhile the ranks are held still, to keep the run short.
+ranks=()
+for log in requeued/time_logger_output/{0,1}; do
+    wait_until grep -qs 'Init MPI' "$log"
+    ranks+=("$(awk -F, '/Init MPI/ { print $8 }' "$log")")
+done
+kill -STOP "${ranks[@]}"
+scontrol update JobId="$job" TimeLimit=2
+wait_until has_usr1_pending "${ranks[0]}"
+scontrol update JobId="$job" TimeLimit=60
+kill -CONT "${ranks[@]}"
+
+wait_until job_is PENDING
+last=$(($(grep -o 'for step [0-9]*' "job-$job.out" | tail -n 1 | tr -dc 0-9) + 23))
+echo "steps: $last" >end.yaml
+scontrol update JobId="$job" StartTime=now
+await_job 0
+expect_equal "$(job_field Restarts)" 1
+expect_equal "$(grep -c '^Num workers: 2$' "$STDOUT")" 2
+
+ok_ranks 2 climseg-train "${options[@]}" --steps "$last" --output unbroken
+ok h5diff requeued/model.h5 unbroken/model.h5 /weights
+
+submit --ntasks=2 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --output cancelled
+wait_until is_training
+scancel "$job"
+await_job 75
+expect_equal "$(job_field JobState) $(job_field Restarts)" 'CANCELLED 0'
+expect_file cancelled/checkpoint/*.h5
