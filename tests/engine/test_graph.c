@@ -27,7 +27,7 @@ static void presets_have_their_documented_sizes(void **state) {
     for (int preset = DEEP; preset <= SMALL; preset++) {
         cs_graph graph = preset_graph(preset, 768, 1152);
         assert_int_equal(graph.parameter_count, parameters[preset]);
-        assert_true(fabs(cs_graph_flops(&graph, true) / 1e9 - gflop[preset]) < 1);
+        assert_true(fabs(cs_graph_flops(&graph, true) / 1e9 / gflop[preset] - 1) < 0.01);
         cs_graph_free(&graph);
     }
 }
