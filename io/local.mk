@@ -22,6 +22,7 @@ libclimseg_a_SOURCES += \
 	io/sample/dataset.c io/sample/dataset.h \
 	io/sample/dataset_open.c \
 	io/sample/dataset_state.h \
+	io/sample/limits.h \
 	io/sample/listing.c io/sample/listing.h \
 	io/sample/normalization.c io/sample/normalization.h \
 	io/sample/prefetch.c io/sample/prefetch.h \

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -92,6 +93,19 @@ bool cs_make_writable_folder(const char *path, cs_error *error) {
     }
     free(probe);
     return descriptor >= 0 || fail_to_write(path, cause, error);
+}
+
+bool cs_check_free_space(const char *path, double bytes, cs_error *error) {
+    char *folder = cs_is_folder(path) ? cs_copy_text(path) : cs_path_folder(path);
+    struct statvfs disk;
+    // Some file systems do not know their size.
+    bool known = statvfs(folder, &disk) == 0 && disk.f_blocks > 0;
+    free(folder);
+    double available = known ? (double)disk.f_bavail * (double)disk.f_frsize : bytes;
+    return bytes <= available || cs_fail(error,
+                                         "cannot write %s: it needs %.3g GB, but only %.3g GB are free; free "
+                                         "some space or choose another place",
+                                         path, bytes / 1e9, available / 1e9);
 }
 
 bool cs_replacement_begin(cs_replacement *replacement, const char *path, cs_error *error) {

@@ -24,6 +24,8 @@ bool cs_same_file(const char *a, const char *b);
 bool cs_make_folders(const char *path, cs_error *error);
 // Makes the folder and proves that a file can be created in it.
 bool cs_make_writable_folder(const char *path, cs_error *error);
+// Fails if the file system that `path` is to be written to, in an existing folder, has fewer bytes free.
+bool cs_check_free_space(const char *path, double bytes, cs_error *error);
 
 // Replacing a file atomically: begin, write and close `temporary` by any means, then end.
 typedef struct {

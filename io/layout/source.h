@@ -7,14 +7,8 @@
 
 #include "io/geo/calendar.h"
 #include "io/layout/plane.h"
+#include "io/sample/limits.h"
 #include "io/sample/request.h"
-
-enum {
-    CS_MAX_FILE_STEPS = 5000000,
-    CS_MAX_FILE_CHANNELS = 4096,
-    CS_MAX_GRID_POINTS = 1 << 30,
-    CS_MAX_LABEL_SETS = 1024
-};
 
 typedef struct {
     cs_plane plane;                    // its array is NULL for a channel that comes from the grid

@@ -5,9 +5,8 @@
 #include "base/region.h"
 #include "io/geo/calendar.h"
 #include "io/geo/grid.h"
+#include "io/sample/limits.h"
 #include "io/sample/request.h"
-
-enum { CS_MAX_SAMPLES = 50000000 };
 
 typedef struct {
     const cs_channels *channels; // copied; NULL or none for labels alone

@@ -1,0 +1,89 @@
+#include "data-tools/writer.h"
+
+#include "io/file/files.h"
+
+#include <netcdf.h>
+#include <string.h>
+
+typedef struct {
+    int id, status; // the first failure sticks
+    int time, labels, fields[CS_MAX_CHANNELS];
+} netcdf_file;
+
+static void note(netcdf_file *file, int status) {
+    if (file->status == NC_NOERR)
+        file->status = status;
+}
+
+static void put_text(netcdf_file *file, int variable, const char *name, const char *text) {
+    if (text)
+        note(file, nc_put_att_text(file->id, variable, name, strlen(text), text));
+}
+
+static int define(netcdf_file *file, const char *name, nc_type type, int rank, const int *axes,
+                  const char *units) {
+    int variable = -1;
+    note(file, nc_def_var(file->id, name, type, rank, axes, &variable));
+    put_text(file, variable, "units", units);
+    return variable;
+}
+
+static void define_all(netcdf_file *file, const cs_sample_format *format, int64_t steps,
+                       cs_calendar calendar) {
+    int axes[3] = {0};
+    note(file, nc_def_dim(file->id, "time", (size_t)steps, &axes[0]));
+    note(file, nc_def_dim(file->id, "lat", (size_t)format->grid->height, &axes[1]));
+    note(file, nc_def_dim(file->id, "lon", (size_t)format->grid->width, &axes[2]));
+    put_text(file, NC_GLOBAL, "Conventions", "CF-1.8");
+    file->time = define(file, "time", NC_DOUBLE, 1, &axes[0], CS_TIME_UNITS);
+    put_text(file, file->time, "calendar", cs_calendar_name(calendar));
+    int lat = define(file, "lat", NC_DOUBLE, 1, &axes[1], "degrees_north");
+    int lon = define(file, "lon", NC_DOUBLE, 1, &axes[2], "degrees_east");
+    for (int k = 0; k < format->channels.count; k++)
+        file->fields[k] = define(file, format->channels.names[k], NC_FLOAT, 3, axes, format->units[k]);
+    file->labels = define(file, "LABELS", NC_UBYTE, 3, axes, NULL);
+    put_text(file, file->labels, "source", format->label_origin);
+    note(file, nc_enddef(file->id));
+    note(file, nc_put_var_double(file->id, lat, format->grid->lat));
+    note(file, nc_put_var_double(file->id, lon, format->grid->lon));
+}
+
+static void put_step(netcdf_file *file, const cs_sample_format *format, size_t step,
+                     const cs_sample_values *values) {
+    size_t start[] = {step, 0, 0}, count[] = {1, (size_t)format->grid->height, (size_t)format->grid->width};
+    note(file, nc_put_var1_double(file->id, file->time, start, &(double){(double)values->time.seconds}));
+    for (int k = 0; k < format->channels.count; k++)
+        note(file, nc_put_vara_float(file->id, file->fields[k], start, count,
+                                     values->fields + k * count[1] * count[2]));
+    if (values->labels)
+        note(file, nc_put_vara_uchar(file->id, file->labels, start, count, values->labels));
+}
+
+bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, int64_t first, int64_t count,
+                             cs_sample_maker *make, void *context, cs_sample_values *values,
+                             cs_error *error) {
+    cs_replacement replacement;
+    double pixels = (double)format->grid->height * format->grid->width;
+    if (!cs_check_free_space(path, (double)count * pixels * (4.0 * format->channels.count + 1), error) ||
+        !cs_replacement_begin(&replacement, path, error))
+        return false;
+    cs_hdf5_lock();
+    netcdf_file file = {0};
+    file.status = nc_create(replacement.temporary, NC_NETCDF4 | NC_CLOBBER, &file.id);
+    bool created = file.status == NC_NOERR, ok = true;
+    for (int64_t step = 0; ok && file.status == NC_NOERR && step < count; step++) {
+        cs_sample_values made = *values;
+        ok = make(context, first + step, &made, error);
+        if (ok && step == 0)
+            define_all(&file, format, count, made.time.calendar);
+        if (ok)
+            put_step(&file, format, (size_t)step, &made);
+    }
+    if (created)
+        note(&file, nc_close(file.id));
+    cs_hdf5_unlock();
+    ok = ok && (file.status == NC_NOERR ||
+                cs_fail(error, "cannot write %s: %s; check the space and permissions there", path,
+                        nc_strerror(file.status)));
+    return cs_replacement_end(&replacement, ok, error);
+}

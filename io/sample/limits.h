@@ -1,0 +1,13 @@
+// What the reader refuses beyond, before it allocates anything. doc/data.md states them.
+#ifndef CS_IO_SAMPLE_LIMITS_H
+#define CS_IO_SAMPLE_LIMITS_H
+
+enum {
+    CS_MAX_SAMPLES = 50000000, // in a folder
+    CS_MAX_FILE_STEPS = 5000000,
+    CS_MAX_FILE_CHANNELS = 4096,
+    CS_MAX_GRID_POINTS = 1 << 30,
+    CS_MAX_LABEL_SETS = 1024,
+};
+
+#endif
