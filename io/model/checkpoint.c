@@ -41,6 +41,7 @@ static const struct {
     NUMBER("updates", position.optimizer.updates),
     NUMBER("skipped_updates", position.optimizer.skipped),
     NUMBER("loss_scale", position.optimizer.loss_scale),
+    NUMBER("loss_scaled", position.loss_scaled),
     NUMBER("clean_updates", position.optimizer.clean_updates),
     NUMBER("lagged_samples", position.optimizer.lagged_samples),
     NUMBER("scored_samples", score.samples),

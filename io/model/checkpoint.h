@@ -16,6 +16,7 @@ typedef struct {
     double best_iou;
     double seconds, epoch_seconds; // spent so far, over all restarts
     cs_optimizer_progress optimizer;
+    int64_t loss_scaled; // 1 if the precision was float16, so that the loss scale means something
 } cs_position;
 
 // Buffers of trainable_count floats.

@@ -1,0 +1,212 @@
+// climseg-train: its options.
+#include "train/modes.h"
+
+#include <math.h>
+
+#define FIELD(field) CS_FIELD(cs_train_settings, field)
+#define ABOVE_ZERO CS_RANGE(0, INFINITY), .exclusive_minimum = true
+#define FROM_ZERO CS_RANGE(0, INFINITY)
+#define COUNT_FROM(least) CS_RANGE(least, 1e15)
+
+static const cs_option data_options[] = {
+    {"datadir", FIELD(datadir), .value_name = "DIR",
+     .help = "Samples to split into 80% for training, 10% for testing and 10% for validation."},
+    {"datadir-train", FIELD(datadir_train), .value_name = "DIR", .help = "The training set, instead."},
+    {"datadir-validation", FIELD(datadir_validation), .value_name = "DIR",
+     .help = "The validation set that goes with --datadir-train."},
+    {"channels", FIELD(channel_list), .value_name = "NAME...",
+     .help = "The inputs: CAM5 indices, variable names, u@850, or latitude and abs_latitude from the grid. "
+             "The preset has a default."},
+    {"trn-sz", FIELD(max_files), .fallback = "0", COUNT_FROM(-1),
+     .help = "Keep only this many of the sorted files; 0 or -1 keeps all."},
+    {"split-mode", FIELD(split_mode), .choices = cs_split_mode_names, .fallback = "random",
+     .help = "How --datadir is split. A chronological split never parts the samples of one date."},
+    {"fs", FIELD(file_system), .choices = cs_file_system_names, .fallback = "global",
+     .help = "Whether all ranks see the same files, or each node has its own."},
+    {"label-id", FIELD(label_id), .fallback = "0", CS_RANGE(0, 1023),
+     .help = "Which of a file's label sets."},
+    {"stats", FIELD(stats), .value_name = "FILE",
+     .help = "The channels' minima and maxima. Otherwise they come from a stats.h5 beside the data, or else "
+             "from the training samples."},
+    {"normalize", FIELD(normalize), .choices = cs_normalize_names, .fallback = "fixed",
+     .help = "Whether minima and maxima are found before step 1, or widen with each sample read."},
+    {"skip-bad-files", FIELD(skip_bad_files), .help = "Go on past damaged samples, and list them."},
+    {"cache", FIELD(cache), .help = "Keep the samples that a rank has read in memory, as far as they fit."},
+    {"read-threads", FIELD(read_threads), .fallback = "1", CS_RANGE(1, 256),
+     .help = "Threads of each rank that read, inflate, normalise and augment."},
+    {0}};
+
+static const cs_option network_options[] = {
+    {"network", FIELD(network_kind), .choices = cs_network_names, .fallback = "tiramisu",
+     .help = "The kind of network."},
+    {"preset", FIELD(preset), .choices = cs_preset_names, .fallback = "deep",
+     .help = "Defaults for --channels, --stem, --blocks, --growth and --filter-sz."},
+    {"stem", FIELD(network.stem), .help = "Channels of the first layer."},
+    {"blocks", FIELD(blocks), .help = "Layers on each level, from the finest grid to the coarsest."},
+    {"growth", FIELD(network.growth), .help = "Channels that each layer of a dense block adds."},
+    {"filter-sz", FIELD(network.filter_size), .help = "The side of a filter, an odd number."},
+    {"classes", FIELD(network.classes), .fallback = "3", CS_RANGE(2, CS_MAX_CLASSES),
+     .help = "Classes in the labels, with the background."},
+    {"use-batchnorm", FIELD(network.batchnorm), .help = "Normalise each layer's output over a rank's batch."},
+    {"periodic", FIELD(network.periodic), .help = "Let convolutions wrap around in longitude."},
+    {"dropout", FIELD(network.dropout), .fallback = "0.2", CS_RANGE(0, 1), .exclusive_maximum = true,
+     .help = "The share of each layer's outputs that training drops."},
+    {0}};
+
+static const cs_option objective_options[] = {
+    {"loss", FIELD(loss), .choices = cs_loss_names, .fallback = "weighted", .help = "What is minimised."},
+    {"frequencies", FIELD(frequency_list), .value_name = "F...",
+     .help =
+         "The classes' shares, for the weighted loss, or auto to count them. The default is 0.982 0.00071 "
+         "0.017 for three classes, and otherwise auto."},
+    {"class-weights", FIELD(class_weighting), .choices = cs_class_weighting_names, .fallback = "inverse",
+     .help = "Whether a class weighs 1/f or 1/sqrt(f)."},
+    {"optimizer", FIELD(optimizer_name), .value_name = "NAME", .fallback = "LARC-Adam",
+     .help = "SGD, Momentum, RMSProp, Adam, AdamW or LAMB, each with or without the prefix LARC-."},
+    {"larc-mode", FIELD(optimizer.larc_mode), .choices = cs_larc_mode_names, .fallback = "clip",
+     .help = "How LARC applies a tensor's trust ratio."},
+    {"weight-decay", FIELD(optimizer.weight_decay), .fallback = "0", FROM_ZERO,
+     .help = "Pulls filters towards 0."},
+    {"clip-norm", FIELD(optimizer.clip_norm), .fallback = "0", FROM_ZERO,
+     .help = "The largest norm of the whole gradient; 0 does not clip."},
+    {"average-weights", FIELD(average_decay), .value_name = "DECAY", .fallback = "0", CS_RANGE(0, 1),
+     .exclusive_maximum = true,
+     .help = "Validate and save a moving average of the weights, with this decay a step, such as 0.99."},
+    {"average-every", FIELD(average_every), .fallback = "1", COUNT_FROM(1),
+     .help = "Steps between updates of that average. Each makes a GPU wait."},
+    {0}};
+
+static const cs_option rate_options[] = {
+    {"lr", FIELD(schedule.rate), .fallback = "1e-4", FROM_ZERO, .help = "The learning rate."},
+    {"lr-schedule", FIELD(schedule.kind), .choices = cs_schedule_names, .fallback = "constant",
+     .help = "How the rate falls after the warm-up."},
+    {"lr-warmup", FIELD(schedule.warmup), .value_name = "STEPS", .fallback = "0", COUNT_FROM(0),
+     .help = "Steps in which the rate rises evenly to --lr."},
+    {"lr-decay-steps", FIELD(schedule.decay_steps), .value_name = "STEPS", .fallback = "0", COUNT_FROM(0),
+     .help =
+         "The length of the polynomial or cosine fall, or the period of the step or exponential one. With "
+         "0 it is the rest of the run, or a third of that."},
+    {"lr-decay-rate", FIELD(schedule.decay_rate), .fallback = "0.1", CS_RANGE(0, 1),
+     .exclusive_minimum = true, .help = "The factor for each period of the step and exponential schedules."},
+    {"lr-power", FIELD(schedule.power), .fallback = "1", ABOVE_ZERO, .help = "The polynomial's power."},
+    {"lr-final", FIELD(schedule.final), .value_name = "FRACTION", .fallback = "0", CS_RANGE(0, 1),
+     .help = "The fraction of --lr at which the fall ends."},
+    {0}};
+
+static const cs_option augmentation_options[] = {
+    {"augment", FIELD(augment_list), .value_name = "KIND...", .fallback = "none",
+     .help = "Any of roll (in longitude) and mirror (north to south, with the sign of meridional winds "
+             "changed), or none."},
+    {"noise", FIELD(noise), .fallback = "0", CS_RANGE(0, 10),
+     .help = "The standard deviation of noise added to the normalised inputs."},
+    {"crop", FIELD(crop), .value_name = "H W", .count = 2, CS_RANGE(1, CS_MAX_GRID_SIDE),
+     .help = "Train on random parts of this size. Validation sees whole samples."},
+    {0}};
+
+static const cs_option length_options[] = {
+    {"epochs", FIELD(epochs), .fallback = "150", CS_RANGE(1, 1e9), .help = "Passes over the training set."},
+    {"steps", FIELD(steps), COUNT_FROM(1),
+     .help = "Checkpoint and stop at this global step. With --benchmark, the timed steps (10)."},
+    {"steps-per-epoch", FIELD(steps_per_epoch), COUNT_FROM(1), .help = "End each epoch after so many steps."},
+    {"batch", FIELD(batch), .fallback = "1", CS_RANGE(1, 65536), .help = "Samples of each rank in a step."},
+    {"accumulate", FIELD(accumulate), .fallback = "1", CS_RANGE(1, 65536),
+     .help = "Batches whose gradients make one step."},
+    {"seed", FIELD(seed), .fallback = "0", .help = "Decides first weights, order, dropout and augmentation."},
+    {"patience", FIELD(patience), .value_name = "EPOCHS", COUNT_FROM(0),
+     .help = "End when the validation IoU has not risen for so long."},
+    {"target-iou", FIELD(target_iou), CS_RANGE(0, 1), .help = "End when the validation IoU reaches this."},
+    {"max-time", FIELD(max_time), .unit = CS_UNIT_SECONDS,
+     .help = "Checkpoint and exit with status 75 before the program has run this long."},
+    {0}};
+
+static const cs_option compute_options[] = {
+    {"backend", FIELD(backend), .choices = cs_backend_names, .fallback = "auto",
+     .help = "What computes. With auto it is a GPU if there is one."},
+    {"dtype", FIELD(dtype), .choices = cs_dtype_names, .fallback = "auto",
+     .help = "The precision. With auto it is float32 on a CPU, and bfloat16 or else float16 on a GPU."},
+    {"spatial-partitions", FIELD(partitions), .fallback = "1", CS_RANGE(1, CS_MAX_GRID_SIDE),
+     .help = "Ranks that share each sample, as bands of latitude."},
+    {"gradient-lag", FIELD(gradient_lag), .fallback = "0", CS_RANGE(0, 1),
+     .help = "With 1, apply each step's gradient one step late."},
+    {"deterministic", FIELD(deterministic),
+     .help = "On a GPU, give the same bits in every run, as a CPU always does; float32 then avoids TF32."},
+    {"no-graphs", FIELD(no_graphs),
+     .help = "On a GPU, launch kernels one by one, so a profiler sees layers."},
+    {0}};
+
+static const cs_option file_options[] = {
+    {"output", FIELD(output), .value_name = "DIR", .fallback = "output",
+     .help = "The folder for models, logs and pictures."},
+    {"log-every", FIELD(log_every), .value_name = "STEPS", .fallback = "10", COUNT_FROM(1),
+     .help = "How often the training loss is reported."},
+    {"images", FIELD(images), .fallback = "4", CS_RANGE(0, 1e6),
+     .help = "Validation samples to draw in each epoch."},
+    {"per-rank-output", FIELD(per_rank_output), .help = "Add each rank's own figures and pictures."},
+    {"chkpt-dir", FIELD(checkpoint_folder), .value_name = "DIR",
+     .help = "The folder for checkpoints, instead of OUTPUT/checkpoint."},
+    {"chkpt-every", FIELD(checkpoint_epochs), .value_name = "EPOCHS", .fallback = "2", COUNT_FROM(0),
+     .help = "How often a checkpoint is written, besides at the end; 0 for never."},
+    {"chkpt-every-steps", FIELD(checkpoint_steps), .value_name = "STEPS", COUNT_FROM(0),
+     .help = "Also write one at each multiple of this step."},
+    {"chkpt-every-minutes", FIELD(checkpoint_minutes), .value_name = "MINUTES", FROM_ZERO,
+     .help = "Also write one when the last is this old."},
+    {"chkpt-keep", FIELD(checkpoint_keep), .fallback = "10", CS_RANGE(0, 1e9),
+     .help = "How many of the newest checkpoints stay; 0 keeps all."},
+    {"chkpt", FIELD(checkpoint), .value_name = "FILE",
+     .help = "Resume from this checkpoint, instead of the newest in --chkpt-dir."},
+    {"resume", FIELD(resume), .choices = cs_resume_names, .fallback = "auto",
+     .help = "With force, resume in spite of other settings. With never, fail if there is a checkpoint."},
+    {"init-weights", FIELD(init_weights), .value_name = "FILE",
+     .help = "Where there is no checkpoint, start from the tensors of this model that fit."},
+    {0}};
+
+static const cs_option mode_options[] = {
+    {"dry-run", FIELD(dry_run), .unsaved = true, .help = "Print the plan and its memory. It needs no data."},
+    {"fit-memory", FIELD(fit_memory), .unit = CS_UNIT_BYTES, .unsaved = true,
+     .help = "With --dry-run, find the smallest --spatial-partitions that needs no more than this a rank."},
+    {"benchmark", FIELD(benchmark), .unsaved = true,
+     .help = "Time prediction and training on random samples."},
+    {"grid", FIELD(grid), .value_name = "H W", .count = 2, CS_RANGE(1, CS_MAX_GRID_SIDE), .unsaved = true,
+     .help = "The grid for --benchmark and --dry-run, instead of 768 x 1152."},
+    {"warmup-steps", FIELD(warmup_steps), .fallback = "2", CS_RANGE(0, 1e6), .unsaved = true,
+     .help = "Steps of --benchmark that are not timed. For the learning rate, see --lr-warmup."},
+    {"json", FIELD(json), .value_name = "FILE", .unsaved = true,
+     .help = "Where --benchmark saves its results."},
+    {"self-check", FIELD(self_check), .unsaved = true,
+     .help = "Compare the chosen back end with the reference, operation by operation."},
+    {"disable-training", FIELD(disable_training), .unsaved = true,
+     .help = "Only read the training samples, epoch by epoch, and say how fast that went."},
+    {0}};
+
+static const cs_option_group groups[] = {
+    {"Data", data_options, 0},
+    {"Network", network_options, 0},
+    {"Loss and optimiser", objective_options, 0},
+    {"Learning rate", rate_options, 0},
+    {"Augmentation", augmentation_options, 0},
+    {"Length of the run", length_options, 0},
+    {"Computing", compute_options, 0},
+    {"Output and checkpoints", file_options, 0},
+    {"Watching", cs_monitor_options, offsetof(cs_train_settings, monitor)},
+    {"Instead of training", mode_options, 0},
+    {0}};
+
+static const cs_command program = {
+    .name = "climseg-train",
+    .summary = "train a network that finds tropical cyclones and atmospheric rivers",
+    .description =
+        "Trains on labelled HDF5 or NetCDF samples, alone or on any number of MPI ranks, and validates after "
+        "each epoch. The same command resumes from the newest checkpoint, also on another number of "
+        "ranks.\n\n"
+        "SIGTERM, SIGUSR1 and --max-time make it checkpoint at the next step and exit with status 75.",
+    .examples = "mpiexec -n 2 climseg-train --datadir data --preset small --epochs 20\n"
+                "climseg-train --config output/params.yaml --output second --seed 1\n"
+                "climseg-train --benchmark --preset wide --grid 384 576 --json speed.json\n"
+                "climseg-train --dry-run --grid 4320 8640 --fit-memory 64G",
+    .groups = groups,
+    .settings_size = sizeof(cs_train_settings),
+    .run = cs_train_main};
+
+int main(int argc, char **argv) {
+    return cs_main(&program, argc, argv);
+}

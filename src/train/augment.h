@@ -1,0 +1,22 @@
+// Augmentation, on the reader threads. It is a function of the epoch's key, the sample and the position, so a
+// band gets exactly its rows of the whole augmented sample.
+#ifndef CS_TRAIN_AUGMENT_H
+#define CS_TRAIN_AUGMENT_H
+
+#include "io/sample/prefetch.h"
+
+typedef struct {
+    bool roll, mirror;
+    double noise;                // its deviation, in normalised units
+    int height, width;           // of the data
+    int crop_height, crop_width; // of the result; the data's size for no crop
+    bool wraps;                  // the grid goes round the globe
+    int first_row, rows;         // this rank's band of the result
+    const cs_channels *channels;
+    uint64_t key; // of seed and epoch
+} cs_augmentation;
+
+// The hooks borrow `augmentation`. The prefetcher must be set to bands of `rows`.
+cs_prefetch_hooks cs_augmentation_hooks(cs_augmentation *augmentation);
+
+#endif

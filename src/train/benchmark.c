@@ -1,0 +1,264 @@
+// --benchmark: prediction and training steps on random samples.
+#include "base/random.h"
+#include "base/text_stream.h"
+#include "io/file/files.h"
+#include "io/output/text.h"
+#include "train/banner.h"
+#include "train/claim.h"
+#include "train/modes.h"
+#include "train/runner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { USUAL_STEPS = 10, MOST_STEPS = 10000000 };
+
+typedef struct {
+    double samples_per_s, tflops, mean_s, p50_s, p90_s, p99_s;
+    double planned_bytes, device_bytes, peak_bytes; // the most of any rank
+} result;
+
+typedef struct {
+    const cs_session *session;
+    const cs_train_settings *settings;
+    cs_journal journal;
+    int64_t steps;
+    cs_runner runner;
+    float *fields;
+    uint8_t *labels;
+    cs_input *inputs;
+} benchmark;
+
+// Labels have about the real shares of the classes, so that the weighted loss stays tame.
+static void fill_randomly(benchmark *self) {
+    const cs_graph *graph = &self->runner.graph;
+    size_t pixels = (size_t)self->runner.rows * graph->maps[graph->input].width;
+    cs_random random = {.key =
+                            cs_random_key((uint64_t)self->settings->seed, self->session->job->world->rank)};
+    self->fields = cs_alloc(pixels * graph->network.channels, sizeof(float));
+    self->labels = cs_alloc(pixels, 1);
+    self->inputs = cs_alloc((size_t)self->runner.backend->pass_samples, sizeof *self->inputs);
+    for (size_t i = 0; i < pixels * graph->network.channels; i++)
+        self->fields[i] = (float)cs_random_uniform(&random);
+    for (size_t i = 0; i < pixels; i++)
+        if (cs_random_uniform(&random) < 0.02)
+            self->labels[i] = (uint8_t)cs_random_below(&random, graph->network.classes);
+
+    float *parameters = cs_alloc(graph->parameter_count, sizeof *parameters);
+    cs_graph_initialise(graph, (uint64_t)self->settings->seed, parameters);
+    cs_runner_write(&self->runner, CS_SLOT_PARAMETERS, parameters);
+    free(parameters);
+}
+
+static int64_t group_samples(const benchmark *self, cs_mode mode) {
+    return (int64_t)self->settings->batch * (mode == CS_TRAIN ? self->settings->accumulate : 1);
+}
+
+static int64_t all_samples(const benchmark *self, cs_mode mode) {
+    return group_samples(self, mode) * (self->session->job->world->size / self->session->team.parts);
+}
+
+static void run_passes(benchmark *self, cs_mode mode, int64_t step) {
+    for (int64_t left = group_samples(self, mode); left > 0;) {
+        int count = (int)CS_MIN(left, self->runner.backend->pass_samples);
+        for (int i = 0; i < count; i++)
+            self->inputs[i] = (cs_input){self->fields, mode == CS_TRAIN ? self->labels : NULL,
+                                         cs_random_key((uint64_t)step, (uint64_t)--left)};
+        cs_runner_forward(&self->runner, self->inputs, count, mode);
+        if (mode == CS_TRAIN)
+            cs_runner_backward(&self->runner, left == 0);
+    }
+}
+
+static void train_once(benchmark *self, int64_t step) {
+    cs_observer *observer = self->session->team.observer;
+    cs_region region = cs_region_begin(observer, CS_REGION_STEP, step, NULL);
+    run_passes(self, CS_TRAIN, step);
+    cs_region exchange = cs_region_begin(observer, CS_REGION_ALLREDUCE, 0, NULL);
+    cs_runner_reduce(&self->runner);
+    cs_region_end(&exchange);
+    cs_runner_update(&self->runner, self->settings->schedule.rate, all_samples(self, CS_TRAIN));
+    cs_region_end(&region);
+}
+
+// A step lasts as long as its slowest rank takes.
+static double *time_steps(benchmark *self, cs_mode mode) {
+    const cs_team *team = &self->session->team;
+    int64_t warmup = self->settings->warmup_steps, total = warmup + self->steps;
+    double *seconds = cs_alloc((size_t)self->steps, sizeof *seconds);
+    self->journal.progress =
+        cs_progress_start(self->journal.speaks, mode ? "Training" : "Predicting", 0, total);
+    cs_region loop =
+        cs_region_begin(team->observer, mode ? CS_REGION_TRAINING_LOOP : CS_REGION_EVAL_LOOP, 0, NULL);
+    for (int64_t step = 0; step < total; step++) {
+        if (step == warmup)
+            cs_barrier(team->world->comm);
+        double started = cs_now();
+        if (mode == CS_TRAIN)
+            train_once(self, step + 1);
+        else
+            run_passes(self, mode, step + 1);
+        cs_runner_finish(&self->runner);
+        if (step >= warmup)
+            seconds[step - warmup] = cs_now() - started;
+        cs_progress_update(&self->journal.progress, step + 1, NULL);
+    }
+    cs_region_end(&loop);
+    cs_progress_clear(&self->journal.progress);
+    cs_allreduce(seconds, (size_t)self->steps, MPI_DOUBLE, MPI_MAX, team->world->comm);
+    return seconds;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double percentile(const double *sorted, int64_t count, double fraction) {
+    double place = fraction * (double)(count - 1);
+    int64_t below = (int64_t)place, above = CS_MIN(below + 1, count - 1);
+    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+}
+
+static result summarise(const benchmark *self, cs_mode mode, double *seconds) {
+    const cs_backend *backend = self->runner.backend;
+    double bytes[3] = {(double)backend->host_bytes, (double)backend->device_bytes, (double)cs_memory_peak()};
+    cs_allreduce(bytes, 3, MPI_DOUBLE, MPI_MAX, self->session->job->world->comm);
+    qsort(seconds, (size_t)self->steps, sizeof *seconds, ascending);
+    result found = {.p50_s = percentile(seconds, self->steps, 0.5),
+                    .p90_s = percentile(seconds, self->steps, 0.9),
+                    .p99_s = percentile(seconds, self->steps, 0.99),
+                    .planned_bytes = bytes[0],
+                    .device_bytes = bytes[1],
+                    .peak_bytes = bytes[2]};
+    for (int64_t step = 0; step < self->steps; step++)
+        found.mean_s += seconds[step] / (double)self->steps;
+    found.samples_per_s = (double)all_samples(self, mode) / found.mean_s;
+    found.tflops = found.samples_per_s * cs_graph_flops(backend->graph, mode == CS_TRAIN) / 1e12;
+    return found;
+}
+
+static void release(benchmark *self) {
+    cs_runner_free(&self->runner);
+    free(self->fields);
+    free(self->labels);
+    free(self->inputs);
+    self->fields = NULL;
+    self->labels = NULL;
+    self->inputs = NULL;
+}
+
+static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *error) {
+    const cs_session *session = self->session;
+    cs_backend_settings settings = cs_train_backend_settings(self->settings, session->job->world);
+    settings.training = mode == CS_TRAIN;
+    int height, width;
+    cs_session_grid(session, &height, &width);
+    release(self);
+    cs_region region = cs_region_begin(session->team.observer, CS_REGION_INIT_MODEL, 0, NULL);
+    bool ok = cs_runner_create(&self->runner, &session->team, &self->settings->network, height, width,
+                               settings, error);
+    if (ok)
+        fill_randomly(self);
+    cs_region_end(&region);
+    if (!ok)
+        return false;
+    if (mode == CS_EVALUATE)
+        cs_banner_print(&self->journal, self->settings, session->job->world->size, self->runner.backend,
+                        NULL);
+    cs_monitor_set_clock(session->monitor, self->runner.backend->clock);
+    double *seconds = time_steps(self, mode);
+    cs_monitor_set_clock(session->monitor, NULL);
+    *found = summarise(self, mode, seconds);
+    free(seconds);
+    cs_journal_say(
+        &self->journal,
+        "BENCHMARK: %s: %#.6g samples/s, %#.6g TFLOP/s, latency mean %#.6g s, p50 %#.6g s, p90 %#.6g "
+        "s, p99 %#.6g s, peak memory %.0f MiB\n",
+        mode == CS_TRAIN ? "train" : "predict", found->samples_per_s, found->tflops, found->mean_s,
+        found->p50_s, found->p90_s, found->p99_s, found->peak_bytes / (1 << 20));
+    return true;
+}
+
+static void write_result(FILE *out, const char *name, const result *found) {
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {{"samples_per_s", found->samples_per_s}, {"latency_mean_s", found->mean_s},
+                   {"latency_p50_s", found->p50_s},         {"latency_p90_s", found->p90_s},
+                   {"latency_p99_s", found->p99_s},         {"tflops", found->tflops}};
+    fprintf(out, ",\n  \"%s\": {\n", name);
+    for (int i = 0; i < CS_COUNT(figures); i++) {
+        fprintf(out, "    \"%s\": ", figures[i].key);
+        cs_write_json_number(out, figures[i].value);
+        fputs(",\n", out);
+    }
+    fprintf(out,
+            "    \"planned_host_bytes\": %.0f,\n    \"device_bytes\": %.0f,\n    \"peak_memory_bytes\": "
+            "%.0f\n  }",
+            found->planned_bytes, found->device_bytes, found->peak_bytes);
+}
+
+static bool write_json(const benchmark *self, const result *train, const result *predict, cs_error *error) {
+    const cs_world *world = self->session->job->world;
+    const cs_backend *backend = self->runner.backend;
+    const cs_map *input = &backend->graph->maps[backend->graph->input];
+    cs_text_stream text;
+    FILE *out = cs_text_stream_open(&text);
+    fputs("{\n  \"backend\": ", out);
+    cs_write_json_text(out, backend->description);
+    fprintf(out,
+            ",\n  \"dtype\": \"%s\",\n  \"network\": \"%s\",\n  \"parameters\": %zu,\n  \"grid\": [%d, %d]",
+            cs_dtype_names[backend->settings.dtype], cs_network_names[backend->graph->network.kind],
+            backend->graph->trainable_count, input->height, input->width);
+    fprintf(out, ",\n  \"ranks\": %d,\n  \"threads\": %d,\n  \"spatial_partitions\": %d,\n  \"batch\": %d",
+            world->size, world->threads, backend->graph->parts, self->settings->batch);
+    fprintf(out, ",\n  \"steps\": %" PRId64, self->steps);
+    write_result(out, "train", train);
+    write_result(out, "predict", predict);
+    fputs("\n}\n", out);
+    char *json = cs_text_stream_close(&text);
+    bool ok = cs_replace_file(self->settings->json, json, text.size, error);
+    free(json);
+    return ok;
+}
+
+// On rank 0: finds an unwritable place before the work is done.
+static bool prepare_output(const cs_train_settings *settings, cs_claim **claim, cs_error *error) {
+    char *folder = settings->json ? cs_path_folder(settings->json) : NULL;
+    bool ok = !folder || cs_make_writable_folder(folder, error);
+    free(folder);
+    if (ok && settings->monitor.timeline)
+        ok = (*claim = cs_claim_take(settings->output, "output", error)) != NULL;
+    return ok;
+}
+
+bool cs_benchmark(const cs_session *session, cs_error *error) {
+    const cs_train_settings *settings = session->settings;
+    const cs_world *world = session->job->world;
+    if (settings->steps > MOST_STEPS)
+        return cs_fail_usage(error, "--benchmark takes at most %d --steps; give fewer", MOST_STEPS);
+    benchmark self = {.session = session,
+                      .settings = settings,
+                      .journal.speaks = world->rank == 0,
+                      .steps = settings->steps ? settings->steps : USUAL_STEPS};
+    cs_claim *claim = NULL;
+    result train, predict;
+    // Prediction needs less memory and comes first, so that its peak can be seen.
+    bool ok =
+        cs_world_agree(world, world->rank != 0 || prepare_output(settings, &claim, error), error) &&
+        (!settings->monitor.timeline || cs_monitor_open(session->monitor, settings->output, true, error)) &&
+        measure(&self, CS_EVALUATE, &predict, error) && measure(&self, CS_TRAIN, &train, error);
+    if (ok) {
+        double samples = (double)((settings->warmup_steps + self.steps) * group_samples(&self, CS_TRAIN)) /
+                         session->team.parts;
+        const cs_work_done work = {samples, samples * cs_graph_flops(&self.runner.graph, true),
+                                   self.runner.backend->device_bytes};
+        ok = cs_session_summarise(session, &self.journal, &work, error) &&
+             cs_world_agree(world,
+                            world->rank != 0 || !settings->json || write_json(&self, &train, &predict, error),
+                            error);
+    }
+    release(&self);
+    cs_claim_release(claim);
+    return ok;
+}

@@ -1,0 +1,169 @@
+#include "train/data.h"
+
+#include "base/random.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static cs_dataset *open_folder(const char *path, const cs_train_settings *settings, const cs_team *team,
+                               bool for_training, cs_error *error) {
+    const cs_dataset_options options = {.channels = &settings->channels,
+                                        .need_labels = true,
+                                        .observer = team->observer,
+                                        .label_id = settings->label_id,
+                                        .classes = settings->network.classes,
+                                        .local = settings->file_system == CS_FS_LOCAL,
+                                        .skip_bad_files = settings->skip_bad_files,
+                                        .max_files = for_training ? settings->max_files : 0,
+                                        .stats_path = for_training ? settings->stats : NULL};
+    return cs_dataset_open(path, &options, team->world, error);
+}
+
+// Nodes with their own files may disagree, so rank 0's first file sets the size.
+static bool find_size(const cs_dataset *dataset, int *height, int *width, cs_error *error) {
+    int size[2] = {dataset->grid.height, dataset->grid.width};
+    cs_broadcast(size, sizeof size, 0, dataset->world->comm);
+    *height = size[0];
+    *width = size[1];
+    return cs_dataset_check_size(dataset, *height, *width, error);
+}
+
+static bool open_training(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
+                          cs_error *error) {
+    const char *path = settings->datadir ? settings->datadir : settings->datadir_train;
+    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, team, true, error);
+    if (!dataset || !find_size(dataset, &data->height, &data->width, error))
+        return false;
+    cs_set set = settings->datadir ? CS_SET_TRAIN : CS_SET_ALL;
+    cs_feed_init(&data->training, team, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
+    data->split = (cs_model_split){.folders = !settings->datadir,
+                                   .mode = settings->split_mode,
+                                   .max_files = settings->max_files,
+                                   .samples = team->pools == 1 ? dataset->count : 0};
+    if (cs_sampler_count(&data->training.sampler) > 0)
+        return true;
+    return cs_fail(error,
+                   "%s: the split leaves none of its %" PRId64 " sample%s for training; add samples, or name "
+                   "the sets with --datadir-train and --datadir-validation",
+                   path, dataset->count, dataset->count == 1 ? "" : "s");
+}
+
+static bool open_validation(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
+                            cs_error *error) {
+    if (!settings->datadir && !settings->datadir_validation)
+        return true;
+    cs_dataset *dataset = data->datasets[0];
+    data->validation_height = data->height;
+    data->validation_width = data->width;
+    if (settings->datadir_validation) {
+        dataset = data->datasets[1] = open_folder(settings->datadir_validation, settings, team, false, error);
+        if (!dataset || !find_size(dataset, &data->validation_height, &data->validation_width, error))
+            return false;
+    }
+    cs_set set = settings->datadir ? CS_SET_VALIDATION : CS_SET_ALL;
+    cs_feed_init(&data->validation, team, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
+    return true;
+}
+
+static bool plan_augmentation(cs_train_data *data, const cs_train_settings *settings, cs_error *error) {
+    const cs_dataset *dataset = data->datasets[0];
+    const cs_int_list *crop = &settings->crop;
+    const cs_augmentation plan = {.roll = settings->roll,
+                                  .mirror = settings->mirror,
+                                  .noise = settings->noise,
+                                  .height = data->height,
+                                  .width = data->width,
+                                  .crop_height = crop->count ? crop->values[0] : data->height,
+                                  .crop_width = crop->count ? crop->values[1] : data->width,
+                                  .wraps = dataset->grid.wraps,
+                                  .channels = &settings->channels};
+    data->augmentation = plan;
+    if (plan.crop_height > plan.height || plan.crop_width > plan.width)
+        return cs_fail_usage(error,
+                             "--crop %d %d is larger than the %d x %d grid of %s; choose a smaller one",
+                             plan.crop_height, plan.crop_width, plan.height, plan.width, dataset->folder);
+    if (settings->network.periodic && plan.crop_width < plan.width)
+        return cs_fail_usage(error,
+                             "--periodic would join the sides of a --crop that does not go round the globe; "
+                             "crop in latitude alone (--crop %d %d), or leave out --periodic",
+                             plan.crop_height, plan.width);
+    if (plan.roll && !plan.wraps)
+        return cs_fail_usage(error,
+                             "--augment roll needs a grid that goes round the globe, but %s is "
+                             "regional; use --crop instead",
+                             dataset->folder);
+    if (settings->network.periodic && !plan.wraps && dataset->world->rank == 0)
+        cs_warn("--periodic joins the east and west edges, but %s is regional", dataset->folder);
+    return true;
+}
+
+bool cs_train_data_open(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
+                        cs_error *error) {
+    return open_training(data, settings, team, error) && open_validation(data, settings, team, error) &&
+           cs_world_agree(team->world, plan_augmentation(data, settings, error), error);
+}
+
+void cs_train_data_close(cs_train_data *data) {
+    cs_feed_free(&data->training);
+    cs_feed_free(&data->validation);
+    for (int i = 0; i < CS_COUNT(data->datasets); i++) {
+        cs_dataset_close(data->datasets[i]);
+        data->datasets[i] = NULL;
+    }
+}
+
+bool cs_train_data_survey_labels(cs_train_data *data, cs_train_settings *settings, bool check,
+                                 cs_error *error) {
+    bool count = settings->count_frequencies && settings->loss == CS_LOSS_WEIGHTED;
+    if (!check && !count)
+        return true;
+    int64_t pixels[CS_MAX_CLASSES] = {0}, labelled = 0;
+    if (!cs_survey_labels(data->training.dataset, &data->training.subset, pixels, error))
+        return false;
+    for (int c = 0; c < settings->network.classes; c++)
+        labelled += pixels[c];
+    if (labelled == 0)
+        return cs_fail(error,
+                       "%s: no pixel of the training samples has a label; check --label-id, or make "
+                       "labels with climseg-data label",
+                       data->training.dataset->folder);
+    for (int c = 0; count && c < settings->network.classes; c++)
+        settings->frequencies[c] = (double)pixels[c] / (double)labelled;
+    return !check || !data->validation.dataset ||
+           cs_survey_labels(data->validation.dataset, &data->validation.subset, pixels, error);
+}
+
+bool cs_train_data_find_range(cs_train_data *data, const cs_train_settings *settings, cs_normalization *range,
+                              char origin[CS_ORIGIN_SIZE], cs_error *error) {
+    if (settings->normalize == CS_NORMALIZE_FIXED || settings->stats)
+        return cs_survey_normalization(data->training.dataset, &data->training.subset, range, origin, error);
+    *range = cs_normalization_empty(settings->channels.count);
+    snprintf(origin, CS_ORIGIN_SIZE, "the samples as they are read");
+    return true;
+}
+
+int64_t cs_train_data_validation_count(const cs_train_data *data) {
+    return cs_sampler_count(&data->validation.sampler);
+}
+
+bool cs_train_data_connect(cs_train_data *data, const cs_train_settings *settings, int first_row, int rows,
+                           int pass_samples, cs_error *error) {
+    data->augmentation.first_row = first_row;
+    data->augmentation.rows = rows;
+    return cs_feed_connect(&data->training, settings, first_row, rows,
+                           (int64_t)settings->batch * settings->accumulate, pass_samples, error);
+}
+
+void cs_train_data_start_epoch(cs_train_data *data, const cs_train_settings *settings, int64_t epoch,
+                               int64_t steps, const cs_normalization *range) {
+    enum { EPOCH_STREAM = -1, AUGMENTATION_STREAM = 2 }; // apart from the first weights', and the feed's
+    cs_feed *feed = &data->training;
+    uint64_t key = cs_random_key((uint64_t)settings->seed, (uint64_t)EPOCH_STREAM);
+    key = cs_random_key(cs_random_key(key, (uint64_t)epoch), (uint64_t)feed->team->pool);
+    cs_prefetcher_stop(feed->prefetcher); // no hook may be reading the old key
+    data->augmentation.key = cs_random_key(key, AUGMENTATION_STREAM);
+    cs_feed_start(feed, steps, &key,
+                  (cs_prefetch_list){.range = range,
+                                     .running = settings->normalize == CS_NORMALIZE_RUNNING,
+                                     .hooks = cs_augmentation_hooks(&data->augmentation)});
+}

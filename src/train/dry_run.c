@@ -1,0 +1,139 @@
+// --dry-run: the plan and its memory, with nothing large allocated and nothing written.
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "engine/select.h"
+#include "train/banner.h"
+#include "train/modes.h"
+
+static const double GIB = 1 << 30;
+
+// The plan of the band that stores the most rows, and so needs the most memory.
+typedef struct {
+    cs_graph graph;
+    cs_backend *backend;
+} plan;
+
+typedef struct {
+    const cs_session *session;
+    int height, width;
+} question;
+
+static void free_plan(plan *self) {
+    if (self->backend)
+        self->backend->destroy(self->backend);
+    cs_graph_free(&self->graph);
+}
+
+static bool build_band(const question *asked, int part, int parts, cs_graph *graph, cs_error *error) {
+    return cs_graph_build(graph, &asked->session->settings->network, asked->height, asked->width, error) &&
+           cs_graph_partition(graph, part, parts, error);
+}
+
+static double stored_values(const cs_graph *graph) {
+    double values = 0;
+    for (const cs_map *map = graph->maps; map < graph->maps + graph->map_count; map++)
+        values += (double)map->channels * map->rows * map->width;
+    return values;
+}
+
+static bool make_plan(const question *asked, int parts, plan *result, cs_error *error) {
+    *result = (plan){0};
+    int largest = 0;
+    double most = 0;
+    for (int part = 0; part < parts; part++) {
+        cs_graph graph = {0};
+        bool ok = build_band(asked, part, parts, &graph, error);
+        if (ok && stored_values(&graph) > most) {
+            most = stored_values(&graph);
+            largest = part;
+        }
+        cs_graph_free(&graph);
+        if (!ok)
+            return false;
+    }
+    cs_backend_settings settings = cs_train_backend_settings(asked->session->settings, NULL);
+    settings.plan_only = true;
+    if (build_band(asked, largest, parts, &result->graph, error))
+        result->backend = cs_backend_create(&result->graph, &settings, error);
+    return result->backend != NULL;
+}
+
+// On a CPU the samples being read and the copies of the weights share the back end's memory.
+static double bytes_a_rank(const question *asked, const plan *planned) {
+    const cs_backend *backend = planned->backend;
+    if (backend->device_bytes > 0)
+        return (double)backend->device_bytes;
+    const cs_train_settings *settings = asked->session->settings;
+    const cs_map *input = &planned->graph.maps[planned->graph.input];
+    double sample = (double)input->own_rows * input->width * (input->channels * (double)sizeof(float) + 1);
+    double sets = 2, samples = sets * (backend->pass_samples + 2.0 * settings->read_threads + 1);
+    double weight_copies = 2 + (settings->average_decay > 0);
+    return (double)backend->host_bytes + samples * sample +
+           weight_copies * (double)planned->graph.parameter_count * sizeof(float);
+}
+
+// Where no split fits, `*parts` and `*bytes` are those of the finest.
+static bool smallest_fit(const question *asked, double limit, int *parts, double *bytes) {
+    for (int next = 1;; next++) {
+        plan planned;
+        bool possible = make_plan(asked, next, &planned, &(cs_error){0});
+        if (possible) {
+            *parts = next;
+            *bytes = bytes_a_rank(asked, &planned);
+        }
+        free_plan(&planned);
+        if (!possible || *bytes <= limit)
+            return possible;
+    }
+}
+
+static void print_fit(const question *asked, bool on_device) {
+    double limit = asked->session->settings->fit_memory, bytes = 0;
+    if (limit == 0 && on_device)
+        return;
+    if (limit == 0)
+        limit = (double)cs_memory_available(asked->session->job->world->node_size);
+    int parts = 1;
+    bool fits = smallest_fit(asked, limit, &parts, &bytes);
+    printf("Smallest --spatial-partitions that fits %.4g GiB a rank: ", limit / GIB);
+    if (fits)
+        printf("%d, with %.4g GiB\n", parts, bytes / GIB);
+    else
+        printf("none; the finest, %d, needs %.4g GiB\n", parts, bytes / GIB);
+}
+
+static bool answer(const question *asked, const cs_train_data *data, cs_error *error) {
+    const cs_train_settings *settings = asked->session->settings;
+    plan planned;
+    bool ok = make_plan(asked, settings->partitions, &planned, error);
+    if (ok) {
+        int ranks = CS_ROUND_UP(asked->session->job->world->size, settings->partitions);
+        bool on_device = planned.backend->device_bytes > 0;
+        cs_banner_print(&(cs_journal){.speaks = true}, settings, ranks, planned.backend, data);
+        planned.backend->print_plan(planned.backend, stdout);
+        printf("Memory a rank: %.4g GiB%s\n", bytes_a_rank(asked, &planned) / GIB,
+               on_device ? " on the GPU" : ", with the samples being read");
+        print_fit(asked, on_device);
+    }
+    free_plan(&planned);
+    return ok;
+}
+
+bool cs_dry_run(const cs_session *session, cs_error *error) {
+    cs_train_settings *settings = session->settings;
+    const cs_world *world = session->job->world;
+    question asked = {.session = session};
+    cs_session_grid(session, &asked.height, &asked.width);
+    cs_train_data data = {0};
+    bool has_data = settings->datadir || settings->datadir_train;
+    bool ok = !has_data || (cs_train_data_open(&data, settings, &session->team, error) &&
+                            cs_train_data_survey_labels(&data, settings, false, error));
+    if (ok && has_data && settings->grid.count == 0) {
+        asked.height = data.augmentation.crop_height;
+        asked.width = data.augmentation.crop_width;
+    }
+    ok = ok &&
+         cs_world_agree(world, world->rank != 0 || answer(&asked, has_data ? &data : NULL, error), error);
+    cs_train_data_close(&data);
+    return ok;
+}

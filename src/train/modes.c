@@ -1,0 +1,64 @@
+#include "train/modes.h"
+
+#include "engine/select.h"
+#include "engine/self_check.h"
+#include "train/stop.h"
+
+#include <stdlib.h>
+
+bool cs_session_summarise(const cs_session *session, cs_journal *journal, const cs_work_done *work,
+                          cs_error *error) {
+    char *table = NULL;
+    bool ok = cs_monitor_finish(session->monitor, work, &table, error);
+    if (table)
+        cs_journal_say(journal, "%s", table);
+    free(table);
+    return ok;
+}
+
+void cs_session_grid(const cs_session *session, int *height, int *width) {
+    const cs_train_settings *settings = session->settings;
+    const cs_int_list *size = settings->crop.count ? &settings->crop : &settings->grid;
+    *height = size->count ? size->values[0] : 768;
+    *width = size->count ? size->values[1] : 1152;
+}
+
+// Every rank checks its own device.
+static bool self_check(const cs_session *session, cs_error *error) {
+    const cs_world *world = session->job->world;
+    const cs_backend_settings settings = cs_train_backend_settings(session->settings, world);
+    bool ok = cs_self_check(cs_backend_create, &settings, false, world->rank == 0 ? stdout : NULL, error);
+    if (!ok && world->size > 1)
+        cs_error_prefix(error, "rank %d", world->rank);
+    return cs_world_agree(world, ok, error);
+}
+
+static bool run_mode(const cs_session *session, cs_error *error) {
+    const cs_train_settings *settings = session->settings;
+    if (settings->self_check)
+        return self_check(session, error);
+    if (settings->dry_run)
+        return cs_dry_run(session, error);
+    if (settings->benchmark)
+        return cs_benchmark(session, error);
+    if (settings->disable_training)
+        return cs_read_without_training(session, error);
+    cs_stop_listen();
+    return cs_train(session, error);
+}
+
+bool cs_train_main(void *settings, const cs_job *job, cs_error *error) {
+    cs_session session = {.job = job, .settings = settings};
+    const cs_train_settings *given = settings;
+    if (!cs_world_agree(job->world, cs_train_settings_resolve(settings, job->options, error), error))
+        return false;
+    session.monitor = cs_monitor_start(job, &given->monitor);
+    // A dry run plans a split for ranks that need not be there.
+    int parts = given->dry_run || given->self_check ? 1 : given->partitions;
+    bool ok = cs_team_form(&session.team, job->world, cs_monitor_observer(session.monitor), parts,
+                           given->file_system == CS_FS_LOCAL, error) &&
+              run_mode(&session, error);
+    cs_team_free(&session.team);
+    cs_monitor_destroy(session.monitor);
+    return ok;
+}

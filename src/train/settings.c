@@ -1,0 +1,189 @@
+#include "train/settings.h"
+
+#include "base/numeric.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const cs_file_system_names[] = {"global", "local", NULL};
+const char *const cs_normalize_names[] = {"fixed", "running", NULL};
+const char *const cs_class_weighting_names[] = {"inverse", "inverse-sqrt", NULL};
+const char *const cs_resume_names[] = {"auto", "force", "never", NULL};
+
+// A value gives way to the preset where it was not given, or where the command line names a preset or a
+// network and the value is only from the configuration file.
+static bool preset_decides(const cs_train_settings *self, const cs_options *options, const void *field) {
+    cs_option_source preset = cs_options_source(options, &self->preset);
+    cs_option_source network = cs_options_source(options, &self->network_kind);
+    if (field != &self->channel_list)
+        preset = CS_MAX(preset, network);
+    return !cs_options_given(options, field) || cs_options_source(options, field) < preset;
+}
+
+static bool resolve_channels(cs_train_settings *self, const cs_options *options, const cs_preset *preset,
+                             cs_error *error) {
+    if (preset_decides(self, options, &self->channel_list))
+        cs_channels_from_indices(&self->channels, preset->channel_indices, preset->network.channels);
+    else
+        for (int i = 0; i < self->channel_list.count; i++)
+            if (!cs_channels_add(&self->channels, self->channel_list.values[i], error))
+                return false;
+    self->network.channels = self->channel_list.count = self->channels.count;
+    for (int i = 0; i < self->channels.count; i++)
+        self->channel_list.values[i] = self->channels.names[i];
+    return true;
+}
+
+static bool resolve_network(cs_train_settings *self, const cs_options *options, cs_error *error) {
+    const cs_preset preset = cs_preset_of((int)self->network_kind, (int)self->preset);
+    cs_network *network = &self->network;
+    network->kind = (int)self->network_kind;
+    if (preset_decides(self, options, &network->stem))
+        network->stem = preset.network.stem;
+    if (preset_decides(self, options, &network->growth))
+        network->growth = preset.network.growth;
+    if (preset_decides(self, options, &network->filter_size))
+        network->filter_size = preset.network.filter_size;
+    if (preset_decides(self, options, &self->blocks)) {
+        self->blocks.count = preset.network.levels;
+        memcpy(self->blocks.values, preset.network.blocks, sizeof preset.network.blocks);
+    }
+    network->levels = self->blocks.count;
+    memcpy(network->blocks, self->blocks.values, CS_MIN(network->levels, CS_MAX_LEVELS) * sizeof(int));
+    return resolve_channels(self, options, &preset, error) && cs_network_check(network, error);
+}
+
+static bool resolve_frequencies(cs_train_settings *self, cs_error *error) {
+    cs_text_list *list = &self->frequency_list;
+    int classes = self->network.classes;
+    if (list->count == 0)
+        *list = classes == 3 ? (cs_text_list){3, {"0.982", "0.00071", "0.017"}} : (cs_text_list){1, {"auto"}};
+    self->count_frequencies = list->count == 1 && cs_same_name(list->values[0], "auto");
+    if (self->count_frequencies) {
+        for (int c = 0; c < classes; c++)
+            self->frequencies[c] = 1.0 / classes; // until there is data to count
+        return true;
+    }
+    if (list->count != classes)
+        return cs_fail_usage(error, "--frequencies has %d values, but there are %d classes; give %d, or auto",
+                             list->count, classes, classes);
+    double sum = 0;
+    for (int c = 0; c < classes; c++) {
+        char *end;
+        double value = self->frequencies[c] = strtod(list->values[c], &end);
+        if (end == list->values[c] || *end || !(value == 0 || (value >= 1e-30 && value <= 1e30)))
+            return cs_fail_usage(error, "--frequencies: value %d is not a frequency; give numbers from 0 up",
+                                 c + 1);
+        sum += value;
+    }
+    return sum > 0 || cs_fail_usage(error, "--frequencies are all 0; give the classes' shares, or auto");
+}
+
+static bool resolve_optimizer(cs_train_settings *self, cs_error *error) {
+    const char *name = self->optimizer_name;
+    self->optimizer.larc = strncasecmp(name, "LARC-", 5) == 0 || strncasecmp(name, "LARC_", 5) == 0;
+    int kind;
+    if (!cs_parse_choice("optimizer", name + (self->optimizer.larc ? 5 : 0), cs_optimizer_names, &kind,
+                         error))
+        return false;
+    self->optimizer.kind = (cs_optimizer_kind)kind;
+    snprintf(self->optimizer_text, sizeof self->optimizer_text, "%s%s", self->optimizer.larc ? "LARC-" : "",
+             cs_optimizer_names[kind]);
+    self->optimizer_name = self->optimizer_text;
+    return true;
+}
+
+static bool resolve_augmentation(cs_train_settings *self, cs_error *error) {
+    enum { NONE, ROLL, MIRROR };
+    static const char *const names[] = {"none", "roll", "mirror", NULL};
+    cs_text_list *list = &self->augment_list;
+    for (int i = 0, kind; i < list->count; i++) {
+        if (!cs_parse_choice("augment", list->values[i], names, &kind, error))
+            return false;
+        self->roll |= kind == ROLL;
+        self->mirror |= kind == MIRROR;
+    }
+    list->count = 0;
+    if (self->roll)
+        list->values[list->count++] = names[ROLL];
+    if (self->mirror)
+        list->values[list->count++] = names[MIRROR];
+    if (list->count == 0)
+        list->values[list->count++] = names[NONE];
+    return true;
+}
+
+static bool resolve_folders(cs_train_settings *self, const cs_options *options, cs_error *error) {
+    if (self->datadir && self->datadir_train) {
+        cs_option_source whole = cs_options_source(options, &self->datadir);
+        cs_option_source named = cs_options_source(options, &self->datadir_train);
+        if (whole > named)
+            self->datadir_train = NULL;
+        if (whole > cs_options_source(options, &self->datadir_validation))
+            self->datadir_validation = NULL;
+        if (named > whole)
+            self->datadir = NULL;
+    }
+    if (self->datadir && (self->datadir_train || self->datadir_validation))
+        return cs_fail_usage(error, "--datadir is split into sets, so it cannot go with --datadir-train or "
+                                    "--datadir-validation; give either it or those");
+    bool needs_data = !self->benchmark && !self->dry_run && !self->self_check;
+    if (!self->datadir && !self->datadir_train && (needs_data || self->datadir_validation))
+        return cs_fail_usage(error, "there is no training data; give --datadir, or --datadir-train and "
+                                    "--datadir-validation, or see --help");
+    if (self->datadir_train && !self->datadir_validation && (self->patience || self->target_iou > 0))
+        return cs_fail_usage(error, "--patience and --target-iou watch the validation IoU; give "
+                                    "--datadir-validation");
+    return true;
+}
+
+static bool check_combinations(const cs_train_settings *self, cs_error *error) {
+    if (self->benchmark + self->self_check + self->disable_training > 1)
+        return cs_fail_usage(error, "--benchmark, --self-check and --disable-training exclude each other; "
+                                    "give one");
+    if (self->json && !self->benchmark)
+        return cs_fail_usage(error, "--json holds the results of --benchmark; give that too, or see "
+                                    "metrics.csv for those of training");
+    if (self->grid.count && !self->benchmark && !self->dry_run)
+        return cs_fail_usage(error,
+                             "--grid is for --benchmark and --dry-run, since training takes the data's "
+                             "grid; to train on parts of it, use --crop");
+    if (self->fit_memory > 0 && !self->dry_run)
+        return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
+    if (self->normalize == CS_NORMALIZE_RUNNING && self->partitions > 1)
+        return cs_fail_usage(error, "--normalize running would scale each band of --spatial-partitions "
+                                    "differently; use --normalize fixed");
+    if (self->checkpoint && self->resume == CS_RESUME_NEVER)
+        return cs_fail_usage(error, "--chkpt resumes a run, which --resume never forbids; leave out one");
+    return true;
+}
+
+bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *options, cs_error *error) {
+    settings->max_files = CS_MAX(settings->max_files, 0);
+    return resolve_network(settings, options, error) && resolve_frequencies(settings, error) &&
+           resolve_optimizer(settings, error) && resolve_augmentation(settings, error) &&
+           check_combinations(settings, error) && resolve_folders(settings, options, error);
+}
+
+cs_loss cs_train_loss(const cs_train_settings *settings) {
+    cs_loss loss = {.kind = settings->loss};
+    cs_loss_weigh_classes(&loss, settings->frequencies, settings->network.classes,
+                          settings->class_weighting == CS_WEIGHTS_INVERSE_SQRT);
+    return loss;
+}
+
+cs_backend_settings cs_train_backend_settings(const cs_train_settings *settings, const cs_world *world) {
+    return (cs_backend_settings){.kind = settings->backend,
+                                 .dtype = settings->dtype,
+                                 .batch = settings->batch,
+                                 .training = true,
+                                 .deterministic = settings->deterministic,
+                                 .no_graphs = settings->no_graphs,
+                                 .gradient_lag = settings->gradient_lag,
+                                 .loss = cs_train_loss(settings),
+                                 .optimizer = settings->optimizer,
+                                 .world = world,
+                                 .band_comm = MPI_COMM_NULL};
+}

@@ -1,0 +1,86 @@
+// All that a user tells climseg-train. The table in app/train.c fills it, and says what each field means.
+#ifndef CS_TRAIN_SETTINGS_H
+#define CS_TRAIN_SETTINGS_H
+
+#include "io/sample/split.h"
+#include "monitor/monitor.h"
+#include "net/backend.h"
+#include "train/schedule.h"
+
+// Each list of names follows its enum and ends with NULL.
+typedef enum { CS_FS_GLOBAL, CS_FS_LOCAL } cs_file_system;
+extern const char *const cs_file_system_names[];
+typedef enum { CS_NORMALIZE_FIXED, CS_NORMALIZE_RUNNING } cs_normalize_mode;
+extern const char *const cs_normalize_names[];
+typedef enum { CS_WEIGHTS_INVERSE, CS_WEIGHTS_INVERSE_SQRT } cs_class_weighting;
+extern const char *const cs_class_weighting_names[];
+typedef enum { CS_RESUME_AUTO, CS_RESUME_FORCE, CS_RESUME_NEVER } cs_resume_mode;
+extern const char *const cs_resume_names[];
+
+typedef struct {
+    const char *datadir, *datadir_train, *datadir_validation, *stats;
+    cs_text_list channel_list;
+    int64_t max_files;
+    cs_split_mode split_mode;
+    cs_file_system file_system;
+    cs_normalize_mode normalize;
+    int label_id, read_threads;
+    bool skip_bad_files, cache;
+
+    unsigned network_kind, preset;
+    cs_int_list blocks;
+    cs_network network;
+
+    cs_loss_kind loss;
+    cs_text_list frequency_list;
+    cs_class_weighting class_weighting;
+    const char *optimizer_name;
+    cs_optimizer optimizer;
+    cs_schedule schedule;
+    double average_decay;
+    int64_t average_every;
+
+    cs_text_list augment_list;
+    double noise;
+    cs_int_list crop;
+
+    int64_t epochs, steps, steps_per_epoch, seed, patience;
+    int batch, accumulate;
+    double target_iou, max_time;
+
+    cs_backend_kind backend;
+    cs_dtype dtype;
+    int partitions, gradient_lag;
+    bool deterministic, no_graphs;
+
+    const char *output, *checkpoint_folder, *checkpoint, *init_weights;
+    cs_resume_mode resume;
+    int64_t checkpoint_epochs, checkpoint_steps, log_every;
+    double checkpoint_minutes;
+    int checkpoint_keep, images;
+    bool per_rank_output;
+
+    bool benchmark, dry_run, self_check, disable_training;
+    cs_int_list grid;
+    int warmup_steps;
+    const char *json;
+    double fit_memory;
+    cs_monitor_settings monitor;
+
+    // From cs_train_settings_resolve.
+    cs_channels channels;
+    bool roll, mirror, count_frequencies;
+    double frequencies[CS_MAX_CLASSES];
+    char optimizer_text[32];
+} cs_train_settings;
+
+// Fills in what the preset decides, parses what the table left as text, and checks the whole.
+bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *options, cs_error *error);
+
+// The loss with its class weights, from the settings' frequencies.
+cs_loss cs_train_loss(const cs_train_settings *settings);
+
+// For training on `world`, with no band yet.
+cs_backend_settings cs_train_backend_settings(const cs_train_settings *settings, const cs_world *world);
+
+#endif

@@ -1,0 +1,26 @@
+// The ranks, in groups that each share a sample as bands of latitude. Unsplit, a group is one rank.
+#ifndef CS_TRAIN_TEAM_H
+#define CS_TRAIN_TEAM_H
+
+#include "base/region.h"
+#include "base/world.h"
+
+typedef struct {
+    const cs_world *world;
+    cs_observer *observer;
+    int part, parts;    // this rank's band
+    MPI_Comm band_comm; // the group; MPI_COMM_NULL when unsplit
+    // Among the groups that see the same files: all of the job's, or with --fs local this node's.
+    int group, groups;
+    int pool, pools;
+} cs_team;
+
+// Collective, and all ranks get the same outcome. cs_team_free is safe after a failure.
+bool cs_team_form(cs_team *team, const cs_world *world, cs_observer *observer, int parts, bool by_node,
+                  cs_error *error);
+void cs_team_free(cs_team *team);
+
+// Rank 0 gets `count` values from each rank, in memory that it frees; the others get NULL. Collective.
+double *cs_team_gather(const cs_team *team, const double *values, int count);
+
+#endif
