@@ -26,3 +26,11 @@ print-lint-flags:
 
 print-tests:
 	@printf '%s\n' $(TESTS)
+
+EXTRA_DIST += \
+	bench/scaling_common.sh \
+	bench/scaling_cores.sh \
+	bench/scaling_link.sh \
+	bench/scaling_projection.py
+
+dist_doc_DATA += doc/install.md doc/options.md doc/profiling.md doc/slurm.md
