@@ -41,8 +41,8 @@ static cs_side begin_side(const cs_host *host, cs_plane *planes, int map, int st
 
 static float *plane_of(const cs_host *host, float *const *buffers, int index, int map, int sample,
                        int channel) {
-    float *data = host->arena ? cs_host_image(host, buffers[index], map, sample).data : NULL;
-    return data ? data + channel : NULL;
+    return host->arena && buffers[index] ? cs_host_image(host, buffers[index], map, sample).data + channel
+                                         : NULL;
 }
 
 static cs_plane *add_plane(const cs_host *host, cs_side *side, int map, int channel, filter_tap tap) {

@@ -62,4 +62,6 @@ libclimseg_a_SOURCES += \
 	src/ref/reference.c \
 	src/ref/reference.h
 
+dist_doc_DATA += doc/network.md
+
 include tests/engine/local.mk

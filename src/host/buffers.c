@@ -11,7 +11,7 @@
 enum { ALIGNMENT = 64, STAGGER = 17 * 64 };
 
 static size_t floats_of(const cs_host *host, int map, int samples) {
-    cs_image image = cs_host_image(host, NULL, map, 0);
+    cs_image image = cs_host_shape(host, map);
     return samples * cs_image_floats(&image);
 }
 

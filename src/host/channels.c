@@ -47,7 +47,7 @@ static void sum_run(const factors *of, const cs_image *shape, size_t start, int 
 // Returns each padded channel's sum of `first`, followed by those of its product with `second`.
 static double *sum_channels(cs_host *host, int map, factors of, bool own_rows_only) {
     const cs_map *band = &host->graph->maps[map];
-    cs_image shape = cs_host_image(host, NULL, map, 0);
+    cs_image shape = cs_host_shape(host, map);
     int skipped = own_rows_only ? band->first_own_row - band->first_row : 0;
     int rows = own_rows_only ? band->own_rows : band->rows, count = 2 * shape.stride;
     int threads = omp_get_max_threads();

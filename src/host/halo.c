@@ -30,7 +30,8 @@ static int list_transfers(const cs_host *host, struct cs_halo_plan *plan, const 
     for (int i = 0; i < op->inputs; i++) {
         int map = op->stack[i], links = cs_halo_links(host->graph, map, plan->links);
         for (int sample = 0; sample < samples && (!buffers || buffers[map]); sample++) {
-            cs_image image = cs_host_image(host, buffers ? buffers[map] : NULL, map, sample);
+            cs_image image =
+                buffers ? cs_host_image(host, buffers[map], map, sample) : cs_host_shape(host, map);
             size_t row_floats = (size_t)image.width * image.stride;
             for (const cs_halo_link *link = plan->links; link < plan->links + links; link++)
                 plan->transfers[count++] =

@@ -14,7 +14,7 @@
 enum { CS_PLANE = 16 }; // channels in one cache line
 
 typedef struct {
-    float *data; // NULL for the input's gradient, which nobody needs
+    float *data;
     int rows, width, channels;
     int stride; // floats from one pixel to the next
 } cs_image;
@@ -59,7 +59,7 @@ struct cs_host {
 
     char *arena;
     size_t arena_bytes;
-    float **values, **gradients; // by map
+    float **values, **gradients; // by map; the input's gradient, which nobody needs, is NULL
     float **sums;                // by layer: what the convolution writes
     bool *gradient_begun;        // by map: false while its buffer holds leftovers
     double *channel_sums;        // room for two sums a channel and thread
@@ -87,12 +87,16 @@ static inline float *cs_pixel(const cs_image *image, int row, int column) {
     return image->data + ((size_t)row * image->width + column) * image->stride;
 }
 
+static inline cs_image cs_host_shape(const cs_host *host, int map) {
+    const cs_map *shape = &host->graph->maps[map];
+    return (cs_image){NULL, shape->rows, shape->width, shape->channels,
+                      CS_ROUND_UP(shape->channels, CS_PLANE)};
+}
+
 // One sample's part of a buffer that has the shape of `map`.
 static inline cs_image cs_host_image(const cs_host *host, float *buffer, int map, int sample) {
-    const cs_map *shape = &host->graph->maps[map];
-    cs_image image = {NULL, shape->rows, shape->width, shape->channels,
-                      CS_ROUND_UP(shape->channels, CS_PLANE)};
-    image.data = buffer ? buffer + sample * cs_image_floats(&image) : NULL;
+    cs_image image = cs_host_shape(host, map);
+    image.data = buffer + sample * cs_image_floats(&image);
     return image;
 }
 

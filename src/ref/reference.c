@@ -105,8 +105,7 @@ static void differentiate_connection(cs_host *host, const connection *link) {
     const float *dy = cs_pixel(&output, link->out_row, link->out_column);
     for (int entry = 0, in = 0; entry < link->op->inputs + link->layer; entry++) {
         const int map = link->op->stack[entry];
-        cs_image input = cs_host_value(host, map, link->sample),
-                 gradient = cs_host_gradient(host, map, link->sample);
+        cs_image input = cs_host_value(host, map, link->sample);
         const float *x = cs_pixel(&input, link->in_row, link->in_column);
         for (int c = 0; c < input.channels; c++, in++) {
             double sum = 0;
@@ -117,8 +116,8 @@ static void differentiate_connection(cs_host *host, const connection *link) {
             }
             if (host->graph->maps[map].activated)
                 sum = x[c] > 0 ? sum * cs_host_gate(host) : 0;
-            if (gradient.data)
-                cs_pixel(&gradient, link->in_row, link->in_column)[c] += (float)sum;
+            if (host->gradients[map])
+                host->gradients[map][x + c - host->values[map]] += (float)sum;
         }
     }
 }

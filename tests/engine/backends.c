@@ -4,7 +4,6 @@
 #include "ref/reference.h"
 
 // The AVX-512 kernels' source with its vector width and blocking, in instructions that any processor has.
-#pragma GCC diagnostic ignored "-Wpsabi"
 #define LANES 16
 #define PRODUCT_ROWS 12
 #include "cpu/kernels/all.h"

@@ -1,5 +1,6 @@
 check_LIBRARIES = tests/engine/libbackends.a
 tests_engine_libbackends_a_SOURCES = tests/engine/backends.c tests/engine/backends.h tests/engine/checks.h
+tests_engine_libbackends_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi
 ENGINE_TEST_LIBS = tests/engine/libbackends.a $(UNIT_TEST_LIBS)
 
 ENGINE_TESTS = tests/engine/test_operations tests/engine/test_peer tests/engine/test_graph tests/engine/test_step
