@@ -18,6 +18,11 @@ const char *cs_class_meaning(int class_id) {
     return class_id == 2 ? "atmospheric_river" : NAMES[class_id];
 }
 
+const char *cs_class_title(int class_id) {
+    static const char *const TITLES[] = {"Background", "Tropical cyclone", "Atmospheric river"};
+    return class_id < CS_COUNT(TITLES) ? TITLES[class_id] : NAMES[class_id];
+}
+
 const char *cs_class_colour(int class_id) {
     static const char *const COLOURS[] = {"#c2185b", "#e69f00", "#009e73", "#000000", "#7a4fd0", "#d55e00"};
     return class_id ? COLOURS[(class_id - 1) % CS_COUNT(COLOURS)] : "#7d8b99";

@@ -11,6 +11,9 @@ const char *cs_class_name(int class_id);
 // The same, spelt out as CF flag meanings: "background", "tropical_cyclone", "atmospheric_river", "class3".
 const char *cs_class_meaning(int class_id);
 
+// For headings: "Background", "Tropical cyclone", "Atmospheric river", "class3".
+const char *cs_class_title(int class_id);
+
 // "#rrggbb". The first seven differ for colour-blind readers too.
 const char *cs_class_colour(int class_id);
 

@@ -1,7 +1,7 @@
 #include "io/output/map.h"
 
-#include "base/memory.h"
 #include "base/numeric.h"
+#include "base/text_stream.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
 #include "io/output/text.h"
@@ -232,25 +232,22 @@ static char *outline_path(const cs_grid *grid, const uint8_t *mask, int class_id
         for (int x = 0; x < width; x++)
             if (mask[(size_t)rows[y] * grid->width + columns[x]] == class_id)
                 cells[(y + 1) * stride + x + 1] = INSIDE;
-    char *path = NULL;
-    size_t length;
-    FILE *out = open_memstream(&path, &length);
-    for (int y = 1; y <= height && out; y++)
+    cs_text_stream path;
+    FILE *out = cs_text_stream_open(&path);
+    for (int y = 1; y <= height; y++)
         for (int x = 1; x <= width; x++)
             if ((cells[y * stride + x] & (INSIDE | 1)) == INSIDE && !cells[(y - 1) * stride + x])
                 trace(out, cells, stride, x, y, 0);
-    if (out)
-        fclose(out);
     free(cells);
     free(rows);
     free(columns);
-    return path;
+    return cs_text_stream_close(&path);
 }
 
 void cs_geo_map_outline(const cs_geo_map *map, const uint8_t *mask, int class_id, bool dashed) {
     int height = CS_MIN(map->grid->height, OUTLINE_POINTS), width = CS_MIN(map->grid->width, OUTLINE_POINTS);
     char *path = outline_path(map->grid, mask, class_id, height, width);
-    if (path && path[0]) {
+    if (path[0]) {
         fprintf(map->out, "<path vector-effect='non-scaling-stroke' transform='scale(%.5f %.5f)' ",
                 map_width(map) / (2 * width), map_height(map) / (2 * height));
         if (dashed)

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, CHUNK_POINTS = 1 << 20 };
+enum { FORMAT_VERSION = 1, CHUNK_POINTS = 1 << 20, LONGEST_ATTRIBUTE = 1 << 20 };
 
 struct cs_mask_file {
     cs_mask_layout layout;
@@ -189,28 +189,88 @@ bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error) {
     return ok;
 }
 
-static bool has_attribute(int id, const cs_attribute *attribute) {
+static char *get_text(int id, const char *name) {
     size_t length;
-    if (nc_inq_attlen(id, NC_GLOBAL, attribute->name, &length) != NC_NOERR ||
-        length != strlen(attribute->value))
-        return false;
+    if (nc_inq_attlen(id, NC_GLOBAL, name, &length) != NC_NOERR || length > LONGEST_ATTRIBUTE)
+        return NULL;
     char *value = cs_alloc(length + 1, 1);
-    bool same = nc_get_att_text(id, NC_GLOBAL, attribute->name, value) == NC_NOERR &&
-                strcmp(value, attribute->value) == 0;
+    if (nc_get_att_text(id, NC_GLOBAL, name, value) == NC_NOERR)
+        return value;
     free(value);
-    return same;
+    return NULL;
+}
+
+// On success the caller holds the lock until close_read.
+static bool open_to_read(const char *path, int *id) {
+    cs_hdf5_lock();
+    if (cs_is_file(path) && nc_open(path, NC_NOWRITE, id) == NC_NOERR)
+        return true;
+    cs_hdf5_unlock();
+    return false;
+}
+
+static void close_read(int id) {
+    nc_close(id);
+    cs_hdf5_unlock();
 }
 
 bool cs_mask_file_has(const char *path, const cs_attribute *attributes) {
     int id;
-    cs_hdf5_lock();
-    bool opened = cs_is_file(path) && nc_open(path, NC_NOWRITE, &id) == NC_NOERR, has = opened;
-    for (; has && attributes->name; attributes++)
-        has = has_attribute(id, attributes);
-    if (opened)
-        nc_close(id);
-    cs_hdf5_unlock();
+    if (!open_to_read(path, &id))
+        return false;
+    bool has = true;
+    for (; has && attributes->name; attributes++) {
+        char *value = get_text(id, attributes->name);
+        has = value && strcmp(value, attributes->value) == 0;
+        free(value);
+    }
+    close_read(id);
     return has;
+}
+
+char *cs_mask_file_attribute(const char *path, const char *name) {
+    int id;
+    if (!open_to_read(path, &id))
+        return NULL;
+    char *value = get_text(id, name);
+    close_read(id);
+    return value;
+}
+
+static bool find_probabilities(int id, const size_t shape[4], int *variable) {
+    int rank, dimensions[4];
+    if (nc_inq_varid(id, "probability", variable) != NC_NOERR ||
+        nc_inq_varndims(id, *variable, &rank) != NC_NOERR || rank != 4 ||
+        nc_inq_vardimid(id, *variable, dimensions) != NC_NOERR)
+        return false;
+    size_t size;
+    for (int axis = 1; axis < 4; axis++)
+        if (nc_inq_dimlen(id, dimensions[axis], &size) != NC_NOERR || size != shape[axis])
+            return false;
+    return true;
+}
+
+bool cs_mask_file_read_probabilities(const char *path, const cs_grid *grid, int step, int classes,
+                                     float *probabilities, bool *found, cs_error *error) {
+    const size_t shape[] = {1, classes, grid->height, grid->file_width};
+    int id, variable;
+    *found = false;
+    if (!open_to_read(path, &id))
+        return true;
+    *found = find_probabilities(id, shape, &variable);
+    float *stored = *found ? cs_alloc(shape[1] * shape[2] * shape[3], sizeof *stored) : NULL;
+    int status =
+        stored ? nc_get_vara_float(id, variable, (size_t[]){step, 0, 0, 0}, shape, stored) : NC_NOERR;
+    close_read(id);
+    const float *next = stored;
+    for (size_t class_id = 0; stored && class_id < shape[1]; class_id++)
+        for (int i = 0; i < grid->height; i++)
+            for (int j = 0; j < grid->file_width; j++)
+                probabilities[(class_id * grid->height + grid->row_of[i]) * grid->width +
+                              grid->column_of[j]] = *next++;
+    free(stored);
+    return status == NC_NOERR ||
+           cs_fail(error, "%s: cannot read `probability`: %s; predict it again", path, nc_strerror(status));
 }
 
 char *cs_mask_stem(const char *name) {

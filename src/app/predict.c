@@ -1,0 +1,48 @@
+#include "eval/predict.h"
+#include "options/program.h"
+
+static const cs_option file_options[] = {
+    {"datadir", CS_FIELD(cs_predict_settings, datadir), .value_name = "DIR", .required = true,
+     .help = "A folder of samples, or one file."},
+    {"output", CS_FIELD(cs_predict_settings, output), .value_name = "DIR", .required = true,
+     .help = "Where X.mask.nc goes for each input X.h5 or X.nc."},
+    {"probabilities", CS_FIELD(cs_predict_settings, probabilities),
+     .help = "Add each class's probability to the mask files."},
+    {"png", CS_FIELD(cs_predict_settings, png), .help = "Draw each mask's outlines on the water vapour."},
+    {"tiff", CS_FIELD(cs_predict_settings, tiff), .help = "Also write X.mask.tif, with a page a time step."},
+    {"coastlines", CS_FIELD(cs_predict_settings, coastlines), .value_name = "FILE",
+     .help =
+         "A shapefile for the pictures, or none. Without it, Natural Earth's is used if it is installed."},
+    {"overwrite", CS_FIELD(cs_predict_settings, overwrite), .help = "Make finished outputs again."},
+    {"skip-bad-files", CS_FIELD(cs_predict_settings, skip_bad_files),
+     .help = "Warn of a file that cannot be opened or lacks a channel, and go on."},
+    {0},
+};
+
+static const cs_option_group groups[] = {
+    {"Files", file_options, 0},
+    {"Model", cs_inference_options, offsetof(cs_predict_settings, inference)},
+    {0},
+};
+
+static bool run(void *settings, const cs_job *job, cs_error *error) {
+    return cs_predict(settings, job->world, error);
+}
+
+static const cs_command program = {
+    .name = "climseg-predict",
+    .summary = "write masks of tropical cyclones and atmospheric rivers",
+    .description =
+        "Applies a model to every time step of the data and writes CF NetCDF masks, on each input's "
+        "own coordinates and in its own order. Any number of ranks share the steps.\n\n"
+        "A second run skips what the same model has finished with the same settings.",
+    .examples = "climseg-predict --model output/best.h5 --datadir era5 --output masks --png\n"
+                "mpiexec -n 8 climseg-predict --model a.h5 b.h5 --mirror --datadir 1995.nc --output masks",
+    .groups = groups,
+    .settings_size = sizeof(cs_predict_settings),
+    .run = run,
+};
+
+int main(int argc, char **argv) {
+    return cs_main(&program, argc, argv);
+}

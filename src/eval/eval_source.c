@@ -1,0 +1,182 @@
+#include "eval/eval_source.h"
+
+#include "base/memory.h"
+#include "eval/matching.h"
+#include "io/output/mask_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What climseg-predict noted of its model's split; the defaults for masks from elsewhere. Collective.
+static cs_model_split split_of_masks(const cs_dataset *masks) {
+    cs_model_split split = {0};
+    if (masks->world->rank == 0) {
+        char *path = cs_dataset_path(masks, 0);
+        char *mode = cs_mask_file_attribute(path, "model_split_mode");
+        char *files = cs_mask_file_attribute(path, "model_split_files");
+        split.folders = mode && strcmp(mode, "folders") == 0;
+        if (mode && strcmp(mode, cs_split_mode_names[CS_SPLIT_CHRONOLOGICAL]) == 0)
+            split.mode = CS_SPLIT_CHRONOLOGICAL;
+        split.max_files = files ? strtoll(files, NULL, 10) : 0;
+        free(path);
+        free(mode);
+        free(files);
+    }
+    cs_broadcast(&split, sizeof split, 0, masks->world->comm);
+    return split;
+}
+
+static bool resolve_split(const cs_eval_settings *settings, const cs_options *options, cs_model_split *split,
+                          cs_error *error) {
+    if (settings->split == CS_SET_ALL)
+        *split = (cs_model_split){0};
+    if (cs_options_given(options, &settings->split_mode))
+        *split = (cs_model_split){.mode = settings->split_mode, .max_files = split->max_files};
+    if (cs_options_given(options, &settings->max_files))
+        split->max_files = settings->max_files;
+    return !split->folders ||
+           cs_fail_usage(error,
+                         "--split %s: the model was trained with --datadir-train, not on a split folder; "
+                         "give that set's folder as --datadir without --split, or give --split-mode",
+                         cs_set_names[settings->split]);
+}
+
+static bool choose_samples(cs_eval_source *source, const cs_model_split *split, cs_error *error) {
+    const cs_eval_settings *settings = source->settings;
+    long long count = source->dataset->count;
+    source->list = cs_dataset_subset(source->dataset, split->mode, settings->split);
+    if (!source->list.count)
+        return cs_fail(error,
+                       "%s: the %s set of its %lld samples is empty; give more samples, or --split all",
+                       settings->datadir, cs_set_names[settings->split], count);
+    if (split->samples && split->samples != count && source->team.world->rank == 0)
+        cs_warn(
+            "the model's data had %lld samples and %s has %lld, so --split %s is not the set that training "
+            "used; give the same folder",
+            (long long)split->samples, settings->datadir, count, cs_set_names[settings->split]);
+    return true;
+}
+
+static bool open_with_models(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
+                             cs_error *error) {
+    const cs_eval_settings *settings = source->settings;
+    if (!cs_predictor_load(&source->predictor, &settings->inference, &source->team, error))
+        return false;
+    const cs_model_info *model = &source->predictor.members[0].model.info;
+    cs_model_split split = model->split;
+    if (!resolve_split(settings, options, &split, error))
+        return false;
+    labels.max_files = split.max_files;
+    if (!cs_options_given(options, &settings->label_id))
+        labels.label_id = model->label_id;
+    if (!cs_predictor_open(&source->predictor, settings->datadir, labels, error))
+        return false;
+    source->dataset = source->predictor.dataset;
+    source->classes = source->predictor.classes;
+    return choose_samples(source, &split, error) &&
+           cs_predictor_begin_list(&source->predictor, &source->list, error);
+}
+
+static bool open_with_masks(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
+                            cs_error *error) {
+    const cs_eval_settings *settings = source->settings;
+    source->classes = labels.classes = settings->classes;
+    cs_dataset_options masks = {.need_labels = true, .classes = settings->classes, .masks = true};
+    source->masks = cs_dataset_open(settings->predictions, &masks, source->team.world, error);
+    if (!source->masks)
+        return false;
+    cs_model_split split = split_of_masks(source->masks);
+    if (!resolve_split(settings, options, &split, error))
+        return false;
+    labels.max_files = split.max_files;
+    source->dataset = cs_dataset_open(settings->datadir, &labels, source->team.world, error);
+    if (!source->dataset || !choose_samples(source, &split, error))
+        return false;
+    source->mask_of = cs_match_samples(source->dataset, &source->list, source->masks, "mask", error);
+    return source->mask_of != NULL;
+}
+
+bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *settings, const cs_options *options,
+                         const cs_world *world, cs_error *error) {
+    *source = (cs_eval_source){.settings = settings};
+    if ((settings->predictions != NULL) == (settings->inference.models.count > 0))
+        return cs_fail_usage(error, "give either --model FILE or --predictions DIR");
+    if (!cs_team_form(&source->team, world,
+                      settings->predictions ? 1 : settings->inference.spatial_partitions, error))
+        return false;
+    cs_dataset_options labels = {
+        .need_labels = true, .label_id = settings->label_id, .skip_bad_files = settings->skip_bad_files};
+    return (settings->predictions ? open_with_masks : open_with_models)(source, options, labels, error);
+}
+
+void cs_eval_source_close(cs_eval_source *source) {
+    if (source->masks)
+        cs_dataset_close(source->dataset);
+    cs_dataset_close(source->masks);
+    cs_predictor_close(&source->predictor);
+    cs_grid_free(&source->grid);
+    cs_grid_free(&source->mask_grid);
+    free(source->list.samples);
+    free(source->mask_of);
+    free(source->labels);
+    free(source->mask);
+    free(source->probabilities);
+    cs_team_leave(&source->team);
+}
+
+static bool read_grids(cs_eval_source *source, int64_t sample, cs_error *error) {
+    int labels = source->dataset->samples[sample].file,
+        mask = source->masks->samples[source->mask_of[sample]].file;
+    cs_grid_free(&source->grid);
+    cs_grid_free(&source->mask_grid);
+    if (!cs_dataset_read_grid(source->dataset, labels, &source->grid, error) ||
+        !cs_dataset_read_grid(source->masks, mask, &source->mask_grid, error))
+        return false;
+    return cs_grids_line_up(&source->grid, &source->mask_grid) ||
+           cs_fail(
+               error,
+               "the mask %s (%d x %d) is not on the grid of %s (%d x %d); predict from the labelled files",
+               source->masks->files[mask].name, source->mask_grid.height, source->mask_grid.width,
+               source->dataset->files[labels].name, source->grid.height, source->grid.width);
+}
+
+static bool read_saved(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
+    if (!read_grids(source, sample, error))
+        return false;
+    size_t pixels = (size_t)source->grid.height * source->grid.width;
+    source->mask = cs_resize(source->mask, pixels, 1);
+    *scored = (cs_scored_sample){.grid = &source->grid, .mask = source->mask};
+    if (!cs_dataset_read(source->masks, source->mask_of[sample], &(cs_request){.labels = source->mask},
+                         error))
+        return false;
+    if (!source->settings->report)
+        return true;
+    cs_sample saved = source->masks->samples[source->mask_of[sample]];
+    source->probabilities = cs_resize(source->probabilities, source->classes * pixels, sizeof(float));
+    char *path = cs_dataset_path(source->masks, saved.file);
+    bool found, ok = cs_mask_file_read_probabilities(path, &source->mask_grid, saved.step, source->classes,
+                                                     source->probabilities, &found, error);
+    scored->probabilities = found ? source->probabilities : NULL;
+    free(path);
+    return ok;
+}
+
+static bool predict(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
+    cs_predictor *predictor = &source->predictor;
+    if (!cs_predictor_run(predictor, sample, error))
+        return false;
+    *scored = (cs_scored_sample){.grid = predictor->grid,
+                                 .mask = predictor->mask,
+                                 .probabilities = source->settings->report ? predictor->probabilities : NULL};
+    return true;
+}
+
+bool cs_eval_source_read(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
+    if (!(source->masks ? read_saved : predict)(source, sample, scored, error))
+        return false;
+    if (!source->team.leads)
+        return true;
+    scored->classes = source->classes;
+    scored->labels = source->labels = cs_resize(source->labels, scored->grid->height, scored->grid->width);
+    return cs_dataset_read(source->dataset, sample, &(cs_request){.labels = source->labels}, error);
+}

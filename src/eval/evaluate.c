@@ -1,0 +1,220 @@
+#include "eval/evaluate.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "base/progress.h"
+#include "eval/eval_source.h"
+#include "eval/report.h"
+#include "io/output/stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const cs_eval_settings *settings;
+    const cs_world *world;
+    cs_eval_source source;
+    cs_results results;
+    // For the report, on rank 0.
+    cs_training_curves curves;
+    cs_coast coast;
+    cs_exhibit *exhibits;
+    int exhibit_count;
+} evaluation;
+
+static bool check_output_file(const evaluation *job, const char *path, cs_error *error) {
+    if (!path)
+        return true;
+    if (cs_is_folder(path))
+        return cs_fail(error, "%s is a folder; name a file", path);
+    const cs_text_list *models = &job->settings->inference.models;
+    bool is_input = cs_same_file(path, job->settings->datadir);
+    for (int i = 0; i < models->count; i++)
+        is_input = is_input || cs_same_file(path, models->values[i]);
+    if (is_input)
+        return cs_fail(error, "%s is an input; name another file for the output", path);
+    char *folder = cs_path_folder(path);
+    bool ok = cs_make_writable_folder(folder, error);
+    free(folder);
+    return ok;
+}
+
+// Finds what would spoil the outputs before the work is done.
+static bool prepare_outputs(evaluation *job, cs_error *error) {
+    const cs_eval_settings *settings = job->settings;
+    if (!check_output_file(job, settings->json, error) || !check_output_file(job, settings->csv, error))
+        return false;
+    if (!settings->report)
+        return true;
+    if (!cs_make_writable_folder(settings->report, error) ||
+        !cs_coast_read(&job->coast, settings->coastlines, error))
+        return false;
+    if (settings->metrics)
+        return cs_training_curves_read(&job->curves, settings->metrics, error);
+    char *path =
+        settings->predictions ? NULL : cs_training_curves_beside(settings->inference.models.values[0]);
+    if (path && !cs_training_curves_read(&job->curves, path, error))
+        cs_warn("%s", error->message);
+    free(path);
+    return true;
+}
+
+static void describe(evaluation *job) {
+    const cs_eval_settings *settings = job->settings;
+    const cs_eval_source *source = &job->source;
+    cs_results *results = &job->results;
+    results->dataset = source->dataset;
+    results->list = source->list;
+    results->classes = source->classes;
+    results->rule = settings->rule;
+    results->datadir = settings->datadir;
+    results->split = cs_set_names[settings->split];
+    if (job->world->rank != 0)
+        return;
+    results->counts = cs_alloc(source->list.count * source->classes, sizeof *results->counts);
+    if (source->masks) {
+        char *path = cs_dataset_path(source->masks, 0);
+        results->source = cs_copy_text(settings->predictions);
+        results->identity = cs_mask_file_attribute(path, "model_identity");
+        free(path);
+    } else {
+        results->source = cs_predictor_paths(&source->predictor);
+        results->identity = cs_predictor_identity(&source->predictor);
+    }
+}
+
+static bool run_round(evaluation *job, int64_t first, cs_error *error) {
+    const cs_team *team = &job->source.team;
+    cs_results *results = &job->results;
+    int busy = CS_MIN(team->groups, results->list.count - first);
+    cs_class_counts counts[CS_MAX_CLASSES] = {0};
+    cs_scored_sample scored;
+    bool ok = team->group >= busy ||
+              cs_eval_source_read(&job->source, results->list.samples[first + team->group], &scored, error);
+    if (ok && team->group < busy && team->leads)
+        cs_tally_sample(&results->tally, &scored, results->rule, counts);
+    if (!cs_world_agree(job->world, ok, error))
+        return false;
+
+    size_t bytes = results->classes * sizeof *counts;
+    char *gathered = job->world->rank == 0 ? cs_alloc(job->world->size, bytes) : NULL;
+    MPI_Request request;
+    MPI_Igather(counts, bytes, MPI_BYTE, gathered, bytes, MPI_BYTE, 0, job->world->comm, &request);
+    cs_wait(&request);
+    for (int group = 0; gathered && group < busy; group++)
+        memcpy(results->counts + (first + group) * results->classes,
+               gathered + cs_team_leader(team, group) * bytes, bytes);
+    free(gathered);
+    return true;
+}
+
+static bool score_samples(evaluation *job, cs_error *error) {
+    cs_eval_source *source = &job->source;
+    cs_progress progress = cs_progress_start(job->world->rank == 0, "Evaluating", 0, source->list.count);
+    bool ok = true;
+    for (int64_t first = 0; first < source->list.count && ok; first += source->team.groups) {
+        ok = run_round(job, first, error);
+        cs_progress_update(&progress, CS_MIN(first + source->team.groups, source->list.count), NULL);
+    }
+    cs_progress_clear(&progress);
+    if (!ok)
+        return false;
+    if (!source->masks)
+        cs_predictor_end_list(&source->predictor);
+    cs_tally_reduce(&job->results.tally, job->world->comm);
+    return cs_measure_agreement(source->dataset, &source->list, &job->results.agreement, error);
+}
+
+static bool keep_exhibit(evaluation *job, cs_exhibit *exhibit, const cs_scored_sample *scored,
+                         cs_error *error) {
+    size_t pixels = (size_t)scored->grid->height * scored->grid->width;
+    exhibit->grid = cs_grid_copy(scored->grid);
+    exhibit->labels = memcpy(cs_alloc(pixels, 1), scored->labels, pixels);
+    exhibit->mask = memcpy(cs_alloc(pixels, 1), scored->mask, pixels);
+    return cs_backdrop_read(&exhibit->backdrop, job->source.dataset,
+                            job->source.list.samples[exhibit->position], error);
+}
+
+// Which samples to show is known only at the end, so the first group predicts those again.
+static bool collect_exhibits(evaluation *job, cs_error *error) {
+    const cs_team *team = &job->source.team;
+    if (team->group != 0)
+        return true;
+    job->exhibits = cs_alloc(2 * job->settings->maps + 1, sizeof *job->exhibits);
+    if (team->leads)
+        job->exhibit_count = cs_choose_exhibits(&job->results, job->settings->maps, job->exhibits);
+    cs_broadcast(&job->exhibit_count, sizeof job->exhibit_count, 0, team->band.comm);
+    for (cs_exhibit *exhibit = job->exhibits; exhibit < job->exhibits + job->exhibit_count; exhibit++) {
+        cs_broadcast(&exhibit->position, sizeof exhibit->position, 0, team->band.comm);
+        cs_scored_sample scored;
+        bool ok =
+            cs_eval_source_read(&job->source, job->source.list.samples[exhibit->position], &scored, error) &&
+            (!team->leads || keep_exhibit(job, exhibit, &scored, error));
+        if (!cs_world_agree(&team->band, ok, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_table(const evaluation *job, const char *folder, const char *name,
+                        void (*write)(FILE *, const cs_results *), cs_error *error) {
+    cs_stream stream;
+    if (!cs_stream_open(&stream, folder, name, error))
+        return false;
+    write(stream.out, &job->results);
+    return cs_stream_close(&stream, true, error);
+}
+
+static bool write_tables(evaluation *job, cs_error *error) {
+    const cs_eval_settings *settings = job->settings;
+    cs_results_summarise(&job->results, settings->resamples, settings->seed);
+    cs_results_print(stdout, &job->results);
+    return (!settings->json || write_table(job, NULL, settings->json, cs_results_write_json, error)) &&
+           (!settings->csv || write_table(job, NULL, settings->csv, cs_results_write_csv, error)) &&
+           (!settings->report ||
+            (write_table(job, settings->report, "scores.json", cs_results_write_json, error) &&
+             write_table(job, settings->report, "samples.csv", cs_results_write_csv, error)));
+}
+
+static bool write_report(const evaluation *job, cs_error *error) {
+    cs_report report = {&job->results, &job->curves, &job->coast, job->exhibits, job->exhibit_count};
+    cs_stream stream;
+    bool ok = cs_stream_open(&stream, job->settings->report, "index.html", error) &&
+              cs_report_write(stream.out, &report, error);
+    if (!cs_stream_close(&stream, ok, error))
+        return false;
+    printf("\nReport: %s/index.html\n", job->settings->report);
+    return true;
+}
+
+static bool run(evaluation *job, const cs_options *options, cs_error *error) {
+    const cs_world *world = job->world;
+    bool first = world->rank == 0;
+    if (!cs_eval_source_open(&job->source, job->settings, options, world, error) ||
+        !cs_world_agree(world, !first || prepare_outputs(job, error), error))
+        return false;
+    describe(job);
+    if (!score_samples(job, error) || !cs_world_agree(world, !first || write_tables(job, error), error))
+        return false;
+    return !job->settings->report ||
+           cs_world_agree(world, collect_exhibits(job, error) && (!first || write_report(job, error)), error);
+}
+
+bool cs_evaluate(const cs_eval_settings *settings, const cs_options *options, const cs_world *world,
+                 cs_error *error) {
+    evaluation *job = cs_alloc(1, sizeof *job);
+    job->settings = settings;
+    job->world = world;
+    bool ok = run(job, options, error);
+    for (int i = 0; i < job->exhibit_count; i++)
+        cs_exhibit_free(&job->exhibits[i]);
+    free(job->exhibits);
+    cs_coast_free(&job->coast);
+    cs_training_curves_free(&job->curves);
+    free(job->results.counts);
+    free(job->results.source);
+    free(job->results.identity);
+    cs_eval_source_close(&job->source);
+    free(job);
+    return ok;
+}

@@ -1,0 +1,22 @@
+// How to apply models: the options that climseg-eval and climseg-predict share.
+#ifndef CS_EVAL_INFERENCE_H
+#define CS_EVAL_INFERENCE_H
+
+#include "net/backend.h"
+#include "options/options.h"
+
+typedef struct {
+    cs_text_list models, channels;
+    bool regrid, mirror;
+    int rolls;
+    cs_backend_kind backend;
+    cs_dtype dtype;
+    int spatial_partitions, read_threads;
+    cs_int_list tile;
+    int overlap; // 0 for the network's reach
+    double max_memory;
+} cs_inference;
+
+extern const cs_option cs_inference_options[];
+
+#endif
