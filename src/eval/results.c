@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "eval/sorting.h"
 
 #include <stdlib.h>
 
@@ -76,18 +77,13 @@ static cs_overlap *pool_by_date(cs_results *results) {
     return pooled;
 }
 
-static int compare_reals(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 // Reorders `draws`, and passes over those that lack the class.
 static void set_interval(cs_class_summary *summary, double *draws, int count) {
     int known = 0;
     for (int i = 0; i < count; i++)
         if (!isnan(draws[i]))
             draws[known++] = draws[i];
-    qsort(draws, known, sizeof *draws, compare_reals);
+    cs_sort_reals(draws, known);
     int tail = known / 40;
     summary->low = known ? draws[tail] : NAN;
     summary->high = known ? draws[known - 1 - tail] : NAN;
