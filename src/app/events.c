@@ -18,7 +18,8 @@ static const cs_option file_options[] = {
 };
 
 static const cs_option tracking_options[] = {
-    {"min-pixels", CS_FIELD(cs_events_settings, min_pixels), .fallback = "250", CS_RANGE(0, CS_MAX_GRID_POINTS),
+    {"min-pixels", CS_FIELD(cs_events_settings, min_pixels), .fallback = "250",
+     CS_RANGE(0, CS_MAX_GRID_POINTS),
      .help = "Drop smaller patches before linking. The default suits a grid of 768 x 1152."},
     {"min-steps", CS_FIELD(cs_events_settings, min_steps), .fallback = "5", CS_RANGE(0, CS_MAX_SAMPLES),
      .help = "Drop shorter events."},
@@ -53,11 +54,13 @@ static bool run(void *settings, const cs_job *job, cs_error *error) {
 static const cs_command program = {
     .name = "climseg-events",
     .summary = "turn masks into tracked storms and their statistics",
-    .description = "Reads LABELS in time order. An event is 8-connected pixels of one class, linked from step to "
-                   "step by overlap. A global grid wraps in longitude.\n\n"
-                   "The series may be larger than memory, and any number of ranks share its steps.",
-    .examples = "climseg-events --datadir masks --output storms\n"
-                "climseg-events --datadir masks --fields era5 --minimum PSL --maximum U850:V850 --output storms",
+    .description =
+        "Reads LABELS in time order. An event is 8-connected pixels of one class, linked from step to "
+        "step by overlap. A global grid wraps in longitude.\n\n"
+        "The series may be larger than memory, and any number of ranks share its steps.",
+    .examples =
+        "climseg-events --datadir masks --output storms\n"
+        "climseg-events --datadir masks --fields era5 --minimum PSL --maximum U850:V850 --output storms",
     .groups = groups,
     .settings_size = sizeof(cs_events_settings),
     .run = run,

@@ -38,7 +38,7 @@ static bool same_scene(const cs_dataset *dataset, const entry *a, const entry *b
 static void add_pair(cs_agreement *agreement, const uint8_t *a, const uint8_t *b, size_t pixels) {
     cs_score pair = {.samples = 1};
     cs_score_count(&pair, a, b, pixels);
-    cs_score_add(&agreement->pooled, &pair);
+    cs_score_accumulate(&agreement->pooled, &pair);
     for (int class_id = 0; class_id < CS_MAX_CLASSES; class_id++) {
         double iou = cs_score_iou(&pair, class_id);
         if (!isnan(iou)) {

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "eval/eval_source.h"
 #include "eval/report.h"
+#include "io/output/mask_file.h"
 #include "io/output/stream.h"
 
 #include <stdlib.h>

@@ -2,14 +2,6 @@
 
 #include <math.h>
 
-void cs_score_add(cs_score *total, const cs_score *part) {
-    total->loss_sum += part->loss_sum;
-    total->samples += part->samples;
-    for (int label = 0; label < CS_MAX_CLASSES; label++)
-        for (int predicted = 0; predicted < CS_MAX_CLASSES; predicted++)
-            total->confusion[label][predicted] += part->confusion[label][predicted];
-}
-
 void cs_score_reduce(cs_score *score, MPI_Comm comm) {
     cs_allreduce(&score->loss_sum, 1, MPI_DOUBLE, MPI_SUM, comm);
     cs_allreduce(&score->samples, 1, MPI_INT64_T, MPI_SUM, comm);

@@ -6,9 +6,6 @@
 #include "io/output/classes.h"
 #include "net/objective.h"
 
-// Adds `part` to `total`.
-void cs_score_add(cs_score *total, const cs_score *part);
-
 // Sums the ranks' scores in place. Collective.
 void cs_score_reduce(cs_score *score, MPI_Comm comm);
 

@@ -32,7 +32,7 @@ static cs_score tally_rows(cs_tally *tally, const cs_scored_sample *sample) {
         cs_score score = {0};
         size_t first = (size_t)row * grid->width;
         cs_score_count(&score, sample->labels + first, sample->mask + first, grid->width);
-        cs_score_add(&whole, &score);
+        cs_score_accumulate(&whole, &score);
         int band = (int)fmin(fmax((grid->lat[row] + 90) / 180 * CS_LATITUDE_BANDS, 0), CS_LATITUDE_BANDS - 1);
         double area = cs_cell_area_km2(grid, row);
         for (int class_id = 0; class_id < sample->classes; class_id++) {
@@ -96,7 +96,7 @@ void cs_tally_sample(cs_tally *tally, const cs_scored_sample *sample, cs_storm_r
         mask[i] = known ? sample->mask[i] : CS_UNLABELLED;
     }
     cs_score score = tally_rows(tally, sample);
-    cs_score_add(&tally->score, &score);
+    cs_score_accumulate(&tally->score, &score);
     if (sample->probabilities)
         tally_probabilities(tally, sample, labels, pixels);
     for (int class_id = 0; class_id < sample->classes; class_id++) {

@@ -24,7 +24,8 @@ static const struct {
 };
 
 static double value_of(const cs_event *event, statistic which) {
-    return (double[]){event->lifetime_h, event->max_area_km2 / 1e6, event->max_length_km, event->speed_m_per_s}[which];
+    return (double[]){event->lifetime_h, event->max_area_km2 / 1e6, event->max_length_km,
+                      event->speed_m_per_s}[which];
 }
 
 // Steps `id`, from 0, through the events of one class.
@@ -53,8 +54,9 @@ static void write_histogram(FILE *out, cs_catalogue *catalogue, int class_id, st
     for (int64_t id = 0; next_event(catalogue, class_id, &id, &event);)
         if (!isnan(value_of(&event, which)))
             counts[CS_MIN((int)(value_of(&event, which) / width), bins - 1)]++;
-    cs_chart_histogram(out, HISTOGRAMS[which].title, (cs_axis){.label = HISTOGRAMS[which].label, .high = bins * width},
-                       "Events", cs_class_colour(class_id), counts, bins);
+    cs_chart_histogram(out, HISTOGRAMS[which].title,
+                       (cs_axis){.label = HISTOGRAMS[which].label, .high = bins * width}, "Events",
+                       cs_class_colour(class_id), counts, bins);
 }
 
 static bool write_frequency(FILE *out, const cs_catalogue *catalogue, int class_id, const cs_coast *coast,
@@ -65,7 +67,8 @@ static bool write_frequency(FILE *out, const cs_catalogue *catalogue, int class_
         percent[i] = 100.0 * catalogue->visits[class_id][i] / catalogue->timeline->steps.count;
     fputs("<figure class='frequency'><h3>Frequency</h3>\n", out);
     cs_geo_map map = cs_geo_map_begin(out, catalogue->grid);
-    bool ok = cs_geo_map_field(&map, percent, cs_shade_range_of(percent, pixels), "Time steps inside an event (%)", error);
+    bool ok = cs_geo_map_field(&map, percent, cs_shade_range_of(percent, pixels),
+                               "Time steps inside an event (%)", error);
     cs_geo_map_coast(&map, coast);
     cs_geo_map_end(&map);
     fputs("</figure>\n", out);
@@ -77,18 +80,21 @@ static void draw_track(const cs_geo_map *map, cs_catalogue *catalogue, const cs_
     double lat[MOST_TRACK_POINTS], lon[MOST_TRACK_POINTS];
     int count = CS_MIN(event->steps, MOST_TRACK_POINTS);
     for (int i = 0; i < count; i++) {
-        cs_shape shape = cs_catalogue_sighting(catalogue, event, i * (event->steps - 1) / CS_MAX(count - 1, 1)).shape;
+        cs_shape shape =
+            cs_catalogue_sighting(catalogue, event, i * (event->steps - 1) / CS_MAX(count - 1, 1)).shape;
         lat[i] = shape.lat;
         lon[i] = shape.lon;
     }
     cs_geo_map_track(map, lat, lon, count, cs_class_colour(event->track.class_id));
 }
 
-static void write_paths(FILE *out, cs_catalogue *catalogue, int class_id, const cs_coast *coast, bool tracks) {
+static void write_paths(FILE *out, cs_catalogue *catalogue, int class_id, const cs_coast *coast,
+                        bool tracks) {
     int64_t count = cs_catalogue_count(catalogue, class_id);
     int64_t every = CS_CEIL_DIV(count, tracks ? MOST_TRACKS : MOST_DOTS), seen = 0;
     fprintf(out, "<figure class='%s'>", tracks ? "tracks" : "genesis");
-    cs_page_element(out, "h3", "%s", tracks ? "Tracks of the centroids; a dot marks the end" : "Genesis: first centroids");
+    cs_page_element(out, "h3", "%s",
+                    tracks ? "Tracks of the centroids; a dot marks the end" : "Genesis: first centroids");
     if (every > 1)
         cs_page_element(out, "p class='note'", "One event in %lld is drawn.", (long long)every);
     cs_geo_map map = cs_geo_map_begin(out, catalogue->grid);
@@ -113,8 +119,8 @@ static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_eve
     cs_page_element(out, "dd", "%s", settings->datadir);
     fputs("<dt>Time steps</dt>", out);
     if (timeline->calendar)
-        cs_page_element(out, "dd", "%lld, from %s to %s (%s calendar); gaps: %lld", (long long)timeline->steps.count,
-                        cs_time_text(cs_timeline_time(timeline, 0), first),
+        cs_page_element(out, "dd", "%lld, from %s to %s (%s calendar); gaps: %lld",
+                        (long long)timeline->steps.count, cs_time_text(cs_timeline_time(timeline, 0), first),
                         cs_time_text(cs_timeline_time(timeline, timeline->steps.count - 1), last),
                         cs_calendar_name(timeline->calendar), (long long)timeline->gaps);
     else
@@ -126,27 +132,31 @@ static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_eve
         char name[64], count[32], note[192];
         snprintf(name, sizeof name, "%s events", cs_class_title(class_id));
         snprintf(count, sizeof count, "%lld", (long long)cs_catalogue_count(catalogue, class_id));
-        snprintf(note, sizeof note, "Dropped: %lld of %lld patches under %d pixels, then %lld of %lld tracks under %d steps",
-                 (long long)catalogue->patches.dropped[class_id], (long long)catalogue->patches.seen[class_id],
-                 settings->min_pixels, (long long)catalogue->tracks.dropped[class_id],
-                 (long long)catalogue->tracks.seen[class_id], settings->min_steps);
+        snprintf(note, sizeof note,
+                 "Dropped: %lld of %lld patches under %d pixels, then %lld of %lld tracks under %d steps",
+                 (long long)catalogue->patches.dropped[class_id],
+                 (long long)catalogue->patches.seen[class_id], settings->min_pixels,
+                 (long long)catalogue->tracks.dropped[class_id], (long long)catalogue->tracks.seen[class_id],
+                 settings->min_steps);
         cs_page_card(out, cs_class_colour(class_id), name, count, note);
     }
     fputs("</div>\n", out);
     if (!catalogue->events.count)
-        cs_page_section(out, "No events", "The masks have no storms, or none that passes --min-pixels and --min-steps.");
+        cs_page_section(out, "No events",
+                        "The masks have no storms, or none that passes --min-pixels and --min-steps.");
 }
 
-bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings, const cs_coast *coast,
-                    cs_error *error) {
+bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings,
+                    const cs_coast *coast, cs_error *error) {
     cs_page_begin(out, "Tracked events");
     write_summary(out, catalogue, settings);
     for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++) {
         if (!catalogue->visits[class_id])
             continue;
-        cs_page_section(out, cs_class_title(class_id),
-                        "Patches that overlap from step to step are one event, through splits and merges. An event "
-                        "that the series' start, its end or a gap cuts is counted as it was seen.");
+        cs_page_section(
+            out, cs_class_title(class_id),
+            "Patches that overlap from step to step are one event, through splits and merges. An event "
+            "that the series' start, its end or a gap cuts is counted as it was seen.");
         if (!write_frequency(out, catalogue, class_id, coast, error))
             return false;
         write_paths(out, catalogue, class_id, coast, false);

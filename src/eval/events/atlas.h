@@ -6,7 +6,7 @@
 #include "eval/events/events.h"
 #include "io/output/coast.h"
 
-bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings, const cs_coast *coast,
-                    cs_error *error);
+bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings,
+                    const cs_coast *coast, cs_error *error);
 
 #endif

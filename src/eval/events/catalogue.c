@@ -73,10 +73,12 @@ void cs_catalogue_add_visits(cs_catalogue *catalogue, const cs_patches *patches)
     }
 }
 
-void cs_catalogue_add_sightings(cs_catalogue *catalogue, int64_t step, const cs_sighting *sightings, int64_t count) {
+void cs_catalogue_add_sightings(cs_catalogue *catalogue, int64_t step, const cs_sighting *sightings,
+                                int64_t count) {
     for (const cs_sighting *sighting = sightings; sighting < sightings + count; sighting++) {
         cs_event event = cs_catalogue_event(catalogue, sighting->event);
-        cs_spool_write(&catalogue->sightings, event.first_sighting + step - event.track.first_step, sighting, 1);
+        cs_spool_write(&catalogue->sightings, event.first_sighting + step - event.track.first_step, sighting,
+                       1);
     }
 }
 
@@ -103,10 +105,11 @@ static void summarise(cs_catalogue *catalogue, cs_event *event) {
         event->max_length_km = fmax(event->max_length_km, shape.length_km);
         double seconds = step_seconds(catalogue->timeline, event->track.first_step + age);
         for (int which = 0; which < quantities->count; which++)
-            event->values[which] =
-                cs_quantity_combine(&quantities->list[which], event->values[which], sighting.values[which], seconds);
+            event->values[which] = cs_quantity_combine(&quantities->list[which], event->values[which],
+                                                       sighting.values[which], seconds);
     }
-    double seconds = cs_timeline_seconds(catalogue->timeline, event->track.first_step, event->track.last_step);
+    double seconds =
+        cs_timeline_seconds(catalogue->timeline, event->track.first_step, event->track.last_step);
     event->lifetime_h = seconds / 3600;
     event->speed_m_per_s = seconds > 0 ? 1000 * event->distance_km / seconds : NAN;
 }

@@ -25,7 +25,8 @@ typedef struct {
     const cs_quantities *quantities;
     cs_spool events, sightings;
     cs_sifting patches, tracks;
-    uint32_t *visits[CS_MAX_CLASSES]; // (height, width): steps with an event there; NULL for a class without any
+    uint32_t
+        *visits[CS_MAX_CLASSES]; // (height, width): steps with an event there; NULL for a class without any
 } cs_catalogue;
 
 // The first three fields must be set. cs_catalogue_close is safe after a failure, and on a zeroed catalogue.
@@ -34,11 +35,13 @@ void cs_catalogue_close(cs_catalogue *catalogue);
 // Reports a failure of the disk in any call so far.
 bool cs_catalogue_check(const cs_catalogue *catalogue, cs_error *error);
 
-// Makes an event of each track of at least `min_steps`, numbered from 1 by birth, and sets every track's `event`.
+// Makes an event of each track of at least `min_steps`, numbered from 1 by birth, and sets every track's
+// `event`.
 void cs_catalogue_admit(cs_catalogue *catalogue, cs_spool *tracks, int min_steps);
 
 void cs_catalogue_add_visits(cs_catalogue *catalogue, const cs_patches *patches);
-void cs_catalogue_add_sightings(cs_catalogue *catalogue, int64_t step, const cs_sighting *sightings, int64_t count);
+void cs_catalogue_add_sightings(cs_catalogue *catalogue, int64_t step, const cs_sighting *sightings,
+                                int64_t count);
 void cs_catalogue_summarise(cs_catalogue *catalogue);
 
 cs_event cs_catalogue_event(cs_catalogue *catalogue, int64_t id);

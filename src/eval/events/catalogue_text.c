@@ -27,11 +27,13 @@ void cs_catalogue_write_events(FILE *out, cs_catalogue *catalogue) {
         cs_event event = cs_catalogue_event(catalogue, id);
         char start[CS_TIME_TEXT], end[CS_TIME_TEXT];
         fprintf(out, "%lld,%d,%s,%s,%lld,%s", (long long)id, (int)event.track.class_id,
-                time_of(catalogue, event.track.first_step, start), time_of(catalogue, event.track.last_step, end),
-                (long long)event.steps, cs_class_name(event.track.class_id));
-        const double numbers[] = {event.lifetime_h,    event.first.lat,     event.first.lon,     event.last.lat,
-                                  event.last.lon,      event.distance_km,   event.speed_m_per_s, event.mean_area_km2,
-                                  event.max_area_km2,  event.max_length_km, event.track.splits,  event.track.merges};
+                time_of(catalogue, event.track.first_step, start),
+                time_of(catalogue, event.track.last_step, end), (long long)event.steps,
+                cs_class_name(event.track.class_id));
+        const double numbers[] = {event.lifetime_h,    event.first.lat,     event.first.lon,
+                                  event.last.lat,      event.last.lon,      event.distance_km,
+                                  event.speed_m_per_s, event.mean_area_km2, event.max_area_km2,
+                                  event.max_length_km, event.track.splits,  event.track.merges};
         csv_numbers(out, numbers, CS_COUNT(numbers));
         csv_numbers(out, event.values, quantities->count);
         fputc('\n', out);
@@ -51,7 +53,8 @@ void cs_catalogue_write_tracks(FILE *out, cs_catalogue *catalogue) {
             cs_shape shape = sighting.shape;
             int64_t step = event.track.first_step + age;
             char time[CS_TIME_TEXT];
-            fprintf(out, "%lld,%d,%s", (long long)id, (int)event.track.class_id, time_of(catalogue, step, time));
+            fprintf(out, "%lld,%d,%s", (long long)id, (int)event.track.class_id,
+                    time_of(catalogue, step, time));
             const double numbers[] = {shape.lat,      shape.lon,    shape.area_km2,   shape.length_km,
                                       shape.width_km, shape.pixels, sighting.patches, step};
             csv_numbers(out, numbers, CS_COUNT(numbers));

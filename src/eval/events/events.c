@@ -1,6 +1,6 @@
-// Two passes over the series, in rounds of one step a rank. In the first, the ranks find the patches and rank 0
-// links them. In the second, when it is known which tracks are events, rank 0 hands the patches out again to be
-// measured. All that grows with the series waits on disk.
+// Two passes over the series, in rounds of one step a rank. In the first, the ranks find the patches and rank
+// 0 links them. In the second, when it is known which tracks are events, rank 0 hands the patches out again
+// to be measured. All that grows with the series waits on disk.
 #include "eval/events/events.h"
 
 #include "base/memory.h"
@@ -44,14 +44,16 @@ typedef struct {
     int32_t *ids;
 } tracking;
 
-static bool read_on_grid(const tracking *job, series *source, int64_t sample, cs_request request, cs_error *error) {
+static bool read_on_grid(const tracking *job, series *source, int64_t sample, cs_request request,
+                         cs_error *error) {
     int file = source->dataset->samples[sample].file;
     if (file != source->checked_file) {
         cs_grid grid = {0};
         bool ok = cs_dataset_read_grid(source->dataset, file, &grid, error);
         if (ok && !cs_grids_line_up(&grid, job->grid))
-            ok = cs_fail(error, "%s/%s (%d x %d) is not on the grid of %s (%d x %d); bring all files to one grid "
-                                "with climseg-data import",
+            ok = cs_fail(error,
+                         "%s/%s (%d x %d) is not on the grid of %s (%d x %d); bring all files to one grid "
+                         "with climseg-data import",
                          source->dataset->folder, source->dataset->files[file].name, grid.height, grid.width,
                          job->masks.dataset->files[0].name, job->grid->height, job->grid->width);
         cs_grid_free(&grid);
@@ -81,7 +83,8 @@ static bool link_round(tracking *job, int64_t first, int busy, cs_error *error) 
     for (int rank = 0; rank < busy; rank++) {
         if (rank > 0)
             patches = cs_patches_receive(rank, world->comm);
-        cs_linker_add(&job->linker, patches, first + rank, cs_timeline_continues(&job->timeline, first + rank));
+        cs_linker_add(&job->linker, patches, first + rank,
+                      cs_timeline_continues(&job->timeline, first + rank));
         cs_patches_append(patches, &job->patches);
     }
     return true;
@@ -104,7 +107,8 @@ static bool write_ids(tracking *job, int64_t step, const cs_patches *patches, cs
         events[i] = patches->patches[i].owner;
     cs_patches_paint(patches, events, job->pixels, job->ids);
     free(events);
-    return cs_mask_file_write(job->id_mask, step, cs_timeline_time(&job->timeline, step), job->ids, NULL, error);
+    return cs_mask_file_write(job->id_mask, step, cs_timeline_time(&job->timeline, step), job->ids, NULL,
+                              error);
 }
 
 // On rank 0: sends each rank its step, records them all, and returns its own.
@@ -150,7 +154,8 @@ static bool measure_round(tracking *job, int64_t first, int busy, cs_error *erro
         cs_patches *patches =
             world->rank ? cs_patches_receive(0, world->comm) : hand_out(job, first, busy, &ok, error);
         if (ok && job->quantities.count && patches->patch_count)
-            ok = read_on_grid(job, &job->fields, job->fields_of[job->timeline.steps.samples[first + world->rank]],
+            ok = read_on_grid(job, &job->fields,
+                              job->fields_of[job->timeline.steps.samples[first + world->rank]],
                               (cs_request){.fields = job->values}, error);
         int64_t count;
         cs_sighting *sightings = cs_measure_step(job->grid, patches, &job->quantities, job->values, &count);
@@ -161,8 +166,8 @@ static bool measure_round(tracking *job, int64_t first, int busy, cs_error *erro
     return cs_world_agree(world, ok, error);
 }
 
-static bool run_pass(tracking *job, const char *label, bool (*run_round)(tracking *, int64_t, int, cs_error *),
-                     cs_error *error) {
+static bool run_pass(tracking *job, const char *label,
+                     bool (*run_round)(tracking *, int64_t, int, cs_error *), cs_error *error) {
     int64_t steps = job->timeline.steps.count;
     cs_progress progress = cs_progress_start(job->world->rank == 0, label, 0, steps);
     bool ok = true;
@@ -177,8 +182,9 @@ static bool run_pass(tracking *job, const char *label, bool (*run_round)(trackin
 
 static bool open_fields(tracking *job, cs_error *error) {
     const cs_events_settings *settings = job->settings;
-    cs_dataset *fields = cs_dataset_open(settings->fields ? settings->fields : settings->datadir,
-                                         &(cs_dataset_options){.channels = &job->quantities.channels}, job->world, error);
+    cs_dataset *fields =
+        cs_dataset_open(settings->fields ? settings->fields : settings->datadir,
+                        &(cs_dataset_options){.channels = &job->quantities.channels}, job->world, error);
     if (!fields) {
         if (!settings->fields)
             cs_error_prefix(error, "without --fields, the fields are looked for in --datadir");
@@ -202,7 +208,8 @@ static bool open_inputs(tracking *job, cs_error *error) {
     cs_dataset_options options = {
         .need_labels = true, .label_id = settings->label_id, .classes = CS_MAX_CLASSES, .masks = true};
     job->masks = (series){cs_dataset_open(settings->datadir, &options, job->world, error), 0};
-    if (!job->masks.dataset || !cs_timeline_make(&job->timeline, job->masks.dataset, settings->max_gap, error))
+    if (!job->masks.dataset ||
+        !cs_timeline_make(&job->timeline, job->masks.dataset, settings->max_gap, error))
         return false;
     job->grid = &job->masks.dataset->grid;
     job->pixels = (size_t)job->grid->height * job->grid->width;
@@ -212,12 +219,16 @@ static bool open_inputs(tracking *job, cs_error *error) {
 
 static bool open_outputs(tracking *job, cs_error *error) {
     const cs_events_settings *settings = job->settings;
-    if (cs_same_file(settings->output, settings->datadir) || (settings->fields && cs_same_file(settings->output, settings->fields)))
+    if (cs_same_file(settings->output, settings->datadir) ||
+        (settings->fields && cs_same_file(settings->output, settings->fields)))
         return cs_fail_usage(error, "--output %s is also an input; name another folder", settings->output);
     if (!job->timeline.calendar && job->timeline.steps.count > 1)
-        cs_warn("%s has no times, so its samples are taken as even steps in the order of their names", settings->datadir);
-    job->catalogue = (cs_catalogue){.grid = job->grid, .timeline = &job->timeline, .quantities = &job->quantities};
-    bool ok = cs_coast_read(&job->coast, settings->coastlines, error) && cs_make_writable_folder(settings->output, error) &&
+        cs_warn("%s has no times, so its samples are taken as even steps in the order of their names",
+                settings->datadir);
+    job->catalogue =
+        (cs_catalogue){.grid = job->grid, .timeline = &job->timeline, .quantities = &job->quantities};
+    bool ok = cs_coast_read(&job->coast, settings->coastlines, error) &&
+              cs_make_writable_folder(settings->output, error) &&
               cs_spool_open(&job->patches, settings->output, 1, error) &&
               cs_spool_open(&job->linker.tracks, settings->output, sizeof(cs_track), error) &&
               cs_catalogue_open(&job->catalogue, settings->output, error);
@@ -225,7 +236,8 @@ static bool open_outputs(tracking *job, cs_error *error) {
         return ok;
     char *path = cs_path_join(settings->output, "event_ids.nc");
     char *method = cs_format("--min-pixels %d --min-steps %d", settings->min_pixels, settings->min_steps);
-    const cs_attribute attributes[] = {{"title", "Tracked events"}, {"input", settings->datadir}, {"method", method}, {0}};
+    const cs_attribute attributes[] = {
+        {"title", "Tracked events"}, {"input", settings->datadir}, {"method", method}, {0}};
     cs_mask_layout layout = {.grid = job->grid, .calendar = job->timeline.calendar, .attributes = attributes};
     job->id_mask = cs_mask_file_create(path, &layout, error);
     job->ids = cs_alloc(job->pixels, sizeof *job->ids);
@@ -234,7 +246,8 @@ static bool open_outputs(tracking *job, cs_error *error) {
     return job->id_mask != NULL;
 }
 
-static bool write_table(tracking *job, const char *name, void (*write)(FILE *, cs_catalogue *), cs_error *error) {
+static bool write_table(tracking *job, const char *name, void (*write)(FILE *, cs_catalogue *),
+                        cs_error *error) {
     cs_stream stream;
     if (!cs_stream_open(&stream, job->settings->output, name, error))
         return false;
@@ -250,11 +263,13 @@ static void print_summary(const tracking *job) {
         printf("Usual step: %g h\nGaps: %lld\n", job->timeline.step_s / 3600, (long long)job->timeline.gaps);
     for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++)
         if (catalogue->patches.seen[class_id])
-            printf("%s: %lld events; --min-pixels %d dropped %lld of %lld patches; --min-steps %d dropped %lld of "
+            printf("%s: %lld events; --min-pixels %d dropped %lld of %lld patches; --min-steps %d dropped "
+                   "%lld of "
                    "%lld tracks\n",
-                   cs_class_name(class_id), (long long)cs_catalogue_count(catalogue, class_id), settings->min_pixels,
-                   (long long)catalogue->patches.dropped[class_id], (long long)catalogue->patches.seen[class_id],
-                   settings->min_steps, (long long)catalogue->tracks.dropped[class_id],
+                   cs_class_name(class_id), (long long)cs_catalogue_count(catalogue, class_id),
+                   settings->min_pixels, (long long)catalogue->patches.dropped[class_id],
+                   (long long)catalogue->patches.seen[class_id], settings->min_steps,
+                   (long long)catalogue->tracks.dropped[class_id],
                    (long long)catalogue->tracks.seen[class_id]);
     printf("Events: %lld, in %s/events.csv\nPage: %s/index.html\n", (long long)catalogue->events.count,
            settings->output, settings->output);

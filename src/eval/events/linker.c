@@ -81,7 +81,8 @@ void cs_linker_add(cs_linker *linker, cs_patches *patches, int64_t step, bool co
         if (patch->owner != NO_TRACK)
             continue;
         patch->owner = linker->tracks.count;
-        cs_track born = {.class_id = patch->class_id, .first_step = step, .last_step = step, .joined = patch->owner};
+        cs_track born = {
+            .class_id = patch->class_id, .first_step = step, .last_step = step, .joined = patch->owner};
         cs_spool_write(&linker->tracks, patch->owner, &born, 1);
     }
     free(linker->previous);

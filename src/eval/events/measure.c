@@ -7,8 +7,8 @@
 
 static const double M2_PER_KM2 = 1e6;
 
-static void measure_quantity(const cs_grid *grid, const int32_t *ids, const cs_quantities *quantities, int which,
-                             const float *fields, cs_sighting *sightings) {
+static void measure_quantity(const cs_grid *grid, const int32_t *ids, const cs_quantities *quantities,
+                             int which, const float *fields, cs_sighting *sightings) {
     const cs_quantity *quantity = &quantities->list[which];
     size_t pixels = (size_t)grid->height * grid->width;
     for (int row = 0; row < grid->height; row++) {
@@ -17,7 +17,8 @@ static void measure_quantity(const cs_grid *grid, const int32_t *ids, const cs_q
             if (!ids[i])
                 continue;
             double *value = &sightings[ids[i] - 1].values[which];
-            *value = cs_quantity_combine(quantity, *value, cs_quantity_value(quantity, fields, pixels, i), area_m2);
+            *value = cs_quantity_combine(quantity, *value, cs_quantity_value(quantity, fields, pixels, i),
+                                         area_m2);
         }
     }
 }

@@ -20,8 +20,8 @@ const cs_run *cs_patches_runs(const cs_patches *patches) {
 }
 
 // Numbers this class's large regions in `plane`, from count + 1, and returns the new count.
-static int32_t number_class(const cs_grid *grid, const uint8_t *mask, int class_id, int min_pixels, int32_t count,
-                            int32_t *plane, cs_sifting *sifting) {
+static int32_t number_class(const cs_grid *grid, const uint8_t *mask, int class_id, int min_pixels,
+                            int32_t count, int32_t *plane, cs_sifting *sifting) {
     size_t pixels = (size_t)grid->height * grid->width;
     int32_t *ids = cs_resize(NULL, pixels, sizeof *ids);
     int32_t regions = cs_label_regions(mask, class_id, grid->height, grid->width, grid->wraps, ids);
@@ -54,7 +54,8 @@ cs_patches *cs_find_patches(const cs_grid *grid, const uint8_t *mask, int min_pi
     cs_patches head = {0};
     for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++)
         if (memchr(mask, class_id, pixels))
-            head.patch_count = number_class(grid, mask, class_id, min_pixels, head.patch_count, plane, sifting);
+            head.patch_count =
+                number_class(grid, mask, class_id, min_pixels, head.patch_count, plane, sifting);
     for (size_t i = 0; i < pixels; i++)
         head.run_count += starts_run(plane, i);
 

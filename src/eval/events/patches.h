@@ -1,4 +1,5 @@
-// The patches of one time step: 8-connected pixels of one class, held as runs, which are small to send and keep.
+// The patches of one time step: 8-connected pixels of one class, held as runs, which are small to send and
+// keep.
 #ifndef CS_EVAL_EVENTS_PATCHES_H
 #define CS_EVAL_EVENTS_PATCHES_H
 

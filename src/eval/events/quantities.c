@@ -21,7 +21,8 @@ static bool find_channel(cs_channels *channels, const char *name, int *index, cs
     return cs_channels_add(channels, name, error);
 }
 
-static bool add_quantity(cs_quantities *quantities, cs_reduction reduction, const char *text, cs_error *error) {
+static bool add_quantity(cs_quantities *quantities, cs_reduction reduction, const char *text,
+                         cs_error *error) {
     if (quantities->count == CS_MAX_QUANTITIES)
         return cs_fail_usage(error, "at most %d fields can be named in all", CS_MAX_QUANTITIES);
     cs_quantity *quantity = &quantities->list[quantities->count++];
@@ -33,7 +34,8 @@ static bool add_quantity(cs_quantities *quantities, cs_reduction reduction, cons
     return ok;
 }
 
-bool cs_quantities_parse(cs_quantities *quantities, const cs_text_list names[CS_REDUCTIONS], cs_error *error) {
+bool cs_quantities_parse(cs_quantities *quantities, const cs_text_list names[CS_REDUCTIONS],
+                         cs_error *error) {
     for (cs_reduction reduction = 0; reduction < CS_REDUCTIONS; reduction++) {
         for (int i = 0; i < names[reduction].count; i++) {
             if (!add_quantity(quantities, reduction, names[reduction].values[i], error)) {
@@ -61,7 +63,8 @@ static void write_word(FILE *out, const char *text) {
 static void name_column(char column[CS_COLUMN_SIZE], const cs_quantity *quantity, const cs_dataset *fields,
                         bool over_time) {
     // Rain rates, whose totals have plainer units.
-    static const char *const TOTALS[][3] = {{"m/s", "m3/s", "m3"}, {"m s-1", "m3 s-1", "m3"}, {"kg m-2 s-1", "kg s-1", "kg"}};
+    static const char *const TOTALS[][3] = {
+        {"m/s", "m3/s", "m3"}, {"m s-1", "m3 s-1", "m3"}, {"kg m-2 s-1", "kg s-1", "kg"}};
     const char *units = fields->units[quantity->channel], *factor = "";
     if (quantity->reduction == CS_TOTAL) {
         factor = over_time ? "m2 s" : "m2";
@@ -86,7 +89,8 @@ static void name_column(char column[CS_COLUMN_SIZE], const cs_quantity *quantity
 }
 
 void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fields) {
-    for (cs_quantity *quantity = quantities->list; quantity < quantities->list + quantities->count; quantity++) {
+    for (cs_quantity *quantity = quantities->list; quantity < quantities->list + quantities->count;
+         quantity++) {
         name_column(quantity->step_column, quantity, fields, false);
         name_column(quantity->event_column, quantity, fields, true);
     }
@@ -94,7 +98,8 @@ void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fie
 
 double cs_quantity_value(const cs_quantity *quantity, const float *fields, size_t pixels, size_t pixel) {
     double value = fields[quantity->channel * pixels + pixel];
-    return quantity->second_channel < 0 ? value : hypot(value, fields[quantity->second_channel * pixels + pixel]);
+    return quantity->second_channel < 0 ? value
+                                        : hypot(value, fields[quantity->second_channel * pixels + pixel]);
 }
 
 double cs_quantity_combine(const cs_quantity *quantity, double so_far, double value, double weight) {

@@ -49,6 +49,7 @@ void cs_spool_read(cs_spool *spool, int64_t first, void *records, size_t count) 
 
 bool cs_spool_check(const cs_spool *spool, cs_error *error) {
     return !spool->failure ||
-           cs_fail(error, "%s: cannot keep a scratch file there: %s; check the folder's permissions and free space",
+           cs_fail(error,
+                   "%s: cannot keep a scratch file there: %s; check the folder's permissions and free space",
                    spool->folder, strerror(spool->failure));
 }

@@ -14,7 +14,8 @@ cs_time cs_timeline_time(const cs_timeline *timeline, int64_t step) {
 double cs_timeline_seconds(const cs_timeline *timeline, int64_t from_step, int64_t to_step) {
     if (!timeline->calendar)
         return NAN;
-    return (double)(cs_timeline_time(timeline, to_step).seconds - cs_timeline_time(timeline, from_step).seconds);
+    return (double)(cs_timeline_time(timeline, to_step).seconds -
+                    cs_timeline_time(timeline, from_step).seconds);
 }
 
 bool cs_timeline_continues(const cs_timeline *timeline, int64_t step) {
@@ -39,10 +40,11 @@ static bool check_step(const cs_timeline *timeline, int64_t step, cs_error *erro
                      "%s: %s and %s are both at %s; give each run or labeller a folder of its own",
                      timeline->dataset->folder, first, second, cs_time_text(now, time));
     else
-        cs_error_set(error, CS_EXIT_FAILED,
-                     "%s: the calendar of %s is %s, but that of %s is %s; give each series a folder of its own",
-                     timeline->dataset->folder, first, cs_calendar_name(before.calendar), second,
-                     cs_calendar_name(now.calendar));
+        cs_error_set(
+            error, CS_EXIT_FAILED,
+            "%s: the calendar of %s is %s, but that of %s is %s; give each series a folder of its own",
+            timeline->dataset->folder, first, cs_calendar_name(before.calendar), second,
+            cs_calendar_name(now.calendar));
     free(first);
     free(second);
     return false;
