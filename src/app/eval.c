@@ -1,4 +1,5 @@
 #include "eval/evaluate.h"
+#include "io/layout/source.h"
 #include "options/program.h"
 
 #include <math.h>

@@ -36,3 +36,4 @@ climseg_predict_SOURCES = src/app/predict.c
 climseg_events_SOURCES = src/app/events.c
 
 include io/output/local.mk
+include tests/eval/local.mk

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# What the tests of climseg-eval, climseg-predict and climseg-events share.
+# shellcheck source=tests/lib/testing.sh
+. "$CLIMSEG_SOURCE/tests/lib/testing.sh"
+export PYTHONPATH=$CLIMSEG_SOURCE/tests/eval
+
+# train_tiny OUTPUT OPTION...: a network of a few steps' training, whose masks have all the classes.
+train_tiny() {
+    ok climseg-train --stem 8 --growth 8 --blocks 1 1 1 --channels TMQ V850 --epochs 1 --lr 1e-2 \
+        --optimizer Adam --images 0 --output "$@"
+}

@@ -1,0 +1,31 @@
+#!/bin/bash
+# climseg-events takes the same memory for 10,000 steps as for 100.
+# shellcheck source=tests/eval/common.sh
+. "$CLIMSEG_SOURCE/tests/eval/common.sh"
+need_python numpy scipy netCDF4
+if sanitized; then
+    skip "AddressSanitizer holds on to freed memory"
+fi
+
+"$PYTHON" - <<'END'
+import numpy as np
+from scenes import blobs, global_grid, noise, write
+
+labels = blobs(noise(1, (100, 24, 36), (1, 1, 1)) * 0.7)
+for steps in (100, 10000):
+    write(f"{steps}.nc", *global_grid(24, 36), 3 * np.arange(steps), LABELS=np.tile(labels, (steps // 100, 1, 1)))
+END
+
+# A small parent, since a child's peak starts from what its parent held.
+peak_kib() {
+    "$PYTHON" -S -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' \
+        climseg-events --datadir "$1.nc" --output "$1" --min-pixels 2 --min-steps 2
+}
+short=$(peak_kib 100)
+long=$(peak_kib 10000)
+echo "peak memory: $short KiB for 100 steps, $long KiB for 10,000"
+# Holding these rows, or the masks, would take over 8 MiB.
+expect_number "$(wc -l <10000/tracks.csv)" '>' 150000
+expect_number "$long" '<' "$short + 3072"
