@@ -1,5 +1,4 @@
 #include "eval/evaluate.h"
-#include "io/layout/source.h"
 #include "options/program.h"
 
 #include <math.h>

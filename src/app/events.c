@@ -1,5 +1,4 @@
 #include "eval/events/events.h"
-#include "io/layout/source.h"
 #include "options/program.h"
 
 #include <math.h>

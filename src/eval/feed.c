@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "io/geo/regrid.h"
-#include "io/layout/source.h"
 
 #include <math.h>
 #include <stdlib.h>
