@@ -22,11 +22,11 @@ libclimseg_a_SOURCES += \
 	src/eval/report_maps.c \
 	src/eval/results.c src/eval/results.h \
 	src/eval/results_text.c \
-	src/eval/runner.c src/eval/runner.h \
 	src/eval/score.c src/eval/score.h \
 	src/eval/sorting.c src/eval/sorting.h \
 	src/eval/tally.c src/eval/tally.h \
 	src/eval/team.c src/eval/team.h \
+	src/eval/tile_runner.c src/eval/tile_runner.h \
 	src/eval/tiles.c src/eval/tiles.h \
 	src/eval/training_curves.c src/eval/training_curves.h
 

@@ -88,7 +88,7 @@ bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_opt
 
 void cs_predictor_close(cs_predictor *predictor) {
     for (int i = 0; i < predictor->member_count; i++) {
-        cs_runner_free(&predictor->members[i].runner);
+        cs_tile_runner_free(&predictor->members[i].runner);
         cs_feed_close(&predictor->members[i].feed);
         cs_model_free(&predictor->members[i].model);
     }
@@ -135,7 +135,7 @@ typedef struct {
 } view;
 
 static bool fill_input(cs_member *member, view copy, cs_span rows, cs_span columns, cs_error *error) {
-    cs_runner *runner = &member->runner;
+    cs_tile_runner *runner = &member->runner;
     const cs_data_profile *profile = &member->model.info.data;
     int first = rows.start + runner->first_row, count = runner->own_rows;
     int width = runner->columns.size, tile = runner->columns.tile;
@@ -163,7 +163,7 @@ static bool fill_input(cs_member *member, view copy, cs_span rows, cs_span colum
     return true;
 }
 
-static void add_tile(const cs_runner *runner, view copy, cs_span rows, cs_span columns, float *sum) {
+static void add_tile(const cs_tile_runner *runner, view copy, cs_span rows, cs_span columns, float *sum) {
     int height = runner->rows.size, width = runner->columns.size, tile = runner->columns.tile;
     for (size_t class_id = 0; class_id < (size_t)runner->graph.network.classes; class_id++) {
 #pragma omp parallel for
@@ -183,12 +183,12 @@ static void add_tile(const cs_runner *runner, view copy, cs_span rows, cs_span c
 }
 
 static bool add_view(cs_member *member, view copy, float *sum, cs_error *error) {
-    cs_runner *runner = &member->runner;
+    cs_tile_runner *runner = &member->runner;
     for (cs_span rows = {0}; cs_tiling_next(&runner->rows, &rows);) {
         for (cs_span columns = {0}; cs_tiling_next(&runner->columns, &columns);) {
             if (!cs_world_agree(&runner->team->band, fill_input(member, copy, rows, columns, error), error))
                 return false;
-            if (!cs_runner_run(runner, error)) {
+            if (!cs_tile_runner_run(runner, error)) {
                 cs_error_prefix(error, "%s",
                                 cs_dataset_file_of(member->feed.dataset, member->feed.sample)->name);
                 return false;
@@ -237,7 +237,7 @@ static bool add_member(cs_predictor *predictor, cs_member *member, cs_error *err
 }
 
 static void describe(const cs_member *member, const cs_inference *settings) {
-    const cs_runner *runner = &member->runner;
+    const cs_tile_runner *runner = &member->runner;
     const cs_feed *feed = &member->feed;
     printf("Backend: %s\n", runner->backend->description);
     if (feed->regridded)
@@ -271,8 +271,8 @@ bool cs_predictor_run(cs_predictor *predictor, int64_t sample, cs_error *error) 
         cs_member *member = &predictor->members[i];
         bool ok = cs_feed_select(&member->feed, sample, error) && arrays_fit(predictor, &member->feed, error);
         if (!cs_world_agree(&team->band, ok, error) ||
-            !cs_runner_prepare(&member->runner, &member->model, &member->feed.grid, predictor->settings, team,
-                               error))
+            !cs_tile_runner_prepare(&member->runner, &member->model, &member->feed.grid, predictor->settings,
+                                    team, error))
             return false;
     }
     if (team->world->rank == 0 && !predictor->described)

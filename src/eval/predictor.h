@@ -4,12 +4,12 @@
 #define CS_EVAL_PREDICTOR_H
 
 #include "eval/feed.h"
-#include "eval/runner.h"
+#include "eval/tile_runner.h"
 
 typedef struct {
     cs_model model;
     cs_feed feed;
-    cs_runner runner;
+    cs_tile_runner runner;
 } cs_member;
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "eval/runner.h"
+#include "eval/tile_runner.h"
 
 #include "base/memory.h"
 #include "base/numeric.h"
@@ -10,7 +10,7 @@
 // Of the memory that is free, what the network may take; whole-grid arrays need the rest.
 static const double NETWORK_SHARE = 0.75;
 
-void cs_runner_free(cs_runner *runner) {
+void cs_tile_runner_free(cs_tile_runner *runner) {
     if (runner->backend)
         runner->backend->destroy(runner->backend);
     cs_graph_free(&runner->graph);
@@ -18,10 +18,10 @@ void cs_runner_free(cs_runner *runner) {
         free(runner->probabilities);
     free(runner->band);
     free(runner->input);
-    *runner = (cs_runner){0};
+    *runner = (cs_tile_runner){0};
 }
 
-static bool create_backend(cs_runner *runner, const cs_network *network, const cs_inference *settings,
+static bool create_backend(cs_tile_runner *runner, const cs_network *network, const cs_inference *settings,
                            bool plan_only, cs_error *error) {
     const cs_world *band = &runner->team->band;
     if (runner->backend)
@@ -58,14 +58,14 @@ static bool shrink_axis(cs_tiling *axis, int reach, const cs_inference *settings
     return true;
 }
 
-static bool shrink_tile(cs_runner *runner, const cs_inference *settings) {
+static bool shrink_tile(cs_tile_runner *runner, const cs_inference *settings) {
     bool tall = runner->rows.tile > runner->columns.tile;
     return shrink_axis(tall ? &runner->rows : &runner->columns, runner->footprint.reach, settings) ||
            shrink_axis(tall ? &runner->columns : &runner->rows, runner->footprint.reach, settings);
 }
 
-static bool create_fitting_backend(cs_runner *runner, const cs_network *network, const cs_inference *settings,
-                                   cs_error *error) {
+static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *network,
+                                   const cs_inference *settings, cs_error *error) {
     const cs_world *band = &runner->team->band;
     double limit = settings->max_memory / settings->models.count;
     double free_share = NETWORK_SHARE * cs_memory_available(band->node_size) / settings->models.count;
@@ -91,7 +91,7 @@ static bool create_fitting_backend(cs_runner *runner, const cs_network *network,
     }
 }
 
-static bool lay_out_whole(cs_runner *runner, const cs_network *network, const cs_grid *grid,
+static bool lay_out_whole(cs_tile_runner *runner, const cs_network *network, const cs_grid *grid,
                           const cs_inference *settings, cs_error *error) {
     if (!cs_graph_build(&runner->graph, network, grid->height, grid->width, error))
         return false;
@@ -103,7 +103,7 @@ static bool lay_out_whole(cs_runner *runner, const cs_network *network, const cs
     return true;
 }
 
-static void allocate(cs_runner *runner) {
+static void allocate(cs_tile_runner *runner) {
     const cs_network *network = &runner->graph.network;
     const cs_map *input = &runner->graph.maps[runner->graph.input];
     runner->first_row = input->first_own_row;
@@ -118,14 +118,14 @@ static void allocate(cs_runner *runner) {
             cs_alloc((size_t)network->classes * input->height * input->width, sizeof(float));
 }
 
-bool cs_runner_prepare(cs_runner *runner, const cs_model *model, const cs_grid *grid,
-                       const cs_inference *settings, const cs_team *team, cs_error *error) {
+bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
+                            const cs_inference *settings, const cs_team *team, cs_error *error) {
     cs_network network = model->info.network;
     network.periodic = network.periodic && grid->wraps;
     if (runner->input && runner->rows.size == grid->height && runner->columns.size == grid->width &&
         runner->columns.periodic == network.periodic)
         return true;
-    cs_runner_free(runner);
+    cs_tile_runner_free(runner);
     runner->team = team;
     if (!lay_out_whole(runner, &network, grid, settings, error) ||
         !create_fitting_backend(runner, &network, settings, error))
@@ -154,7 +154,7 @@ static bool softmax(float *values, int classes, size_t pixels) {
     return finite;
 }
 
-static void gather_bands(cs_runner *runner) {
+static void gather_bands(cs_tile_runner *runner) {
     const cs_world *band = &runner->team->band;
     int width = runner->columns.tile, *counts = cs_alloc(2, band->size * sizeof(int));
     int *starts = counts + band->size;
@@ -175,7 +175,7 @@ static void gather_bands(cs_runner *runner) {
     free(counts);
 }
 
-bool cs_runner_run(cs_runner *runner, cs_error *error) {
+bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error) {
     cs_backend *backend = runner->backend;
     size_t pixels = (size_t)runner->own_rows * runner->columns.tile;
     bool ok = backend->forward(backend, &(cs_input){.fields = runner->input}, 1, CS_EVALUATE, error) &&

@@ -1,6 +1,6 @@
 // One model on one size of grid: its graph, its back end, and the tiles that make it fit.
-#ifndef CS_EVAL_RUNNER_H
-#define CS_EVAL_RUNNER_H
+#ifndef CS_EVAL_TILE_RUNNER_H
+#define CS_EVAL_TILE_RUNNER_H
 
 #include "eval/inference.h"
 #include "eval/team.h"
@@ -17,15 +17,15 @@ typedef struct {
     float *input;            // (channels, own_rows, columns.tile), for the caller to fill
     float *band;             // (classes, own_rows, columns.tile)
     float *probabilities;    // on the leader: (classes, rows.tile, columns.tile)
-} cs_runner;
+} cs_tile_runner;
 
 // Keeps the runner if it is for such a grid already. It starts zeroed, and must stay where it is. A periodic
 // model wraps only on a grid that does. Collective over the group, with the same outcome on its ranks.
-bool cs_runner_prepare(cs_runner *runner, const cs_model *model, const cs_grid *grid,
-                       const cs_inference *settings, const cs_team *team, cs_error *error);
-void cs_runner_free(cs_runner *runner);
+bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
+                            const cs_inference *settings, const cs_team *team, cs_error *error);
+void cs_tile_runner_free(cs_tile_runner *runner);
 
 // From `input` to `probabilities`. Collective over the group, with the same outcome on its ranks.
-bool cs_runner_run(cs_runner *runner, cs_error *error);
+bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error);
 
 #endif
