@@ -1,1 +1,60 @@
-libclimseg_a_SOURCES += gpu/cuda_backend.h gpu/job.c gpu/without_cuda.c
+AM_CPPFLAGS += $(CUDA_CPPFLAGS)
+
+gpu_kernel_sources = \
+	gpu/kernels/all.h \
+	gpu/kernels/arguments.h \
+	gpu/kernels/channels.h \
+	gpu/kernels/entries.cu \
+	gpu/kernels/loss.h \
+	gpu/kernels/move.h \
+	gpu/kernels/pool.h \
+	gpu/kernels/portable.h \
+	gpu/kernels/update.h \
+	gpu/kernels/values.h
+EXTRA_DIST += $(gpu_kernel_sources)
+
+libclimseg_a_SOURCES += gpu/cuda_backend.h gpu/job.c
+
+if HAVE_CUDA
+libclimseg_a_SOURCES += \
+	gpu/backend.c \
+	gpu/clock.c gpu/clock.h \
+	gpu/device.c gpu/device.h \
+	gpu/engines.c gpu/engines.h \
+	gpu/libraries.c gpu/libraries.h \
+	gpu/links.c gpu/links.h \
+	gpu/nccl_group.h \
+	gpu/plan/banks.c gpu/plan/banks.h \
+	gpu/plan/convolution.h \
+	gpu/plan/convolutions.c \
+	gpu/plan/layers.c \
+	gpu/plan/objective.c \
+	gpu/plan/plan.c gpu/plan/plan.h \
+	gpu/plan/planner.c gpu/plan/planner.h \
+	gpu/plan/rows.c \
+	gpu/report.c gpu/report.h \
+	gpu/runner.c gpu/runner.h \
+	gpu/tuner.c gpu/tuner.h
+if HAVE_NCCL
+libclimseg_a_SOURCES += gpu/nccl_group.c
+else
+libclimseg_a_SOURCES += gpu/without_nccl.c
+endif
+
+# The kernels go into the programs as data, which only the driver ever reads.
+nodist_libclimseg_a_SOURCES = gpu/kernel_image.c
+CLEANFILES += gpu/kernels.fatbin gpu/kernel_image.c
+
+gpu/kernels.fatbin: $(gpu_kernel_sources) src/base/numeric.h src/base/random.h src/net/dropout.h \
+		src/net/graph.h src/net/loss_rule.h src/net/network.h src/net/objective.h src/net/update_rule.h
+	@$(MKDIR_P) gpu
+	$(AM_V_GEN)$(NVCC) -I$(top_srcdir)/src -I$(top_srcdir) $(WERROR_CFLAGS:-Werror=-Werror all-warnings) \
+		$(NVCCFLAGS) $(CUDA_CODE) --threads 0 -fatbin -o $@ $(top_srcdir)/gpu/kernels/entries.cu
+
+gpu/kernel_image.c: gpu/kernels.fatbin
+	$(AM_V_GEN)$(BIN2C) --const --type longlong --name cs_kernel_image gpu/kernels.fatbin >$@.new && mv $@.new $@
+else
+libclimseg_a_SOURCES += gpu/without_cuda.c
+endif
+
+include tests/gpu/local.mk

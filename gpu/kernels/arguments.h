@@ -1,0 +1,215 @@
+// What host code and kernels share: the list of kernels, and the arguments of each. Every pointer here is a
+// device address. A kernel also gets the type that maps and packed filters are stored in.
+#ifndef CS_GPU_KERNELS_ARGUMENTS_H
+#define CS_GPU_KERNELS_ARGUMENTS_H
+
+#include "net/graph.h"
+#include "net/loss_rule.h"
+#include "net/update_rule.h"
+
+// X(kernel, family): it takes a cs_FAMILY_arguments.
+#define CS_KERNELS(X)                                                                                        \
+    X(copy, move)                /* moves a map unchanged; with no sources, clears it */                     \
+    X(ingest, move)              /* the uploaded fields become the input map */                              \
+    X(activate, move)            /* scale and shift, ReLU, dropout */                                        \
+    X(deactivate, move)          /* their gradient, and its sum for the bias */                              \
+    X(measure, move)             /* sums a map and its square, for batch normalisation */                    \
+    X(correlate, move)           /* deactivate, with the sum of gradient x raw too */                        \
+    X(denormalise, move)         /* batch normalisation's gradient */                                        \
+    X(total, total)              /* adds up the blocks' partial sums */                                      \
+    X(statistics, norm)          /* batch normalisation's scale and shift */                                 \
+    X(statistics_gradient, norm) /* what denormalise needs; gamma's and beta's gradients */                  \
+    X(pool, pool)                                                                                            \
+    X(pool_gradient, pool)                                                                                   \
+    X(score, loss) /* softmax, the loss's sums and the confusion matrix */                                   \
+    X(finish_loss, loss)                                                                                     \
+    X(loss_gradient, loss)                                                                                   \
+    X(export_logits, loss)                                                                                   \
+    X(pack, filter)    /* parameters to cuDNN's filters */                                                   \
+    X(collect, filter) /* cuDNN's filter gradients to the gradient */                                        \
+    X(norms, update)                                                                                         \
+    X(admit, update)   /* skips an overflowing step; moves the loss scale */                                 \
+    X(prepare, update) /* clipping, decay and LARC for each tensor */                                        \
+    X(advance, update)                                                                                       \
+    X(hand_over, update) /* the gradient becomes the lagged one */
+
+#define CS_KERNEL_ENUMERATOR(kernel, family) CS_KERNEL_##kernel,
+typedef enum { CS_KERNELS(CS_KERNEL_ENUMERATOR) CS_KERNEL_COUNT } cs_kernel;
+
+enum {
+    CS_THREADS = 256,   // in every block
+    CS_LANES = 8,       // channels are padded to a multiple of this, with zeros
+    CS_MOVE_PIXELS = 4, // that a thread moves at once
+    CS_CHUNK = 8192,    // parameters that a block updates
+    CS_LOSS_SUMS = sizeof(cs_loss_sums) / sizeof(double),
+};
+
+CS_INLINE int cs_padded(int channels) {
+    return CS_ROUND_UP(channels, CS_LANES);
+}
+
+CS_INLINE size_t cs_value_bytes(cs_dtype dtype) {
+    return dtype == CS_FLOAT32 ? 4 : 2;
+}
+
+// What changes from pass to pass, and so cannot be an argument in a CUDA graph.
+typedef struct {
+    int samples;  // those beyond it are computed from zeros and count for nothing
+    int labelled; // 0 skips the loss
+    uint64_t dropout_keys[];
+} cs_pass;
+
+// Where a map lies in a packed NHWC tensor that may hold other maps beside it. Rows are those of the whole
+// sample. Outside its rows a source gives 0 and a target takes nothing.
+typedef struct __attribute__((aligned(16))) {
+    void *data;                  // the map's first channel
+    int rows, columns, channels; // of the tensor
+    int first_row;               // the row that the tensor starts with, at its own resolution
+    int begin_row, end_row;      // the map's rows that it holds
+    int halved;                  // 1 if it holds only even rows and columns
+    // A tensor may be wider than the map. Its column s then stands for column (s - shift) modulo the width
+    // if it wraps; if not, the spare columns are written as 0 and never read.
+    int shift, wraps;
+} cs_view;
+
+typedef struct {
+    const cs_view *sources, *targets;
+    int source_count, target_count;
+    int samples, first_row, rows, width, channels; // what is moved
+    int begin_own_row, end_own_row;
+    const cs_pass *pass;
+    const float *fields;                // ingest: (samples, channels, own rows, width)
+    const float *scale, *shift, *slope; // by channel, or NULL
+    int rectify, layer;
+    uint32_t drop_threshold; // 0 without dropout
+    float keep_scale;
+    cs_view output;       // the layer's, whose zeros block the gradient
+    cs_view raw;          // what batch normalisation was given
+    double *partial_sums; // (blocks, cs_move_sums, channels)
+} cs_move_arguments;
+
+CS_INLINE int cs_move_sums(cs_kernel kernel) {
+    return kernel == CS_KERNEL_measure || kernel == CS_KERNEL_correlate ? 2 : kernel == CS_KERNEL_deactivate;
+}
+
+// A block's threads stand as `columns` pixels of `vectors` x CS_LANES channels. The channels are cut into
+// `slices` (block.y), and the rows into `stretches`, which the blocks share out (block.x).
+typedef struct {
+    int vectors, columns, slices, stretches_a_row, stretches;
+} cs_move_tiling;
+
+CS_INLINE cs_move_tiling cs_move_tile(const cs_move_arguments *move) {
+    int all_vectors = CS_CEIL_DIV(move->channels, CS_LANES);
+    cs_move_tiling tiling;
+    tiling.slices = CS_CEIL_DIV(all_vectors, CS_THREADS / CS_LANES);
+    tiling.vectors = CS_CEIL_DIV(all_vectors, tiling.slices);
+    tiling.columns = CS_THREADS / tiling.vectors;
+    tiling.stretches_a_row = CS_CEIL_DIV(move->width, tiling.columns * CS_MOVE_PIXELS);
+    tiling.stretches = move->samples * move->rows * tiling.stretches_a_row;
+    return tiling;
+}
+
+// Sums are taken in two fixed stages, never by atomics, so their bits repeat.
+typedef struct {
+    const double *partial_sums; // (blocks, values)
+    int blocks, values;
+    double *totals;  // overwritten, or NULL
+    float *gradient; // added to, or NULL
+} cs_total_job;
+
+// block.x is the job, and block.y a group of CS_LANES values.
+typedef struct {
+    const cs_total_job *jobs;
+} cs_total_arguments;
+
+// One thread a channel.
+typedef struct {
+    int channels;
+    double pixels; // of a whole sample
+    const cs_pass *pass;
+    const double *totals; // (2, channels) over all bands; NULL takes the running statistics
+    const float *bias, *gamma, *beta;
+    float *running_mean, *running_variance;
+    float *scale, *shift, *slope;
+    double *moments;                       // (2, channels): the mean and 1 / deviation, kept for backward
+    float *gamma_gradient, *beta_gradient; // NULL on all bands but the first
+} cs_norm_arguments;
+
+typedef struct {
+    cs_view input;
+    cs_view pooled;     // the result, or its gradient
+    cs_view gradient;   // the input's
+    int samples, width; // the input's
+} cs_pool_arguments;
+
+// block.y is the sample.
+typedef struct {
+    const cs_pass *pass;
+    const void *logits; // (samples, stored pixels, padded classes)
+    void *gradient;     // the same
+    const uint8_t *labels;
+    float *planes; // export_logits: (classes, own pixels) of `sample`
+    size_t stored_pixels, first_own_pixel, own_pixels;
+    int samples, sample, classes, first_band;
+    cs_loss loss;
+    double *partial_sums; // (blocks, samples, CS_LOSS_SUMS)
+    const cs_loss_sums *sums;
+    cs_loss_slopes *slopes;
+    const cs_optimizer_progress *progress;
+    cs_score *score;
+} cs_loss_arguments;
+
+typedef struct {
+    size_t begin, end;       // in `flat`
+    const int32_t *position; // of each parameter in `packed`, or CS_NONE if it is not in a filter
+    float *flat;
+    void *packed;
+} cs_filter_arguments;
+
+typedef struct {
+    size_t offset;
+    int count, tensor;
+} cs_chunk;
+
+typedef struct {
+    int first_chunk, chunks, is_filter;
+} cs_chunked_tensor;
+
+typedef struct {
+    float rate; // this and `samples` come from the host
+    int32_t samples;
+    int admitted, applies;
+    double divisor, unscale;
+} cs_update_state;
+
+// block.x is a chunk; for `prepare`, a tensor.
+typedef struct {
+    cs_optimizer optimizer;
+    int lag, trust_stage; // LAMB's second stage scales the direction that the first left in the gradient
+    int chunk_count;
+    const cs_chunk *chunks;
+    const cs_chunked_tensor *tensors;
+    cs_tensor_sums *sums;  // by chunk
+    cs_tensor_step *steps; // by tensor
+    cs_update_state *state;
+    cs_optimizer_progress *progress;
+    float *gradient, *lagged, *parameters, *first_moment, *second_moment;
+    const int32_t *position;
+    void *filters;
+} cs_update_arguments;
+
+typedef struct {
+    cs_kernel kernel;
+    int blocks_x, blocks_y;
+    union {
+        cs_move_arguments move;
+        cs_total_arguments total;
+        cs_norm_arguments norm;
+        cs_pool_arguments pool;
+        cs_loss_arguments loss;
+        cs_filter_arguments filter;
+        cs_update_arguments update;
+    } arguments;
+} cs_launch;
+
+#endif

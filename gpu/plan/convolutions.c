@@ -1,0 +1,155 @@
+// The steps of convolutions, dense blocks and transposed convolutions, bank by bank.
+#include "gpu/plan/planner.h"
+
+#include <stdlib.h>
+
+// A block has a bank for each layer, and one more if it borrows an operand.
+enum { MOST_BANKS = CS_MAX_BLOCK_LAYERS + 1 };
+
+static const cs_map *map_at(const cs_planner *planner, const cs_op *op, int entry) {
+    return &planner->graph->maps[op->stack[entry]];
+}
+
+// A stride of 2 is taken by whoever writes the operand, so cuDNN sees a plain convolution on a quarter of
+// the pixels.
+static cs_place new_operand(cs_planner *planner, const cs_bank *bank) {
+    const cs_op *op = &planner->graph->ops[bank->op];
+    const bool halved = op->kind == CS_OP_CONVOLUTION && op->stride == 2;
+    const cs_map *grid = map_at(planner, op, halved ? op->inputs : 0);
+    const int wrapped = cs_wrapped_columns(planner->graph, op);
+    cs_place operand = cs_new_tensor(planner->plan, grid->first_row, grid->rows, grid->width + 2 * wrapped,
+                                     bank->in_channels);
+    operand.view.shift = wrapped % grid->width;
+    operand.view.wraps = wrapped > 0;
+    operand.view.halved = halved;
+    operand.view.begin_row <<= halved;
+    operand.view.end_row <<= halved;
+    return operand;
+}
+
+// Enters an operand, or its gradient, among the places of each map in it.
+static void add_slices(cs_planner *planner, const cs_bank *bank, cs_place tensor, cs_places *by_map) {
+    const cs_op *op = &planner->graph->ops[bank->op];
+    for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
+        cs_add_place(&by_map[op->stack[entry]],
+                     cs_slice(tensor, cs_stack_span(planner->graph, op, bank->first_entry, entry)));
+}
+
+void cs_plan_operands(cs_planner *planner) {
+    const cs_banks *banks = &planner->plan->banks;
+    for (int index = 0; index < banks->count; index++) {
+        const cs_bank *bank = &banks->banks[index];
+        int owner = bank->lender == CS_NONE ? index : bank->lender;
+        planner->operands[index] = owner == index ? new_operand(planner, bank) : planner->operands[owner];
+        planner->operands[owner].last_reader = bank->op;
+    }
+    for (int index = 0; index < banks->count; index++)
+        if (banks->banks[index].lender == CS_NONE)
+            add_slices(planner, &banks->banks[index], planner->operands[index], planner->values);
+}
+
+// For a bank's result, or its gradient. A transposed convolution's is uncut.
+static cs_place new_result(cs_planner *planner, const cs_bank *bank) {
+    const cs_op *op = &planner->graph->ops[bank->op];
+    const cs_map *input = map_at(planner, op, 0), *output = map_at(planner, op, op->inputs);
+    if (op->kind == CS_OP_CONVOLUTION)
+        return cs_new_tensor(planner->plan, output->first_row, output->rows, output->width,
+                             bank->out_channels);
+    cs_place result = cs_new_tensor(planner->plan, 2 * input->first_row, 2 * input->rows + op->kernel - 2,
+                                    2 * input->width + op->kernel - 2, bank->out_channels);
+    result.view.wraps = planner->graph->network.periodic;
+    return result;
+}
+
+// `direction` takes the operand for the input and the result for the output. To cuDNN a transposed
+// convolution is an ordinary one with the two exchanged.
+static void add_convolution(cs_planner *planner, const cs_bank *bank, cs_direction direction,
+                            cs_place operand, cs_place result) {
+    cs_plan *plan = planner->plan;
+    const cs_op *op = &planner->graph->ops[bank->op];
+    const bool transposed = op->kind == CS_OP_TRANSPOSED;
+    const cs_view input = cs_view_of(plan, transposed ? result : operand);
+    const cs_view output = cs_view_of(plan, transposed ? operand : result);
+    if (transposed && direction != CS_WRITE_FILTER)
+        direction = direction == CS_WRITE_OUTPUT ? CS_WRITE_INPUT : CS_WRITE_OUTPUT;
+    const int padding = transposed ? 0 : op->kernel / 2;
+    cs_convolution shape = {.direction = direction,
+                            .dtype = plan->settings.dtype,
+                            .samples = plan->samples,
+                            .rows = input.rows,
+                            .columns = input.columns,
+                            .in_channels = input.channels,
+                            .out_channels = output.channels,
+                            .kernel = op->kernel,
+                            .stride = transposed ? 2 : 1,
+                            .pad_rows = padding,
+                            .pad_columns = padding - cs_wrapped_columns(planner->graph, op)};
+    char *filters = direction == CS_WRITE_FILTER ? plan->resident.filter_gradients : plan->resident.filters;
+    cs_convolution_data data = {input.data, filters + bank->filter * cs_value_bytes(shape.dtype),
+                                output.data};
+    cs_add_step(plan, planner->op, (cs_step){.kind = CS_STEP_CONVOLUTION, .convolution = {shape, data}});
+}
+
+// One layer's channels in a bank's result.
+static cs_place term_of(const cs_planner *planner, const cs_bank *bank, cs_place result, int layer) {
+    const cs_op *op = &planner->graph->ops[bank->op];
+    return cs_slice(result,
+                    cs_stack_span(planner->graph, op, op->inputs + bank->first_layer, op->inputs + layer));
+}
+
+void cs_plan_convolution(cs_planner *planner) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    const int first = planner->plan->banks.first_of_op[planner->op];
+    const int count = planner->plan->banks.first_of_op[planner->op + 1] - first;
+    const cs_bank *banks = planner->plan->banks.banks + first;
+    const cs_place *operands = planner->operands + first;
+    const cs_map *input = map_at(planner, op, 0);
+    if (operands[0].view.halved)
+        cs_clear_other_rows(planner, operands[0], CS_CEIL_DIV(input->first_row, 2),
+                            CS_CEIL_DIV(input->first_row + input->rows, 2));
+
+    cs_place results[MOST_BANKS], terms[MOST_BANKS];
+    for (int layer = 0, done = 0; layer < op->layers; layer++) {
+        for (; done < count && banks[done].first_layer == layer; done++) {
+            results[done] = new_result(planner, &banks[done]);
+            add_convolution(planner, &banks[done], CS_WRITE_OUTPUT, operands[done], results[done]);
+        }
+        for (int i = 0; i < done; i++)
+            terms[i] = term_of(planner, &banks[i], results[i], layer);
+        cs_plan_layer(planner, op->first_layer + layer, (cs_places){terms, done});
+    }
+}
+
+// The filter's gradient comes first, so that the operand's memory is free for its own gradient.
+static void add_bank_gradients(cs_planner *planner, int index, cs_place result_gradient) {
+    const cs_bank *bank = &planner->plan->banks.banks[index];
+    add_convolution(planner, bank, CS_WRITE_FILTER, planner->operands[index], result_gradient);
+    if (bank->entries == 1 && planner->graph->ops[bank->op].stack[bank->first_entry] == planner->graph->input)
+        return;
+    cs_place gradient = cs_new_tensor_like(planner->plan, planner->operands[index]);
+    add_convolution(planner, bank, CS_WRITE_INPUT, gradient, result_gradient);
+    add_slices(planner, bank, gradient, planner->gradients);
+}
+
+void cs_plan_convolution_gradient(cs_planner *planner) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    const int first = planner->plan->banks.first_of_op[planner->op];
+    const cs_bank *banks = planner->plan->banks.banks;
+    int next = planner->plan->banks.first_of_op[planner->op + 1] - 1;
+
+    // Banks that start at the same layer have the same result gradient; this is the last of each.
+    const cs_bank *by_layer = &banks[next - (op->layers - 1)];
+    cs_place results[MOST_BANKS] = {0}, terms[MOST_BANKS];
+    for (int layer = 0; layer < op->layers; layer++)
+        results[layer] = new_result(planner, &by_layer[layer]);
+    const cs_map *output = map_at(planner, op, op->inputs);
+    cs_clear_other_rows(planner, results[0], output->first_row, output->first_row + output->rows);
+
+    for (int layer = op->layers - 1; layer >= 0; layer--) {
+        for (int i = 0; i <= layer; i++)
+            terms[i] = term_of(planner, &by_layer[i], results[i], layer);
+        cs_plan_layer_gradient(planner, op->first_layer + layer, (cs_places){terms, layer + 1});
+        for (; next >= first && banks[next].first_layer == layer; next--)
+            add_bank_gradients(planner, next, results[layer]);
+    }
+}

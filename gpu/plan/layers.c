@@ -1,0 +1,137 @@
+// What follows a layer's convolution: bias or batch normalisation, ReLU and dropout, and their gradients.
+#include "base/memory.h"
+#include "gpu/plan/planner.h"
+#include "net/dropout.h"
+
+#include <stdlib.h>
+
+enum { SCALE, SHIFT, SLOPE, COEFFICIENTS };
+
+static cs_move_arguments move_of_layer(const cs_planner *planner, int layer) {
+    const cs_graph *graph = planner->graph;
+    const cs_map *map = &graph->maps[graph->layers[layer].output];
+    cs_move_arguments move = cs_move_of(planner->plan, map);
+    move.layer = layer;
+    move.rectify = map->activated;
+    if (map->activated && planner->training) {
+        move.drop_threshold = cs_dropout_threshold(graph->network.dropout);
+        move.keep_scale = (float)(1 / (1 - graph->network.dropout));
+    }
+    return move;
+}
+
+// Returns the buffer of the move's partial sums.
+static int add_summing_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
+                            cs_places targets) {
+    cs_plan *plan = planner->plan;
+    size_t values = (size_t)cs_move_blocks(plan, &move) * cs_move_sums(kernel) * move.channels;
+    int partial_sums = cs_new_buffer(plan, values * sizeof(double));
+    move.partial_sums = cs_address(plan, partial_sums);
+    cs_add_move(planner, kernel, move, sources, targets);
+    return partial_sums;
+}
+
+static int add_moments(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
+                       cs_place target) {
+    int partial_sums = add_summing_move(planner, kernel, move, sources, CS_ONE_PLACE(target));
+    return cs_add_totals(planner, partial_sums, cs_move_blocks(planner->plan, &move), 2 * move.channels);
+}
+
+// Adds the step that turns `totals` (or CS_NONE) into coefficients, and returns the move that applies them.
+static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel, int index, int totals) {
+    cs_plan *plan = planner->plan;
+    const cs_layer *layer = &planner->graph->layers[index];
+    const cs_map *map = &planner->graph->maps[layer->output];
+    const size_t channels = map->channels;
+    const bool backward = kernel == CS_KERNEL_statistics_gradient;
+    int buffer = cs_new_buffer(plan, COEFFICIENTS * channels * sizeof(float));
+    float *coefficients = cs_address(plan, buffer);
+    cs_norm_arguments norm = {.channels = map->channels,
+                              .pixels = (double)map->height * map->width,
+                              .pass = plan->resident.pass,
+                              .totals = totals == CS_NONE ? NULL : cs_address(plan, totals),
+                              .bias = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->bias),
+                              .gamma = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->gamma),
+                              .beta = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->beta),
+                              .running_mean = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->mean),
+                              .running_variance = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->variance),
+                              .scale = coefficients + SCALE * channels,
+                              .shift = coefficients + SHIFT * channels,
+                              .slope = coefficients + SLOPE * channels,
+                              .moments = cs_address(plan, planner->norms[index].moments)};
+    // The totals cover all bands already, and the gradient will be summed over them again.
+    if (backward && planner->graph->part == 0) {
+        norm.gamma_gradient = cs_parameter(plan, CS_SLOT_GRADIENT, layer->gamma);
+        norm.beta_gradient = cs_parameter(plan, CS_SLOT_GRADIENT, layer->beta);
+    }
+    cs_add_launch(plan, planner->op, (cs_launch){kernel, cs_blocks_for(plan, channels), 1, {.norm = norm}});
+
+    cs_move_arguments move = move_of_layer(planner, index);
+    coefficients = cs_address(plan, buffer);
+    move.scale = coefficients + SCALE * channels;
+    move.shift = coefficients + SHIFT * channels;
+    move.slope = backward ? coefficients + SLOPE * channels : NULL;
+    return move;
+}
+
+void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
+    cs_plan *plan = planner->plan;
+    const cs_layer *layer = &planner->graph->layers[index];
+    cs_move_arguments move = move_of_layer(planner, index);
+    if (layer->gamma == CS_NONE) {
+        move.shift = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->bias);
+    } else {
+        cs_kept_norm *kept = &planner->norms[index];
+        kept->moments = cs_new_buffer(plan, 2 * sizeof(double) * move.channels);
+        int totals = CS_NONE;
+        if (planner->training) {
+            kept->raw = cs_new_map_tensor(plan, &planner->graph->maps[layer->output]);
+            totals = add_moments(planner, CS_KERNEL_measure, move, terms, kept->raw);
+            terms = CS_ONE_PLACE(kept->raw);
+        }
+        move = add_coefficients(planner, CS_KERNEL_statistics, index, totals);
+    }
+    cs_add_move(planner, CS_KERNEL_activate, move, terms, planner->values[layer->output]);
+}
+
+void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
+    cs_plan *plan = planner->plan;
+    const cs_layer *layer = &planner->graph->layers[index];
+    const cs_places sources = planner->gradients[layer->output];
+    cs_move_arguments move = move_of_layer(planner, index);
+    if (move.rectify)
+        move.output = cs_view_of(plan, *cs_whole_place(&planner->values[layer->output], false));
+    if (layer->gamma == CS_NONE) {
+        int partial_sums = add_summing_move(planner, CS_KERNEL_deactivate, move, sources, terms);
+        planner->open_biases[planner->open_bias_count++] =
+            (cs_open_bias){partial_sums, cs_move_blocks(plan, &move), index};
+        return;
+    }
+    cs_place raw = planner->norms[index].raw, masked = cs_new_tensor_like(plan, raw);
+    move.raw = cs_view_of(plan, raw);
+    int totals = add_moments(planner, CS_KERNEL_correlate, move, sources, masked);
+    move = add_coefficients(planner, CS_KERNEL_statistics_gradient, index, totals);
+    move.raw = cs_view_of(plan, raw);
+    cs_add_move(planner, CS_KERNEL_denormalise, move, CS_ONE_PLACE(masked), terms);
+}
+
+void cs_plan_open_biases(cs_planner *planner) {
+    cs_plan *plan = planner->plan;
+    const int count = planner->open_bias_count;
+    if (count == 0)
+        return;
+    cs_total_job *jobs = cs_alloc(count, sizeof *jobs);
+    int widest = 0;
+    for (int i = 0; i < count; i++) {
+        const cs_open_bias *open = &planner->open_biases[i];
+        const cs_layer *layer = &planner->graph->layers[open->layer];
+        jobs[i] = (cs_total_job){cs_address(plan, open->partial_sums), open->blocks, layer->out_channels,
+                                 NULL, cs_parameter(plan, CS_SLOT_GRADIENT, layer->bias)};
+        widest = CS_MAX(widest, layer->out_channels);
+    }
+    cs_total_arguments total = {cs_add_table(plan, jobs, count * sizeof *jobs)};
+    cs_add_launch(plan, CS_NONE,
+                  (cs_launch){CS_KERNEL_total, count, CS_CEIL_DIV(widest, CS_LANES), {.total = total}});
+    free(jobs);
+    planner->open_bias_count = 0;
+}

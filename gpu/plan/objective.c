@@ -1,0 +1,126 @@
+// The steps of the loss and the optimiser.
+#include "base/memory.h"
+#include "gpu/plan/planner.h"
+
+#include <stdlib.h>
+
+static cs_loss_arguments loss_arguments(cs_planner *planner) {
+    cs_plan *plan = planner->plan;
+    const cs_graph *graph = planner->graph;
+    const cs_map *map = &graph->maps[graph->logits];
+    const size_t width = map->width;
+    return (cs_loss_arguments){.pass = plan->resident.pass,
+                               .logits = cs_view_of(plan, planner->values[graph->logits].places[0]).data,
+                               .labels = (const uint8_t *)plan->resident.pass + plan->upload.labels,
+                               .planes = plan->resident.logit_planes,
+                               .stored_pixels = map->rows * width,
+                               .first_own_pixel = (map->first_own_row - map->first_row) * width,
+                               .own_pixels = map->own_rows * width,
+                               .samples = plan->samples,
+                               .classes = map->channels,
+                               .first_band = graph->part == 0,
+                               .loss = plan->settings.loss,
+                               .progress = plan->resident.progress,
+                               .score = plan->resident.score};
+}
+
+void cs_plan_loss(cs_planner *planner) {
+    cs_plan *plan = planner->plan;
+    cs_loss_arguments loss = loss_arguments(planner);
+    // Several pixels a thread, since every block ends with a long reduction.
+    const int blocks = cs_blocks_for(plan, CS_CEIL_DIV(loss.own_pixels, 8));
+    const int values = plan->samples * CS_LOSS_SUMS;
+    int partial_sums = cs_new_buffer(plan, sizeof(double) * blocks * values);
+    loss.partial_sums = cs_address(plan, partial_sums);
+    cs_add_launch(plan, CS_NONE, (cs_launch){CS_KERNEL_score, blocks, plan->samples, {.loss = loss}});
+    int totals = cs_add_totals(planner, partial_sums, blocks, values);
+
+    // This is the pass's last step and takes the logits' address, so they can be exported afterwards.
+    loss = loss_arguments(planner);
+    plan->export_logits[planner->training ? CS_TRAIN : CS_EVALUATE] =
+        (cs_launch){CS_KERNEL_export_logits, cs_blocks_for(plan, loss.own_pixels), 1, {.loss = loss}};
+    planner->slopes = cs_new_buffer(plan, plan->samples * sizeof(cs_loss_slopes));
+    loss.sums = cs_address(plan, totals);
+    loss.slopes = cs_address(plan, planner->slopes);
+    cs_add_launch(plan, CS_NONE, (cs_launch){CS_KERNEL_finish_loss, 1, 1, {.loss = loss}});
+}
+
+void cs_plan_loss_gradient(cs_planner *planner) {
+    cs_plan *plan = planner->plan;
+    const int logits = planner->graph->logits;
+    cs_place gradient = cs_new_map_tensor(plan, &planner->graph->maps[logits]);
+    cs_add_place(&planner->gradients[logits], gradient);
+    cs_loss_arguments loss = loss_arguments(planner);
+    loss.slopes = cs_address(plan, planner->slopes);
+    loss.gradient = cs_view_of(plan, gradient).data;
+    cs_add_launch(
+        plan, CS_NONE,
+        (cs_launch){
+            CS_KERNEL_loss_gradient, cs_blocks_for(plan, loss.stored_pixels), plan->samples, {.loss = loss}});
+}
+
+// Cuts the trainable tensors into chunks, and returns how many tensors there are.
+static int add_chunk_tables(cs_plan *plan, cs_update_arguments *update) {
+    const cs_graph *graph = plan->graph;
+    cs_chunk *chunks = cs_alloc(graph->trainable_count / CS_CHUNK + graph->tensor_count, sizeof *chunks);
+    cs_chunked_tensor *tensors = cs_alloc(graph->tensor_count, sizeof *tensors);
+    int count = 0;
+    for (; count < graph->tensor_count && graph->tensors[count].trainable; count++) {
+        const cs_tensor *tensor = &graph->tensors[count];
+        tensors[count] = (cs_chunked_tensor){update->chunk_count, (int)CS_CEIL_DIV(tensor->count, CS_CHUNK),
+                                             tensor->rank == 4};
+        for (size_t done = 0; done < tensor->count; done += CS_CHUNK)
+            chunks[update->chunk_count++] =
+                (cs_chunk){tensor->offset + done, (int)CS_MIN((size_t)CS_CHUNK, tensor->count - done), count};
+    }
+    update->chunks = cs_add_table(plan, chunks, update->chunk_count * sizeof *chunks);
+    update->tensors = cs_add_table(plan, tensors, count * sizeof *tensors);
+    free(chunks);
+    free(tensors);
+    return count;
+}
+
+static cs_update_arguments update_arguments(const cs_plan *plan) {
+    const cs_resident *resident = &plan->resident;
+    return (cs_update_arguments){.optimizer = plan->settings.optimizer,
+                                 .lag = plan->settings.gradient_lag,
+                                 .state = resident->update_state,
+                                 .progress = resident->progress,
+                                 .gradient = resident->slots[CS_SLOT_GRADIENT],
+                                 .lagged = resident->slots[CS_SLOT_LAGGED],
+                                 .parameters = resident->slots[CS_SLOT_PARAMETERS],
+                                 .first_moment = resident->slots[CS_SLOT_FIRST_MOMENT],
+                                 .second_moment = resident->slots[CS_SLOT_SECOND_MOMENT],
+                                 .position = resident->positions,
+                                 .filters = resident->filters};
+}
+
+static void add_update_launch(cs_plan *plan, cs_kernel kernel, int blocks,
+                              const cs_update_arguments *update) {
+    cs_add_launch(plan, CS_NONE, (cs_launch){kernel, blocks, 1, {.update = *update}});
+}
+
+void cs_plan_update(cs_plan *plan) {
+    cs_update_arguments update = update_arguments(plan);
+    const int tensors = add_chunk_tables(plan, &update), chunks = update.chunk_count;
+    update.sums = cs_new_resident(plan, chunks * sizeof(cs_tensor_sums));
+    update.steps = cs_new_resident(plan, tensors * sizeof(cs_tensor_step));
+    // With a lag only float16 looks at the fresh gradient, so the others need not wait for its sum.
+    if (!update.lag || plan->settings.dtype == CS_FLOAT16)
+        add_update_launch(plan, CS_KERNEL_norms, chunks, &update);
+    add_update_launch(plan, CS_KERNEL_admit, 1, &update);
+    if (update.lag)
+        update.gradient = update.lagged;
+    for (; update.trust_stage <= (update.optimizer.kind == CS_LAMB); update.trust_stage++) {
+        if (update.lag || update.trust_stage)
+            add_update_launch(plan, CS_KERNEL_norms, chunks, &update);
+        add_update_launch(plan, CS_KERNEL_prepare, tensors, &update);
+        add_update_launch(plan, CS_KERNEL_advance, chunks, &update);
+    }
+}
+
+void cs_plan_hand_over(cs_plan *plan) {
+    cs_update_arguments update = update_arguments(plan);
+    add_chunk_tables(plan, &update);
+    add_update_launch(plan, CS_KERNEL_hand_over, update.chunk_count, &update);
+}

@@ -1,0 +1,183 @@
+#include "gpu/plan/planner.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Makes room for one more entry, doubling at each power of two.
+static void *grown(void *entries, int count, size_t size) {
+    return (count & (count - 1)) == 0 ? cs_resize(entries, CS_MAX(2 * (size_t)count, 1), size) : entries;
+}
+
+int cs_new_buffer(cs_plan *plan, size_t bytes) {
+    if (!plan->addresses) {
+        plan->buffers = grown(plan->buffers, plan->buffer_count, sizeof *plan->buffers);
+        plan->buffers[plan->buffer_count] = (cs_buffer){.bytes = bytes, .first = CS_FOR_EVER};
+    }
+    return plan->buffer_count++;
+}
+
+void *cs_address(cs_plan *plan, int buffer) {
+    if (plan->addresses)
+        return plan->addresses[buffer];
+    cs_buffer *life = &plan->buffers[buffer];
+    life->first = CS_MIN(life->first, plan->step_count);
+    life->last = CS_MAX(life->last, plan->step_count);
+    return (void *)(uintptr_t)CS_DEVICE_ALIGNMENT; // anything but NULL, which has a meaning
+}
+
+void *cs_new_resident(cs_plan *plan, size_t bytes) {
+    if (bytes == 0)
+        return NULL;
+    int buffer = cs_new_buffer(plan, bytes);
+    plan->buffers[buffer].first = 0;
+    plan->buffers[buffer].last = CS_FOR_EVER;
+    return cs_address(plan, buffer);
+}
+
+const void *cs_add_table(cs_plan *plan, const void *entries, size_t bytes) {
+    size_t offset = plan->table_bytes;
+    plan->table_bytes += CS_ROUND_UP(bytes, _Alignof(cs_view));
+    if (plan->tables)
+        memcpy(plan->tables + offset, entries, bytes);
+    return plan->resident.tables + offset;
+}
+
+void cs_add_step(cs_plan *plan, int op, cs_step step) {
+    if (!plan->addresses)
+        plan->steps = grown(plan->steps, plan->step_count, sizeof *plan->steps);
+    step.op = op;
+    plan->steps[plan->step_count++] = step;
+}
+
+void cs_add_launch(cs_plan *plan, int op, cs_launch launch) {
+    cs_add_step(plan, op, (cs_step){.kind = CS_STEP_KERNEL, .launch = launch});
+}
+
+int cs_blocks_for(const cs_plan *plan, size_t threads) {
+    return (int)CS_MIN(CS_CEIL_DIV(threads, CS_THREADS), (size_t)plan->most_blocks);
+}
+
+float *cs_parameter(const cs_plan *plan, cs_slot slot, int tensor) {
+    return plan->resident.slots[slot] + plan->graph->tensors[tensor].offset;
+}
+
+size_t cs_tensor_bytes(const cs_plan *plan, cs_place tensor) {
+    return cs_value_bytes(plan->settings.dtype) * plan->samples * tensor.view.rows * tensor.view.columns *
+           tensor.view.channels;
+}
+
+cs_place cs_new_tensor_like(cs_plan *plan, cs_place model) {
+    return (cs_place){.buffer = cs_new_buffer(plan, cs_tensor_bytes(plan, model)), .view = model.view};
+}
+
+static cs_view plain_view(int first_row, int rows, int columns, int channels) {
+    return (cs_view){.rows = rows,
+                     .columns = columns,
+                     .channels = cs_padded(channels),
+                     .first_row = first_row,
+                     .begin_row = first_row,
+                     .end_row = first_row + rows};
+}
+
+cs_place cs_new_tensor(cs_plan *plan, int first_row, int rows, int columns, int channels) {
+    return cs_new_tensor_like(plan, (cs_place){.view = plain_view(first_row, rows, columns, channels)});
+}
+
+cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map) {
+    return cs_new_tensor(plan, map->first_row, map->rows, map->width, map->channels);
+}
+
+cs_place cs_slice(cs_place tensor, int channel) {
+    tensor.channel += channel;
+    return tensor;
+}
+
+cs_view cs_view_of(cs_plan *plan, cs_place place) {
+    char *start = cs_address(plan, place.buffer);
+    place.view.data = start + place.channel * cs_value_bytes(plan->settings.dtype);
+    return place.view;
+}
+
+void cs_add_place(cs_places *list, cs_place place) {
+    list->places = grown(list->places, list->count, sizeof place);
+    list->places[list->count++] = place;
+}
+
+cs_place *cs_whole_place(const cs_places *values, bool last) {
+    cs_place *best = NULL;
+    for (int i = 0; i < values->count; i++) {
+        cs_place *place = &values->places[i];
+        if (!place->view.halved && (!best || (place->last_reader > best->last_reader) == last))
+            best = place;
+    }
+    return best;
+}
+
+cs_move_arguments cs_move_of(const cs_plan *plan, const cs_map *map) {
+    return (cs_move_arguments){.samples = plan->samples,
+                               .first_row = map->first_row,
+                               .rows = map->rows,
+                               .width = map->width,
+                               .channels = map->channels,
+                               .begin_own_row = map->first_own_row,
+                               .end_own_row = map->first_own_row + map->own_rows,
+                               .pass = plan->resident.pass,
+                               .keep_scale = 1};
+}
+
+int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move) {
+    cs_move_tiling tiling = cs_move_tile(move);
+    return CS_MIN(tiling.stretches, CS_CEIL_DIV(plan->most_blocks, tiling.slices));
+}
+
+static const cs_view *add_views(cs_plan *plan, cs_places list) {
+    cs_view *views = cs_alloc(list.count, sizeof *views);
+    for (int i = 0; i < list.count; i++)
+        views[i] = cs_view_of(plan, list.places[i]);
+    const cs_view *table = cs_add_table(plan, views, list.count * sizeof *views);
+    free(views);
+    return table;
+}
+
+void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
+                 cs_places targets) {
+    cs_plan *plan = planner->plan;
+    move.sources = add_views(plan, sources);
+    move.source_count = sources.count;
+    move.targets = add_views(plan, targets);
+    move.target_count = targets.count;
+    cs_add_launch(
+        plan, planner->op,
+        (cs_launch){kernel, cs_move_blocks(plan, &move), cs_move_tile(&move).slices, {.move = move}});
+}
+
+void cs_clear_other_rows(cs_planner *planner, cs_place tensor, int begin, int end) {
+    const cs_view view = tensor.view;
+    tensor.view = plain_view(view.first_row, view.rows, view.columns, view.channels);
+    const int top = tensor.view.begin_row, bottom = tensor.view.end_row;
+    const int gaps[2][2] = {{top, CS_MIN(begin, bottom)}, {CS_MAX(end, top), bottom}};
+    for (int i = 0; i < 2; i++) {
+        cs_map gap = {.first_row = gaps[i][0],
+                      .rows = gaps[i][1] - gaps[i][0],
+                      .width = view.columns,
+                      .channels = view.channels};
+        if (gap.rows > 0)
+            cs_add_move(planner, CS_KERNEL_copy, cs_move_of(planner->plan, &gap), (cs_places){0},
+                        CS_ONE_PLACE(tensor));
+    }
+}
+
+int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values) {
+    cs_plan *plan = planner->plan;
+    int totals = cs_new_buffer(plan, values * sizeof(double));
+    cs_total_job job = {cs_address(plan, partial_sums), blocks, values, cs_address(plan, totals), NULL};
+    cs_total_arguments total = {cs_add_table(plan, &job, sizeof job)};
+    cs_add_launch(plan, planner->op,
+                  (cs_launch){CS_KERNEL_total, 1, CS_CEIL_DIV(values, CS_LANES), {.total = total}});
+    if (planner->graph->parts > 1)
+        cs_add_step(plan, planner->op,
+                    (cs_step){.kind = CS_STEP_BAND_SUM, .sum = {cs_address(plan, totals), values}});
+    return totals;
+}

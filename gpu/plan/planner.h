@@ -1,0 +1,107 @@
+// The planner's tools. A buffer lives from the first to the last step that takes its address, so take an
+// address just before adding the step that uses it, and never keep one for a later step.
+#ifndef CS_GPU_PLAN_PLANNER_H
+#define CS_GPU_PLAN_PLANNER_H
+
+#include "gpu/plan/plan.h"
+
+// A view without its address.
+typedef struct {
+    int buffer, channel;
+    cs_view view;
+    int last_reader; // of a map's value: the last operation that reads it here
+} cs_place;
+
+typedef struct {
+    cs_place *places;
+    int count;
+} cs_places;
+
+// What a layer's forward pass leaves for batch normalisation's backward pass.
+typedef struct {
+    cs_place raw;
+    int moments;
+} cs_kept_norm;
+
+// A sum that is finished with its bucket.
+typedef struct {
+    int partial_sums, blocks, layer;
+} cs_open_bias;
+
+// For one forward pass and the backward pass after it.
+typedef struct {
+    cs_plan *plan;
+    const cs_graph *graph;
+    bool training;
+    int op;
+    // By map. A value is written to every one of its places; a gradient is the sum of its places.
+    cs_places *values, *gradients;
+    cs_place *operands;  // by bank
+    cs_kept_norm *norms; // by layer
+    int slopes;          // the loss's
+    cs_open_bias *open_biases;
+    int open_bias_count;
+} cs_planner;
+
+// planner.c
+
+int cs_new_buffer(cs_plan *plan, size_t bytes);
+void *cs_address(cs_plan *plan, int buffer);
+void *cs_new_resident(cs_plan *plan, size_t bytes); // NULL for 0 bytes
+const void *cs_add_table(cs_plan *plan, const void *entries, size_t bytes);
+void cs_add_step(cs_plan *plan, int op, cs_step step);
+void cs_add_launch(cs_plan *plan, int op, cs_launch launch);
+int cs_blocks_for(const cs_plan *plan, size_t threads);
+float *cs_parameter(const cs_plan *plan, cs_slot slot, int tensor);
+
+cs_place cs_new_tensor(cs_plan *plan, int first_row, int rows, int columns, int channels);
+cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map);
+cs_place cs_new_tensor_like(cs_plan *plan, cs_place model);
+size_t cs_tensor_bytes(const cs_plan *plan, cs_place tensor);
+cs_place cs_slice(cs_place tensor, int channel);
+cs_view cs_view_of(cs_plan *plan, cs_place place);
+void cs_add_place(cs_places *list, cs_place place);
+#define CS_ONE_PLACE(place) ((cs_places){&(place), 1})
+
+// Among the places that hold all of a map's value, the one that is read first, or last; NULL if none.
+cs_place *cs_whole_place(const cs_places *values, bool last);
+
+// The arguments that move all stored rows of a map; then the blocks along x that such a move takes.
+cs_move_arguments cs_move_of(const cs_plan *plan, const cs_map *map);
+int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move);
+void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
+                 cs_places targets);
+
+// Clears a tensor's rows outside those from `begin` up to `end`, where nothing else writes.
+void cs_clear_other_rows(cs_planner *planner, cs_place tensor, int begin, int end);
+
+// Adds up partial sums (blocks, values), over all bands too, and returns the buffer of the totals.
+int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values);
+
+// convolutions.c
+
+void cs_plan_operands(cs_planner *planner);
+void cs_plan_convolution(cs_planner *planner);
+void cs_plan_convolution_gradient(cs_planner *planner);
+
+// layers.c: from the banks' results to a layer's output, and from its gradient back to theirs.
+
+void cs_plan_layer(cs_planner *planner, int layer, cs_places terms);
+void cs_plan_layer_gradient(cs_planner *planner, int layer, cs_places terms);
+void cs_plan_open_biases(cs_planner *planner);
+
+// rows.c
+
+void cs_plan_pool(cs_planner *planner);
+void cs_plan_pool_gradient(cs_planner *planner);
+void cs_plan_halo(cs_planner *planner);
+void cs_plan_halo_gradient(cs_planner *planner);
+
+// objective.c
+
+void cs_plan_loss(cs_planner *planner);
+void cs_plan_loss_gradient(cs_planner *planner);
+void cs_plan_update(cs_plan *plan);
+void cs_plan_hand_over(cs_plan *plan);
+
+#endif

@@ -1,0 +1,64 @@
+#include "gpu/report.h"
+
+#include <string.h>
+
+static void describe_link(const cs_link *link, const char *cargo, char *text, size_t size) {
+    size_t length = strlen(text);
+    if (link->nccl)
+        snprintf(text + length, size - length, ", %s by NCCL", cargo);
+    else if (link->staging)
+        snprintf(text + length, size - length, ", %s by MPI through host memory (%s)", cargo, link->why_mpi);
+}
+
+void cs_runner_describe(const cs_runner *runner, char *text, size_t size) {
+    const cs_device *device = &runner->device;
+    if (!device->cudnn.handle) {
+        snprintf(text, size, "cuda (planned only)");
+        return;
+    }
+    size_t cudnn = device->cudnn.api.cudnnGetVersion();
+    snprintf(text, size, "cuda (GPU %d, %s, cuDNN %zu.%zu%s)", device->ordinal, device->name, cudnn / 10000,
+             cudnn % 10000 / 100, runner->plan.settings.no_graphs ? ", no graphs" : "");
+    describe_link(&runner->links.gradient, "gradients", text, size);
+    describe_link(&runner->links.bands, "halos", text, size);
+}
+
+// Of one step of training, or one pass of evaluation.
+static void print_steps(const cs_runner *runner, int op, FILE *out) {
+    const cs_plan *plan = &runner->plan;
+    const int first = plan->first_step[plan->settings.training ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE];
+    int kernels = 0, convolutions = 0, on_tensor_cores = 0;
+    for (int index = first; index < plan->step_count; index++) {
+        const cs_step *step = &plan->steps[index];
+        kernels += step->op == op && step->kind == CS_STEP_KERNEL;
+        if (step->op != op || step->kind != CS_STEP_CONVOLUTION)
+            continue;
+        convolutions++;
+        if (runner->tuner.plan)
+            on_tensor_cores += runner->tuner.choices[runner->tuner.choice_of_step[index]].engine.tensor_cores;
+    }
+    fprintf(out, "%d own kernels", kernels);
+    if (convolutions)
+        fprintf(out, ", %d of cuDNN", convolutions);
+    if (convolutions && runner->tuner.plan)
+        fprintf(out, " (%d on tensor cores)", on_tensor_cores);
+    fputc('\n', out);
+}
+
+void cs_runner_print_plan(const cs_runner *runner, const cs_backend *backend, FILE *out) {
+    const cs_graph *graph = backend->graph;
+    fprintf(out, "%-24s %13s %14s  %s\n", "operation", "grid", "channels", "algorithm");
+    for (int index = 0; index < graph->op_count; index++) {
+        const cs_op *op = &graph->ops[index];
+        int entries = op->inputs + op->outputs, channels[2] = {0, 0};
+        for (int i = 0; i < entries; i++)
+            channels[i >= op->inputs] += graph->maps[op->stack[i]].channels;
+        const cs_map *last = &graph->maps[op->stack[entries - 1]];
+        fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  ", op->name, last->rows, last->width, channels[0],
+                channels[op->outputs > 0]);
+        print_steps(runner, index, out);
+    }
+    fprintf(out, "Planned memory: %.1f MiB a GPU%s, and %.1f MiB pinned on the host\n",
+            (double)backend->device_bytes / 0x1p20, runner->tuner.plan ? "" : " before cuDNN's workspace",
+            (double)backend->host_bytes / 0x1p20);
+}

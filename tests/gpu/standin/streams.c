@@ -1,0 +1,218 @@
+// The driver's streams, events and graphs. A stream's work runs only when something waits for it.
+#include "tests/gpu/standin/standin.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct task {
+    struct task *next;
+    void (*work)(const void *data);
+    size_t bytes;
+    _Alignas(16) char data[];
+} task;
+
+struct CUgraph_st {
+    task *first, **end;
+};
+
+struct CUstream_st {
+    struct CUgraph_st waiting;
+    long queued, done;
+    CUgraph captured;
+    CUstream next;
+};
+
+// A point in a stream's work.
+typedef struct {
+    CUstream stream; // NULL for an event that was never recorded
+    long position;
+} point;
+
+struct CUevent_st {
+    point recorded;
+    double time;
+    bool timed;
+};
+
+static struct {
+    CUstream all;
+    double delay;
+} streams;
+
+static void append(CUgraph list, void (*work)(const void *data), const void *data, size_t bytes) {
+    task *fresh = standin_new(sizeof *fresh + bytes);
+    fresh->work = work;
+    fresh->bytes = bytes;
+    memcpy(fresh->data, data, bytes);
+    *(list->first ? list->end : &list->first) = fresh;
+    list->end = &fresh->next;
+}
+
+void standin_queue(CUstream stream, void (*work)(const void *data), const void *data, size_t bytes) {
+    STANDIN_REQUIRE(stream); // the default stream does not wait for the others
+    append(stream->captured ? stream->captured : &stream->waiting, work, data, bytes);
+    stream->queued += !stream->captured;
+}
+
+bool standin_capturing(CUstream stream) {
+    return stream->captured != NULL;
+}
+
+static void reach(point goal) {
+    if (!goal.stream || goal.stream->done >= goal.position)
+        return;
+    standin_open_device_memory();
+    while (goal.stream->done < goal.position) {
+        task *next = goal.stream->waiting.first;
+        goal.stream->waiting.first = next->next;
+        next->work(next->data);
+        goal.stream->done++;
+        standin_delete(next);
+    }
+    standin_close_device_memory();
+}
+
+void standin_drain(CUstream stream) {
+    STANDIN_REQUIRE(!stream->captured);
+    reach((point){stream, stream->queued});
+}
+
+void standin_drain_all(void) {
+    for (CUstream stream = streams.all; stream; stream = stream->next)
+        standin_drain(stream);
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int priority) {
+    STANDIN_REQUIRE(flags == CU_STREAM_NON_BLOCKING && priority <= 0 && standin_current_gpu() >= 0);
+    *stream = standin_new(sizeof **stream);
+    (*stream)->next = streams.all;
+    streams.all = *stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+    standin_drain_all();
+    CUstream *link = &streams.all;
+    while (*link != stream)
+        link = &(*link)->next;
+    *link = stream->next;
+    standin_delete(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    standin_tally()->waits++;
+    standin_drain(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream stream) {
+    bool idle = stream->done == stream->queued;
+    standin_drain(stream);
+    return idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+static void run_wait(const void *data) {
+    reach(*(const point *)data);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned int flags) {
+    STANDIN_REQUIRE(flags == 0 && !stream->captured);
+    standin_queue(stream, run_wait, &event->recorded, sizeof(point));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned int flags) {
+    *event = standin_new(sizeof **event);
+    (*event)->timed = !(flags & CU_EVENT_DISABLE_TIMING);
+    standin_tally()->allocations++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+    standin_drain_all();
+    standin_delete(event);
+    return CUDA_SUCCESS;
+}
+
+void standin_delay_clock(double seconds) {
+    streams.delay += seconds;
+}
+
+// The device's clock has an origin of its own.
+static void run_record(const void *data) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    (*(const CUevent *)data)->time = 1e5 + streams.delay + (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    STANDIN_REQUIRE(!stream->captured);
+    standin_queue(stream, run_record, (const void *)&event, sizeof(CUevent));
+    event->recorded = (point){stream, stream->queued};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event) {
+    const point goal = event->recorded;
+    return !goal.stream || goal.stream->done >= goal.position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+    standin_tally()->waits++;
+    reach(event->recorded);
+    return CUDA_SUCCESS;
+}
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+    STANDIN_REQUIRE(start->timed && end->timed && start->recorded.stream && end->recorded.stream);
+    STANDIN_REQUIRE(cuEventQuery(start) == CUDA_SUCCESS && cuEventQuery(end) == CUDA_SUCCESS);
+    *milliseconds = (float)(1e3 * (end->time - start->time));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+    STANDIN_REQUIRE(!stream->captured && mode == CU_STREAM_CAPTURE_MODE_RELAXED);
+    stream->captured = standin_new(sizeof *stream->captured);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+    STANDIN_REQUIRE(stream->captured);
+    *graph = stream->captured;
+    stream->captured = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
+    STANDIN_REQUIRE(flags == 0);
+    CUgraph copy = standin_new(sizeof *copy);
+    for (const task *node = graph->first; node; node = node->next)
+        append(copy, node->work, node->data, node->bytes);
+    *instance = (CUgraphExec)copy;
+    standin_tally()->allocations++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
+    STANDIN_REQUIRE(!stream->captured);
+    for (const task *node = ((CUgraph)instance)->first; node; node = node->next)
+        standin_queue(stream, node->work, node->data, node->bytes);
+    standin_tally()->graph_launches++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+    for (task *node = graph->first, *next; node; node = next) {
+        next = node->next;
+        standin_delete(node);
+    }
+    standin_delete(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec instance) {
+    return cuGraphDestroy((CUgraph)instance);
+}

@@ -1,0 +1,127 @@
+// The real cuDNN plans every convolution of every preset for an H100 that is only described to it.
+#include "gpu/engines.h"
+#include "gpu/plan/plan.h"
+#include "tests/infra/unit_test.h"
+
+#include <string.h>
+
+enum { HEIGHT = 768, WIDTH = 1152 };
+
+// From NVIDIA's data sheet and programming guide.
+static const char H100[] =
+    "{\"deviceName\": \"NVIDIA H100 80GB HBM3\", \"deviceVer\": 900, \"driverVer\": 13000, \"cudaDeviceId\": "
+    "0,"
+    " \"pciDeviceId\": 0, \"isTccDriver\": 0, \"supportCoopLaunch\": 1, \"multiProcessorCount\": 132,"
+    " \"warpSize\": 32, \"maxGridSize\": [2147483647, 65535, 65535], \"maxBlockSize\": [1024, 1024, 64],"
+    " \"maxThreadsPerBlock\": 1024, \"maxThreadsPerSM\": 2048, \"maxCtasPerSM\": 32, \"regsPerBlock\": 65536,"
+    " \"maxRegistersPerSM\": 65536, \"maxSharedMemoryPerBlock\": 49152,"
+    " \"maxSharedMemoryPerBlockOptin\": 232448, \"reservedSharedMemoryPerBlock\": 1024,"
+    " \"l2CacheSize\": 52428800, \"totalGlobalMem\": 85017493504, \"smClockRateKHz\": 1980000,"
+    " \"memClockRateKHz\": 2619000}";
+
+static bool came_before(const cs_plan *plan, const cs_step *step) {
+    for (const cs_step *other = plan->steps; other < step; other++)
+        if (other->kind == CS_STEP_CONVOLUTION &&
+            memcmp(&other->convolution.shape, &step->convolution.shape, sizeof(cs_convolution)) == 0)
+            return true;
+    return false;
+}
+
+// An engine that repacked a feature map would need room for at least the smaller of the two. Partial sums of
+// a split reduction, and tables of offsets, are all that the others keep; they do not grow with the map.
+static bool could_repack(const cs_convolution *shape, size_t workspace_bytes) {
+    size_t input = (size_t)shape->rows * shape->columns * shape->in_channels;
+    size_t output =
+        (size_t)cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
+    return workspace_bytes >= 2 * CS_MIN(input, output) * shape->samples;
+}
+
+// Returns the first engine's workspace.
+static size_t check_convolution(const cs_cudnn *cudnn, const cs_plan *plan, const cs_step *step) {
+    const cs_convolution *shape = &step->convolution.shape;
+    const char *name = plan->graph->ops[step->op].name;
+    cs_engine_list list;
+    cs_error error;
+    cudnnBackendDescriptor_t binding = NULL;
+    if (!cs_engines_find(cudnn, shape, plan->settings.deterministic, CS_MAX_ENGINES, &list, &error) ||
+        !cs_engine_bind(cudnn, &step->convolution.data, NULL, &binding, &error))
+        fail_msg("%s: %s", name, error.message);
+    cs_descriptor_free(cudnn, &binding);
+    const size_t workspace = list.engines[0].workspace_bytes;
+    const bool exact = shape->dtype == CS_FLOAT32 && plan->settings.deterministic;
+    bool one_cannot_repack = false;
+    for (cs_engine *engine = list.engines; engine < list.engines + list.count; engine++) {
+        if (engine->tensor_cores == exact || engine->workspace_bytes > cs_workspace_limit(shape))
+            fail_msg("%s, direction %d: engine %d, %s tensor cores, %zu bytes", name, shape->direction,
+                     (int)engine->index, engine->tensor_cores ? "with" : "without", engine->workspace_bytes);
+        one_cannot_repack = one_cannot_repack || !could_repack(shape, engine->workspace_bytes);
+        cs_engine_free(cudnn, engine);
+    }
+    if (shape->dtype != CS_FLOAT32 && !one_cannot_repack)
+        fail_msg("%s, direction %d: every engine has room to repack a map", name, shape->direction);
+    return workspace;
+}
+
+static void check_network(const cs_cudnn *cudnn, const char *name, const cs_network *network, cs_dtype dtype,
+                          bool deterministic, int height, int width) {
+    cs_graph graph;
+    cs_plan plan;
+    cs_error error;
+    cs_backend_settings settings = {
+        .dtype = dtype, .batch = 1, .training = true, .deterministic = deterministic};
+    assert_true(cs_graph_build(&graph, network, height, width, &error));
+    assert_true(cs_plan_make(&plan, &graph, &settings, 132, &error));
+    int shapes[3] = {0};
+    size_t workspace = 0;
+    for (const cs_step *step = plan.steps; step < plan.steps + plan.step_count; step++)
+        if (step->kind == CS_STEP_CONVOLUTION && !came_before(&plan, step)) {
+            size_t bytes = check_convolution(cudnn, &plan, step);
+            workspace = CS_MAX(workspace, bytes);
+            shapes[step->convolution.shape.direction]++;
+        }
+    assert_true(shapes[CS_WRITE_OUTPUT] > 0 && shapes[CS_WRITE_INPUT] > 0 && shapes[CS_WRITE_FILTER] > 0);
+    printf("%-14s %-8s %-13s %3d shapes, %3d launches a step, %6.0f MiB planned, %4.0f MiB of workspace\n",
+           name, cs_dtype_names[dtype], deterministic ? "deterministic" : "",
+           shapes[0] + shapes[1] + shapes[2],
+           plan.first_step[CS_PHASE_UPDATE + 1] - plan.first_step[CS_PHASE_FORWARD] - 2,
+           (double)plan.bytes / 0x1p20, (double)workspace / 0x1p20);
+    cs_plan_free(&plan);
+    cs_graph_free(&graph);
+}
+
+static void every_preset_has_engines_in_every_precision(void **state) {
+    for (int preset = 0; cs_preset_names[preset]; preset++)
+        for (cs_dtype dtype = CS_FLOAT32; dtype <= CS_BFLOAT16; dtype++) {
+            cs_network network = cs_preset_of(0, preset).network;
+            check_network(*state, cs_preset_names[preset], &network, dtype, false, HEIGHT, WIDTH);
+        }
+}
+
+static void so_have_the_unet_periodic_grids_and_deterministic_runs(void **state) {
+    for (cs_dtype dtype = CS_FLOAT32; dtype <= CS_BFLOAT16; dtype++) {
+        cs_network unet = cs_preset_of(1, 0).network, small = cs_preset_of(0, 2).network;
+        check_network(*state, "U-Net", &unet, dtype, false, HEIGHT, WIDTH);
+        small.periodic = true;
+        check_network(*state, "small, periodic", &small, dtype, true, 721, 1441);
+    }
+}
+
+int main(void) {
+    cs_cudnn cudnn = {0};
+    cs_error error;
+    if (!cs_cudnn_load(&cudnn.api, &error) || cudnn.api.cudnnGetVersion() < 90800) {
+        printf("SKIP: this needs cuDNN 9.8 or later\n");
+        return 77;
+    }
+    if (!cs_cudnn_describe_device(&cudnn, H100, &error)) {
+        cs_error_print(&error);
+        return 1;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
+        cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    cs_descriptor_free(&cudnn, &cudnn.described_device);
+    return failed != 0;
+}

@@ -1,0 +1,60 @@
+// The GPU back end over all ranks of the job, as whole samples and as bands, against the reference back end
+// on one rank with unsplit samples. Prints a line a case, with how its data travelled.
+#include "gpu/cuda_backend.h"
+#include "ref/reference.h"
+#include "tests/gpu/training.h"
+
+#include <string.h>
+
+static bool check(const cs_world *world, const char *name, const training_case *plan, cs_error *error) {
+    training_outcome tested = training_run(cs_cuda_backend_create, plan, world);
+    float sum = 0;
+    for (int i = 0; i < 64; i++)
+        sum += tested.parameters[i];
+    float extremes[] = {sum, -sum};
+    cs_allreduce(extremes, 2, MPI_FLOAT, MPI_MAX, world->comm);
+    bool ok = extremes[0] == -extremes[1] || cs_fail(error, "%s: the ranks' parameters differ", name);
+    if (ok && world->rank == 0) {
+        training_outcome expected = training_run(cs_reference_backend_create, plan, NULL);
+        cs_deviation worst = training_compare(plan, &tested, &expected);
+        printf("%-36s %d parts, error %.1e; %s\n", name, plan->parts, worst.error, tested.description);
+        ok = worst.error <= (plan->settings.dtype == CS_FLOAT32 ? 1e-4 : 2e-2) ||
+             cs_fail(error, "%s: %s is off by %.1e", name, worst.where, worst.error);
+        training_free(&expected);
+    }
+    training_free(&tested);
+    return cs_world_agree(world, ok, error);
+}
+
+static bool check_split(const cs_world *world, int parts, cs_error *error) {
+    training_case tiramisu = training_tiramisu(), unet = training_unet();
+    tiramisu.parts = unet.parts = parts;
+    tiramisu.network.growth = 14; // enough parameters for several buckets
+    tiramisu.width = unet.width = 7;
+    training_case periodic = tiramisu, half = tiramisu, overflowing;
+    periodic.network.periodic = unet.network.periodic = true;
+    periodic.network.filter_size = 5;
+    periodic.network.growth = 6;
+    periodic.settings.gradient_lag = 1;
+    periodic.restart_after = 1;
+    // Batch normalisation is per group, so only one group equals one rank.
+    periodic.network.batchnorm = unet.network.batchnorm = parts == world->size;
+    half.settings.dtype = CS_FLOAT16;
+    half.settings.gradient_lag = 1;
+    overflowing = half;
+    overflowing.loss_scale = 0x1p40;
+    overflowing.steps = 2;
+    return check(world, "Tiramisu", &tiramisu, error) &&
+           check(world, "periodic, 5 x 5, lagged, resumed", &periodic, error) &&
+           check(world, "U-Net, periodic", &unet, error) && check(world, "float16, lagged", &half, error) &&
+           (parts > 1 || check(world, "float16, overflowing", &overflowing, error));
+}
+
+int main(void) {
+    cs_world world;
+    cs_error error;
+    bool ok = cs_world_start(&world, &error);
+    for (int parts = 1; ok && parts <= world.size; parts++)
+        ok = world.size % parts || check_split(&world, parts, &error);
+    return cs_world_finish(&world, ok, &error);
+}

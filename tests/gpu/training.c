@@ -1,0 +1,246 @@
+#include "tests/gpu/training.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MUST(call) ((call) ? (void)0 : cs_abort(&run->error))
+
+typedef struct {
+    cs_backend_factory *create;
+    const training_case *plan;
+    cs_graph graph;
+    cs_backend_settings settings;
+    cs_backend *backend;
+    int group, groups;
+    cs_error error;
+} session;
+
+training_case training_tiramisu(void) {
+    return (training_case){.network = {.channels = 3,
+                                       .classes = 3,
+                                       .stem = 10,
+                                       .growth = 6,
+                                       .filter_size = 3,
+                                       .levels = 3,
+                                       .blocks = {2, 1, 3},
+                                       .dropout = 0.2},
+                           .height = 19,
+                           .width = 13,
+                           .samples = 3,
+                           .steps = 3,
+                           .settings = {.dtype = CS_FLOAT32,
+                                        .deterministic = true,
+                                        .loss = {CS_LOSS_CE_DICE, {0.2F, 0.5F, 0.3F}},
+                                        .optimizer = {.kind = CS_MOMENTUM, .weight_decay = 1e-3}}};
+}
+
+training_case training_unet(void) {
+    training_case plan = training_tiramisu();
+    plan.network.kind = 1;
+    plan.network.stem = 5;
+    plan.network.blocks[2] = 1;
+    return plan;
+}
+
+// Every channel is held far from ReLU's corner, where rounding alone could flip a gradient.
+static void draw_parameters(const cs_graph *graph, float *parameters) {
+    cs_graph_initialise(graph, 7, parameters);
+    for (const cs_layer *layer = graph->layers; layer < graph->layers + graph->layer_count; layer++) {
+        const bool normalised = layer->gamma != CS_NONE;
+        const cs_tensor *gain = &graph->tensors[normalised ? layer->gamma : layer->weight];
+        const cs_tensor *shift = &graph->tensors[normalised ? layer->beta : layer->bias];
+        if (!graph->maps[layer->output].activated)
+            continue;
+        for (size_t i = 0; i < gain->count; i++)
+            parameters[gain->offset + i] *= 0.1F;
+        for (size_t i = 0; i < shift->count; i++)
+            parameters[shift->offset + i] = i % 5 == 3 ? -1 : 1;
+    }
+}
+
+// This band's rows of a sample, whose values depend on their place in the whole of it.
+static cs_input draw_sample(const cs_graph *graph, uint64_t key) {
+    const cs_map *map = &graph->maps[graph->input];
+    const size_t pixels = (size_t)map->own_rows * map->width;
+    float *fields = cs_alloc(pixels * map->channels, sizeof *fields);
+    uint8_t *labels = cs_alloc(pixels, 1);
+    for (size_t i = 0; i < pixels; i++) {
+        cs_random random = {.key = cs_random_key(key, (size_t)map->first_own_row * map->width + i)};
+        for (int c = 0; c < map->channels; c++)
+            fields[c * pixels + i] = (float)(2 * cs_random_uniform(&random) - 1);
+        int label = (int)cs_random_below(&random, 2 * graph->network.classes);
+        labels[i] = label < graph->network.classes   ? label
+                    : label > graph->network.classes ? 1
+                                                     : CS_UNLABELLED;
+    }
+    return (cs_input){fields, labels, key};
+}
+
+static void free_sample(cs_input sample) {
+    free((void *)sample.fields);
+    free((void *)sample.labels);
+}
+
+static void take_step(session *run, int step) {
+    cs_backend *backend = run->backend;
+    const int samples = step == 2 ? 1 : run->plan->samples;
+    cs_input *inputs = cs_alloc(samples, sizeof *inputs);
+    int count = 0;
+    for (int sample = run->group; sample < samples; sample += run->groups)
+        inputs[count++] = draw_sample(&run->graph, cs_random_key(step, sample));
+    // Every other step goes one sample at a time where that is allowed, which leaves passes part empty.
+    const int most = step % 2 || run->graph.network.batchnorm ? backend->pass_samples : 1;
+    for (int first = 0; first < count; first += most) {
+        int taken = CS_MIN(most, count - first);
+        MUST(backend->forward(backend, inputs + first, taken, CS_TRAIN, &run->error));
+        for (int i = first; i < first + taken; i++)
+            free_sample(inputs[i]);
+        MUST(backend->backward(backend, first + taken == count, &run->error));
+    }
+    free(inputs);
+    MUST(backend->reduce(backend, &run->error) &&
+         backend->update(backend, 0.03 / step, samples, &run->error));
+}
+
+static void restart(session *run, cs_score *score) {
+    cs_backend *old = run->backend, *fresh = run->create(&run->graph, &run->settings, &run->error);
+    MUST(fresh);
+    float *values = cs_alloc(run->graph.parameter_count, sizeof *values);
+    for (cs_slot slot = 0; slot < CS_SLOT_LAGGED + (cs_slot)run->settings.gradient_lag; slot++)
+        MUST(slot == CS_SLOT_GRADIENT || (old->read_slot(old, slot, values, &run->error) &&
+                                          fresh->write_slot(fresh, slot, values, &run->error)));
+    cs_optimizer_progress progress;
+    MUST(old->read_progress(old, &progress, &run->error) &&
+         fresh->write_progress(fresh, &progress, &run->error));
+    MUST(old->take_score(old, score, &run->error));
+    free(values);
+    old->destroy(old);
+    run->backend = fresh;
+}
+
+static void train(session *run, training_outcome *outcome) {
+    cs_backend *backend = run->backend = run->create(&run->graph, &run->settings, &run->error);
+    MUST(backend && backend->write_slot(backend, CS_SLOT_PARAMETERS, outcome->start, &run->error));
+    if (run->plan->loss_scale > 0)
+        MUST(backend->write_progress(backend, &(cs_optimizer_progress){.loss_scale = run->plan->loss_scale},
+                                     &run->error));
+    for (int step = 1; step <= run->plan->steps; step++) {
+        take_step(run, step);
+        if (step == run->plan->restart_after)
+            restart(run, &outcome->score);
+    }
+    backend = run->backend;
+    MUST(backend->read_slot(backend, CS_SLOT_PARAMETERS, outcome->parameters, &run->error) &&
+         backend->read_progress(backend, &outcome->progress, &run->error) &&
+         backend->take_score(backend, &outcome->score, &run->error) && backend->finish(backend, &run->error));
+    memcpy(outcome->description, backend->description, sizeof outcome->description);
+    backend->destroy(backend);
+}
+
+static void predict(session *run, training_outcome *outcome) {
+    const cs_map *map = &run->graph.maps[run->graph.logits];
+    const size_t own = (size_t)map->own_rows * map->width, whole = (size_t)map->height * map->width;
+    run->settings.training = false;
+    run->settings.batch = 1;
+    cs_backend *backend = run->create(&run->graph, &run->settings, &run->error);
+    cs_input sample = draw_sample(&run->graph, 99), unlabelled = {sample.fields, NULL, 0};
+    float *logits = cs_alloc(own * map->channels, sizeof *logits);
+    MUST(backend && backend->write_slot(backend, CS_SLOT_PARAMETERS, outcome->parameters, &run->error) &&
+         backend->forward(backend, &unlabelled, 1, CS_EVALUATE, &run->error) &&
+         backend->read_logits(backend, 0, logits, &run->error) &&
+         backend->take_score(backend, &outcome->score, &run->error));
+    outcome->logits = cs_alloc(whole * map->channels, sizeof *logits);
+    for (int c = 0; c < map->channels; c++)
+        memcpy(outcome->logits + c * whole + (size_t)map->first_own_row * map->width, logits + c * own,
+               own * sizeof *logits);
+    if (run->graph.parts > 1)
+        cs_allreduce(outcome->logits, whole * map->channels, MPI_FLOAT, MPI_SUM, run->settings.band_comm);
+    free(logits);
+    free_sample(sample);
+    backend->destroy(backend);
+}
+
+training_outcome training_run(cs_backend_factory *create, const training_case *plan, const cs_world *world) {
+    const int parts = world ? CS_MAX(plan->parts, 1) : 1, rank = world ? world->rank : 0;
+    session storage = {create, plan, .settings = plan->settings, .group = rank / parts,
+                       .groups = world ? world->size / parts : 1};
+    session *run = &storage;
+    MUST(cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error) &&
+         cs_graph_partition(&run->graph, rank % parts, parts, &run->error));
+    run->settings.batch = CS_CEIL_DIV(plan->samples, run->groups);
+    run->settings.training = true;
+    run->settings.world = world;
+    if (parts > 1)
+        MPI_Comm_split(world->comm, run->group, rank, &run->settings.band_comm);
+
+    training_outcome outcome = {.start = cs_alloc(run->graph.parameter_count, sizeof(float)),
+                                .parameters = cs_alloc(run->graph.parameter_count, sizeof(float))};
+    draw_parameters(&run->graph, outcome.start);
+    train(run, &outcome);
+    predict(run, &outcome);
+    if (world) {
+        cs_allreduce(&outcome.score.loss_sum, 1, MPI_DOUBLE, MPI_SUM, world->comm);
+        cs_allreduce(&outcome.score.samples, 1, MPI_INT64_T, MPI_SUM, world->comm);
+        cs_allreduce(outcome.score.confusion, CS_MAX_CLASSES * CS_MAX_CLASSES, MPI_INT64_T, MPI_SUM,
+                     world->comm);
+    }
+    if (parts > 1)
+        MPI_Comm_free(&run->settings.band_comm);
+    cs_graph_free(&run->graph);
+    return outcome;
+}
+
+void training_free(training_outcome *outcome) {
+    free(outcome->start);
+    free(outcome->parameters);
+    free(outcome->logits);
+}
+
+static void compare_number(cs_deviation *worst, double value, double expected, const char *name) {
+    cs_deviation_add(worst, &(float){(float)value}, &(float){(float)expected}, 1, 0, "the", name);
+}
+
+// A near tie may move a pixel to another column of the confusion matrix, but never to another row.
+static void compare_counts(cs_deviation *worst, const training_outcome *tested,
+                           const training_outcome *expected) {
+    compare_number(worst, tested->score.loss_sum, expected->score.loss_sum, "loss");
+    compare_number(worst, (double)tested->score.samples, (double)expected->score.samples, "samples");
+    for (int label = 0; label < CS_MAX_CLASSES; label++) {
+        int64_t difference = 0;
+        for (int c = 0; c < CS_MAX_CLASSES; c++)
+            difference += tested->score.confusion[label][c] - expected->score.confusion[label][c];
+        compare_number(worst, (double)difference, 0, "confusion");
+    }
+    compare_number(worst, memcmp(&tested->progress, &expected->progress, sizeof tested->progress),
+                   0, // NOLINT
+                   "optimiser's progress");
+}
+
+cs_deviation training_compare(const training_case *plan, const training_outcome *tested,
+                              const training_outcome *expected) {
+    session storage, *run = &storage;
+    MUST(cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error));
+    const cs_graph *graph = &run->graph;
+    cs_deviation worst = {0};
+    float *changes = cs_alloc(2 * graph->parameter_count, sizeof *changes);
+    for (const cs_tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count; tensor++) {
+        double squares = 0;
+        for (size_t i = 0, at = tensor->offset; i < tensor->count; i++, at++) {
+            changes[i] = tested->parameters[at] - tested->start[at];
+            changes[tensor->count + i] = expected->parameters[at] - expected->start[at];
+            squares += (double)expected->start[at] * expected->start[at];
+        }
+        // The floor covers the parameters' own last bits, and tensors that start at 0 and hardly move.
+        cs_deviation_add(&worst, changes, changes + tensor->count, tensor->count, 2e-3 * sqrt(squares) + 1e-5,
+                         "the change of", tensor->name);
+    }
+    cs_deviation_add(&worst, tested->logits, expected->logits,
+                     (size_t)plan->height * plan->width * plan->network.classes, 0, "the", "logits");
+    compare_counts(&worst, tested, expected);
+    free(changes);
+    cs_graph_free(&run->graph);
+    return worst;
+}
