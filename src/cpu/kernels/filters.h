@@ -50,6 +50,22 @@ CS_INLINE void pack_filters(int kernel, const cs_stage *stage, const cs_tiling *
         }
 }
 
+// A tap's gradient is often exactly 0, but here it is a difference of larger terms, and Adam would magnify
+// the rounding that remains. So a value within the last bit of those terms is taken as 0.
+CS_INLINE void collect_gradient(int kernel, float points[][CS_PLANE], float filter[][CS_PLANE]) {
+    const int span = SPAN_OF(kernel);
+    transform(COLLECT, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+    for (int lane = 0; lane < CS_PLANE; lane += LANES) {
+        vec terms = {0};
+        for (int point = 0; point < span * span; point++)
+            terms += magnitude(load(points[point] + lane));
+        for (int tap = 0; tap < kernel * kernel; tap++) {
+            const vec value = load(filter[tap] + lane);
+            store(filter[tap] + lane, only_where(~(magnitude(value) < 0x1p-23F * terms), value));
+        }
+    }
+}
+
 // Adds the gradient between one source and one target plane, summed over the shares in their order.
 CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tiling *tiling, int source,
                                int target, const float *weights, const float *packed, size_t share_step) {
@@ -67,7 +83,7 @@ CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tilin
             }
         }
         if (kernel > 1)
-            transform(COLLECT, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+            collect_gradient(kernel, points, filter);
         for (int s = 0; s < stage->source.planes[source].channels; s++) {
             float *gradient =
                 stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;

@@ -30,6 +30,10 @@ CS_INLINE vec only_where(vec_mask mask, vec value) {
     return (vec)(mask & (vec_mask)value);
 }
 
+CS_INLINE vec magnitude(vec value) {
+    return (vec)((vec_mask)value & INT32_MAX);
+}
+
 CS_INLINE vec choose(vec_mask mask, vec yes, vec no) {
     return (vec)((mask & (vec_mask)yes) | (~mask & (vec_mask)no));
 }
