@@ -49,7 +49,7 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
         return cs_fail(error,
                        "%s: the %s set of its %lld samples is empty; give more samples, or --split all",
                        settings->datadir, cs_set_names[settings->split], count);
-    if (split->samples && split->samples != count && source->team.world->rank == 0)
+    if (split->samples && split->samples != count && source->crew.world->rank == 0)
         cs_warn(
             "the model's data had %lld samples and %s has %lld, so --split %s is not the set that training "
             "used; give the same folder",
@@ -60,7 +60,7 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
 static bool open_with_models(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
                              cs_error *error) {
     const cs_eval_settings *settings = source->settings;
-    if (!cs_predictor_load(&source->predictor, &settings->inference, &source->team, error))
+    if (!cs_predictor_load(&source->predictor, &settings->inference, &source->crew, error))
         return false;
     const cs_model_info *model = &source->predictor.members[0].model.info;
     cs_model_split split = model->split;
@@ -82,14 +82,14 @@ static bool open_with_masks(cs_eval_source *source, const cs_options *options, c
     const cs_eval_settings *settings = source->settings;
     source->classes = labels.classes = settings->classes;
     cs_dataset_options masks = {.need_labels = true, .classes = settings->classes, .masks = true};
-    source->masks = cs_dataset_open(settings->predictions, &masks, source->team.world, error);
+    source->masks = cs_dataset_open(settings->predictions, &masks, source->crew.world, error);
     if (!source->masks)
         return false;
     cs_model_split split = split_of_masks(source->masks);
     if (!resolve_split(settings, options, &split, error))
         return false;
     labels.max_files = split.max_files;
-    source->dataset = cs_dataset_open(settings->datadir, &labels, source->team.world, error);
+    source->dataset = cs_dataset_open(settings->datadir, &labels, source->crew.world, error);
     if (!source->dataset || !choose_samples(source, &split, error))
         return false;
     source->mask_of = cs_match_samples(source->dataset, &source->list, source->masks, "mask", error);
@@ -101,7 +101,7 @@ bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *setting
     *source = (cs_eval_source){.settings = settings};
     if ((settings->predictions != NULL) == (settings->inference.models.count > 0))
         return cs_fail_usage(error, "give either --model FILE or --predictions DIR");
-    if (!cs_team_form(&source->team, world,
+    if (!cs_crew_form(&source->crew, world,
                       settings->predictions ? 1 : settings->inference.spatial_partitions, error))
         return false;
     cs_dataset_options labels = {
@@ -121,7 +121,7 @@ void cs_eval_source_close(cs_eval_source *source) {
     free(source->labels);
     free(source->mask);
     free(source->probabilities);
-    cs_team_leave(&source->team);
+    cs_crew_leave(&source->crew);
 }
 
 static bool read_grids(cs_eval_source *source, int64_t sample, cs_error *error) {
@@ -174,7 +174,7 @@ static bool predict(cs_eval_source *source, int64_t sample, cs_scored_sample *sc
 bool cs_eval_source_read(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
     if (!(source->masks ? read_saved : predict)(source, sample, scored, error))
         return false;
-    if (!source->team.leads)
+    if (!source->crew.leads)
         return true;
     scored->classes = source->classes;
     scored->labels = source->labels = cs_resize(source->labels, scored->grid->height, scored->grid->width);

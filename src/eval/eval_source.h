@@ -7,7 +7,7 @@
 
 typedef struct {
     const cs_eval_settings *settings;
-    cs_team team;
+    cs_crew crew;
     cs_dataset *dataset; // the labels
     cs_subset list;
     int classes;

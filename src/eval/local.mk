@@ -1,6 +1,7 @@
 libclimseg_a_SOURCES += \
 	src/eval/agreement.c src/eval/agreement.h \
 	src/eval/backdrop.c src/eval/backdrop.h \
+	src/eval/crew.c src/eval/crew.h \
 	src/eval/eval_source.c src/eval/eval_source.h \
 	src/eval/evaluate.c src/eval/evaluate.h \
 	src/eval/events/atlas.c src/eval/events/atlas.h \
@@ -25,7 +26,6 @@ libclimseg_a_SOURCES += \
 	src/eval/score.c src/eval/score.h \
 	src/eval/sorting.c src/eval/sorting.h \
 	src/eval/tally.c src/eval/tally.h \
-	src/eval/team.c src/eval/team.h \
 	src/eval/tile_runner.c src/eval/tile_runner.h \
 	src/eval/tiles.c src/eval/tiles.h \
 	src/eval/training_curves.c src/eval/training_curves.h

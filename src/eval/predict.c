@@ -16,7 +16,7 @@
 
 typedef struct {
     const cs_predict_settings *settings;
-    cs_team team;
+    cs_crew crew;
     cs_predictor predictor;
     cs_coast coast;
     char *identity, *model_paths, *method;
@@ -84,7 +84,7 @@ static bool is_finished(const prediction *job, const cs_data_file *file) {
 
 static void list_pending(prediction *job) {
     const cs_dataset *dataset = job->predictor.dataset;
-    const cs_world *world = job->team.world;
+    const cs_world *world = job->crew.world;
     uint8_t *finished = cs_alloc(dataset->file_count, 1);
     for (int64_t file = world->rank; file < dataset->file_count; file += world->size)
         finished[file] = is_finished(job, &dataset->files[file]);
@@ -169,25 +169,25 @@ static bool write_picture(prediction *job, int64_t sample, cs_error *error) {
 // Brings one entry of the list from the group that made it to the one that writes it. After a failure it
 // still takes what others send, and writes nothing.
 static bool deliver(prediction *job, int64_t position, bool ok, cs_error *error) {
-    const cs_team *team = &job->team;
+    const cs_crew *crew = &job->crew;
     const cs_predictor *predictor = &job->predictor;
     int64_t sample = job->pending.samples[position];
-    int maker = position % team->groups;
-    int writer = (position - predictor->dataset->samples[sample].step) % team->groups;
+    int maker = position % crew->groups;
+    int writer = (position - predictor->dataset->samples[sample].step) % crew->groups;
     const cs_data_file *file = cs_dataset_file_of(predictor->dataset, sample);
     size_t pixels = (size_t)file->height * file->width;
     size_t floats = job->settings->probabilities ? predictor->classes * pixels : 0;
-    if (team->group == maker && maker == writer)
+    if (crew->group == maker && maker == writer)
         return ok && write_step(job, sample, predictor->mask, predictor->probabilities, error);
-    if (team->group == maker) {
-        cs_send(predictor->mask, pixels, cs_team_leader(team, writer), team->world->comm);
-        cs_send(predictor->probabilities, floats * sizeof(float), cs_team_leader(team, writer),
-                team->world->comm);
-    } else if (team->group == writer) {
+    if (crew->group == maker) {
+        cs_send(predictor->mask, pixels, cs_crew_leader(crew, writer), crew->world->comm);
+        cs_send(predictor->probabilities, floats * sizeof(float), cs_crew_leader(crew, writer),
+                crew->world->comm);
+    } else if (crew->group == writer) {
         uint8_t *mask = cs_alloc(pixels, 1);
         float *probabilities = cs_alloc(floats + 1, sizeof(float));
-        cs_receive(mask, pixels, cs_team_leader(team, maker), team->world->comm);
-        cs_receive(probabilities, floats * sizeof(float), cs_team_leader(team, maker), team->world->comm);
+        cs_receive(mask, pixels, cs_crew_leader(crew, maker), crew->world->comm);
+        cs_receive(probabilities, floats * sizeof(float), cs_crew_leader(crew, maker), crew->world->comm);
         ok = ok && write_step(job, sample, mask, probabilities, error);
         free(mask);
         free(probabilities);
@@ -196,27 +196,27 @@ static bool deliver(prediction *job, int64_t position, bool ok, cs_error *error)
 }
 
 static bool run_round(prediction *job, int64_t first, cs_error *error) {
-    const cs_team *team = &job->team;
-    int64_t end = CS_MIN(first + team->groups, job->pending.count), own = first + team->group;
+    const cs_crew *crew = &job->crew;
+    int64_t end = CS_MIN(first + crew->groups, job->pending.count), own = first + crew->group;
     bool ok = true;
     if (own < end) {
         ok = cs_predictor_run(&job->predictor, job->pending.samples[own], error);
-        if (ok && team->leads && job->settings->png)
+        if (ok && crew->leads && job->settings->png)
             ok = write_picture(job, job->pending.samples[own], error);
     }
-    if (!cs_world_agree(team->world, ok, error))
+    if (!cs_world_agree(crew->world, ok, error))
         return false;
-    for (int64_t position = first; position < end && team->leads; position++)
+    for (int64_t position = first; position < end && crew->leads; position++)
         ok = deliver(job, position, ok, error);
-    return cs_world_agree(team->world, ok, error);
+    return cs_world_agree(crew->world, ok, error);
 }
 
 static bool prepare(prediction *job, const cs_world *world, cs_error *error) {
     const cs_predict_settings *settings = job->settings;
     if (!settings->inference.models.count)
         return cs_fail_usage(error, "--model is missing; give the best.h5 or model.h5 of a training run");
-    if (!cs_team_form(&job->team, world, settings->inference.spatial_partitions, error) ||
-        !cs_predictor_load(&job->predictor, &settings->inference, &job->team, error) ||
+    if (!cs_crew_form(&job->crew, world, settings->inference.spatial_partitions, error) ||
+        !cs_predictor_load(&job->predictor, &settings->inference, &job->crew, error) ||
         !cs_predictor_open(&job->predictor, settings->datadir,
                            (cs_dataset_options){.skip_bad_files = settings->skip_bad_files}, error))
         return false;
@@ -238,9 +238,9 @@ bool cs_predict(const cs_predict_settings *settings, const cs_world *world, cs_e
     bool ok = prepare(&job, world, error);
     double started = cs_now();
     cs_progress progress = cs_progress_start(world->rank == 0, "Predicting", 0, job.pending.count);
-    for (int64_t first = 0; ok && first < job.pending.count; first += job.team.groups) {
+    for (int64_t first = 0; ok && first < job.pending.count; first += job.crew.groups) {
         ok = run_round(&job, first, error);
-        cs_progress_update(&progress, CS_MIN(first + job.team.groups, job.pending.count), NULL);
+        cs_progress_update(&progress, CS_MIN(first + job.crew.groups, job.pending.count), NULL);
     }
     cs_progress_clear(&progress);
     if (ok)
@@ -261,6 +261,6 @@ bool cs_predict(const cs_predict_settings *settings, const cs_world *world, cs_e
     free(job.method);
     free(job.pending.samples);
     cs_predictor_close(&job.predictor);
-    cs_team_leave(&job.team);
+    cs_crew_leave(&job.crew);
     return ok;
 }

@@ -9,13 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_team *team,
+bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_crew *crew,
                        cs_error *error) {
-    *predictor = (cs_predictor){.settings = settings, .team = team, .member_count = settings->models.count};
+    *predictor = (cs_predictor){.settings = settings, .crew = crew, .member_count = settings->models.count};
     predictor->members = cs_alloc(predictor->member_count, sizeof *predictor->members);
     for (int i = 0; i < predictor->member_count; i++) {
         cs_model *model = &predictor->members[i].model;
-        if (!cs_model_load(model, settings->models.values[i], team->world, error))
+        if (!cs_model_load(model, settings->models.values[i], crew->world, error))
             return false;
         if (i > 0 && model->info.network.classes != predictor->classes)
             return cs_fail(error, "%s has %d classes, but %s has %d; average only models of the same classes",
@@ -56,7 +56,7 @@ static bool choose_channels(const cs_channels *own, const cs_text_list *names, c
 
 bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_options options,
                        cs_error *error) {
-    const cs_world *world = predictor->team->world;
+    const cs_world *world = predictor->crew->world;
     cs_channels channels;
     options.channels = &channels;
     options.classes = predictor->classes;
@@ -101,17 +101,17 @@ void cs_predictor_close(cs_predictor *predictor) {
 }
 
 bool cs_predictor_begin_list(cs_predictor *predictor, const cs_subset *list, cs_error *error) {
-    const cs_team *team = predictor->team;
-    int64_t *own = cs_alloc(list->count / team->groups + 1, sizeof *own), count = 0;
-    for (int64_t i = team->group; i < list->count; i += team->groups)
+    const cs_crew *crew = predictor->crew;
+    int64_t *own = cs_alloc(list->count / crew->groups + 1, sizeof *own), count = 0;
+    for (int64_t i = crew->group; i < list->count; i += crew->groups)
         own[count++] = list->samples[i];
     bool ok = true;
     // A band's rows are known only with its sample's grid, so bands are read when they are needed.
-    for (int i = 0; i < predictor->member_count && ok && count && team->band.size == 1; i++)
+    for (int i = 0; i < predictor->member_count && ok && count && crew->band.size == 1; i++)
         ok = cs_feed_read_ahead(&predictor->members[i].feed, own, count, predictor->settings->read_threads,
                                 error);
     free(own);
-    return cs_world_agree(team->world, ok, error);
+    return cs_world_agree(crew->world, ok, error);
 }
 
 void cs_predictor_end_list(cs_predictor *predictor) {
@@ -120,8 +120,8 @@ void cs_predictor_end_list(cs_predictor *predictor) {
         cs_feed_stop_reading_ahead(&predictor->members[i].feed);
         missing += predictor->members[i].feed.missing;
     }
-    cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, predictor->team->world->comm);
-    if (missing && predictor->team->world->rank == 0)
+    cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, predictor->crew->world->comm);
+    if (missing && predictor->crew->world->rank == 0)
         cs_warn("%s has missing values, which the network saw as each channel's minimum; climseg-data check "
                 "lists them",
                 predictor->dataset->folder);
@@ -186,14 +186,14 @@ static bool add_view(cs_member *member, view copy, float *sum, cs_error *error) 
     cs_tile_runner *runner = &member->runner;
     for (cs_span rows = {0}; cs_tiling_next(&runner->rows, &rows);) {
         for (cs_span columns = {0}; cs_tiling_next(&runner->columns, &columns);) {
-            if (!cs_world_agree(&runner->team->band, fill_input(member, copy, rows, columns, error), error))
+            if (!cs_world_agree(&runner->crew->band, fill_input(member, copy, rows, columns, error), error))
                 return false;
             if (!cs_tile_runner_run(runner, error)) {
                 cs_error_prefix(error, "%s",
                                 cs_dataset_file_of(member->feed.dataset, member->feed.sample)->name);
                 return false;
             }
-            if (runner->team->leads)
+            if (runner->crew->leads)
                 add_tile(runner, copy, rows, columns, sum);
         }
     }
@@ -218,7 +218,7 @@ static void add_regridded(cs_predictor *predictor, const cs_feed *feed) {
 
 static bool add_member(cs_predictor *predictor, cs_member *member, cs_error *error) {
     const cs_grid *grid = &member->feed.grid;
-    bool goes_back = predictor->team->leads && member->feed.regridded;
+    bool goes_back = predictor->crew->leads && member->feed.regridded;
     if (goes_back)
         predictor->on_model_grid =
             zeroed(predictor->on_model_grid, (size_t)predictor->classes * grid->height * grid->width);
@@ -261,32 +261,32 @@ static bool arrays_fit(const cs_predictor *predictor, const cs_feed *feed, cs_er
         pixels += (double)feed->grid.height * feed->grid.width;
     // Asking the system for every small sample would cost more than the sample.
     double bytes = pixels * sizeof(float) * (predictor->classes + 1);
-    return bytes < 0x1p28 || !predictor->team->leads ||
+    return bytes < 0x1p28 || !predictor->crew->leads ||
            cs_memory_fits(bytes, 1, "a whole grid's probabilities", "cut the grid into regions", error);
 }
 
 bool cs_predictor_run(cs_predictor *predictor, int64_t sample, cs_error *error) {
-    const cs_team *team = predictor->team;
+    const cs_crew *crew = predictor->crew;
     for (int i = 0; i < predictor->member_count; i++) {
         cs_member *member = &predictor->members[i];
         bool ok = cs_feed_select(&member->feed, sample, error) && arrays_fit(predictor, &member->feed, error);
-        if (!cs_world_agree(&team->band, ok, error) ||
+        if (!cs_world_agree(&crew->band, ok, error) ||
             !cs_tile_runner_prepare(&member->runner, &member->model, &member->feed.grid, predictor->settings,
-                                    team, error))
+                                    crew, error))
             return false;
     }
-    if (team->world->rank == 0 && !predictor->described)
+    if (crew->world->rank == 0 && !predictor->described)
         describe(predictor->members, predictor->settings);
     predictor->described = true;
 
     predictor->grid = &predictor->members[0].feed.file_grid;
     size_t pixels = (size_t)predictor->grid->height * predictor->grid->width;
-    if (team->leads)
+    if (crew->leads)
         predictor->probabilities = zeroed(predictor->probabilities, predictor->classes * pixels);
     for (int i = 0; i < predictor->member_count; i++)
         if (!add_member(predictor, &predictor->members[i], error))
             return false;
-    if (team->leads) {
+    if (crew->leads) {
         predictor->mask = cs_resize(predictor->mask, pixels, 1);
         cs_choose_classes(predictor->probabilities, predictor->classes, pixels, predictor->mask);
     }

@@ -2,13 +2,13 @@
 #ifndef CS_EVAL_TILE_RUNNER_H
 #define CS_EVAL_TILE_RUNNER_H
 
+#include "eval/crew.h"
 #include "eval/inference.h"
-#include "eval/team.h"
 #include "eval/tiles.h"
 #include "io/model/model.h"
 
 typedef struct {
-    const cs_team *team;
+    const cs_crew *crew;
     cs_tiling rows, columns;
     cs_footprint footprint;
     cs_graph graph; // of one tile
@@ -22,7 +22,7 @@ typedef struct {
 // Keeps the runner if it is for such a grid already. It starts zeroed, and must stay where it is. A periodic
 // model wraps only on a grid that does. Collective over the group, with the same outcome on its ranks.
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
-                            const cs_inference *settings, const cs_team *team, cs_error *error);
+                            const cs_inference *settings, const cs_crew *crew, cs_error *error);
 void cs_tile_runner_free(cs_tile_runner *runner);
 
 // From `input` to `probabilities`. Collective over the group, with the same outcome on its ranks.

@@ -1,7 +1,7 @@
 #include "eval/events/patches.h"
 
 #include "base/memory.h"
-#include "eval/team.h"
+#include "eval/crew.h"
 #include "io/geo/sphere.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "eval/team.h"
+#include "eval/crew.h"
 
 #include "base/numeric.h"
 
@@ -6,8 +6,8 @@
 
 enum { TAG = 7001, PIECE = 1 << 30 };
 
-bool cs_team_form(cs_team *team, const cs_world *world, int parts, cs_error *error) {
-    *team = (cs_team){0};
+bool cs_crew_form(cs_crew *crew, const cs_world *world, int parts, cs_error *error) {
+    *crew = (cs_crew){0};
     if (world->size % parts) {
         char divisors[1024] = "1";
         for (int divisor = 2, used = 1; divisor <= world->size && used < (int)sizeof divisors; divisor++)
@@ -16,23 +16,23 @@ bool cs_team_form(cs_team *team, const cs_world *world, int parts, cs_error *err
         return cs_fail_usage(error, "--spatial-partitions %d does not divide the %d ranks; these do: %s",
                              parts, world->size, divisors);
     }
-    *team = (cs_team){
+    *crew = (cs_crew){
         .world = world, .band = *world, .group = world->rank / parts, .groups = world->size / parts};
-    team->band.rank = world->rank % parts;
-    team->band.size = parts;
-    team->leads = team->band.rank == 0;
-    MPI_Comm_split(world->comm, team->group, world->rank, &team->band.comm);
+    crew->band.rank = world->rank % parts;
+    crew->band.size = parts;
+    crew->leads = crew->band.rank == 0;
+    MPI_Comm_split(world->comm, crew->group, world->rank, &crew->band.comm);
     return true;
 }
 
-void cs_team_leave(cs_team *team) {
-    if (team->world)
-        MPI_Comm_free(&team->band.comm);
-    team->world = NULL;
+void cs_crew_leave(cs_crew *crew) {
+    if (crew->world)
+        MPI_Comm_free(&crew->band.comm);
+    crew->world = NULL;
 }
 
-int cs_team_leader(const cs_team *team, int group) {
-    return group * team->band.size;
+int cs_crew_leader(const cs_crew *crew, int group) {
+    return group * crew->band.size;
 }
 
 void cs_send(const void *data, size_t bytes, int to, MPI_Comm comm) {

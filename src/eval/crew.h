@@ -1,7 +1,7 @@
 // The job's ranks in groups. A group works on one sample at a time, each rank on a band of latitude, and its
 // first rank gets the result. In round r of a list, group g takes entry r x groups + g.
-#ifndef CS_EVAL_TEAM_H
-#define CS_EVAL_TEAM_H
+#ifndef CS_EVAL_CREW_H
+#define CS_EVAL_CREW_H
 
 #include "base/world.h"
 
@@ -10,14 +10,14 @@ typedef struct {
     cs_world band;         // this rank's group; only `comm`, `rank` and `size` differ from the world's
     int group, groups;
     bool leads; // whether this is its group's first rank
-} cs_team;
+} cs_crew;
 
-// Collective, with the same outcome on all ranks. cs_team_leave is safe after a failure.
-bool cs_team_form(cs_team *team, const cs_world *world, int parts, cs_error *error);
-void cs_team_leave(cs_team *team);
+// Collective, with the same outcome on all ranks. cs_crew_leave is safe after a failure.
+bool cs_crew_form(cs_crew *crew, const cs_world *world, int parts, cs_error *error);
+void cs_crew_leave(cs_crew *crew);
 
 // The rank in the world that leads this group.
-int cs_team_leader(const cs_team *team, int group);
+int cs_crew_leader(const cs_crew *crew, int group);
 
 // Messages of any length, in order, between two ranks of the world. Both wait.
 void cs_send(const void *data, size_t bytes, int to, MPI_Comm comm);
