@@ -11,9 +11,6 @@
 
 enum { SAMPLES = 2, CLASSES = 3 };
 static const double TOLERANCE = 1e-4;
-// Three steps move the weights little, so the moves are checked on their own too. They get more room: where
-// a filter's gradient is exactly 0, Adam magnifies the rounding noise of the 5 x 5 Winograd kernels.
-static const double MOVE_TOLERANCE = 1e-3;
 
 typedef struct {
     hid_t group;
@@ -25,7 +22,7 @@ typedef struct {
     size_t pixels;
     float *fields, *parameters, *expected, *computed;
     uint8_t *labels;
-    cs_deviation worst, worst_move;
+    cs_deviation worst;
     int comparisons;
 } peer_case;
 
@@ -202,14 +199,15 @@ static herr_t check_steps(hid_t folder, const char *name, const H5L_info_t *link
          tensor < peer->graph.tensors + peer->graph.tensor_count; tensor++) {
         cs_deviation_add(&peer->worst, peer->computed + tensor->offset, peer->expected + tensor->offset,
                          tensor->count, 0, dataset, tensor->name);
-        double squares = 0; // for a floor that covers the weights' own last bits
+        // Three steps move the weights little, so compare the moves too, with a floor for their last bits.
+        double squares = 0;
         for (size_t i = tensor->offset; i < tensor->offset + tensor->count; i++) {
             squares += peer->parameters[i] * peer->parameters[i];
             peer->computed[i] -= peer->parameters[i];
             peer->expected[i] -= peer->parameters[i];
         }
-        cs_deviation_add(&peer->worst_move, peer->computed + tensor->offset, peer->expected + tensor->offset,
-                         tensor->count, 5e-4 * sqrt(squares), dataset, tensor->name);
+        cs_deviation_add(&peer->worst, peer->computed + tensor->offset, peer->expected + tensor->offset,
+                         tensor->count, 5e-3 * sqrt(squares), dataset, tensor->name);
     }
     free(mode);
     free(dataset);
@@ -231,8 +229,6 @@ static herr_t check_case(hid_t file, const char *name, const H5L_info_t *link, v
                      0);
     print_message("%-10s %-24s %.1e in %s\n", peer.backend->name, name, peer.worst.error, peer.worst.where);
     assert_true(peer.comparisons >= 2 && peer.worst.error <= TOLERANCE);
-    require(peer.worst_move.error <= MOVE_TOLERANCE, "%.1e in the move of %s", peer.worst_move.error,
-            peer.worst_move.where);
     close_case(&peer);
     cs_hdf5_close(peer.group);
     return 0;

@@ -1,0 +1,60 @@
+"""What the speed benchmarks share: one run of climseg-train --benchmark, and Markdown tables."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+TREE = Path(__file__).resolve().parent.parent
+Grid = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Median seconds a step, and peak MiB of a rank."""
+
+    train_s: float
+    predict_s: float
+    train_mib: float
+    predict_mib: float = float("nan")
+
+
+def parser_with_common_options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--climseg", default=str(TREE / "build" / "climseg-train"), help="the program to time")
+    parser.add_argument("--steps", type=int, default=3, help="timed steps, after one of warm-up")
+    return parser
+
+
+def time_climseg(args: argparse.Namespace, network: str, grid: Grid, threads: int, parts: int = 1) -> Timing:
+    choice = ["--network", "unet"] if network == "unet" else ["--preset", network]
+    launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(parts)] if parts > 1 else []
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder) / "results.json"
+        command = [*launcher, args.climseg, "--benchmark", "--backend", "cpu", *choice, "--grid", *map(str, grid)]
+        command += ["--spatial-partitions", str(parts), "--warmup-steps", "1", "--steps", str(args.steps)]
+        environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
+        subprocess.run([*command, "--json", str(results)], env=environment, stdout=subprocess.DEVNULL, check=True)
+        figures = json.loads(results.read_text())
+    train, predict = figures["train"], figures["predict"]
+    return Timing(
+        train["latency_p50_s"],
+        predict["latency_p50_s"],
+        train["peak_memory_bytes"] / 2**20,
+        predict["peak_memory_bytes"] / 2**20,
+    )
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
