@@ -7,6 +7,7 @@
 #include "tests/engine/checks.h"
 
 #include <math.h>
+#include <omp.h>
 #include <string.h>
 
 enum { SAMPLES = 2, CLASSES = 3 };
@@ -248,6 +249,7 @@ static void agrees_with_pytorch(void **backend) {
 }
 
 int main(void) {
+    omp_set_num_threads(2);
     struct CMUnitTest tests[TEST_BACKENDS];
     for (int i = 0; i < TEST_BACKENDS; i++)
         tests[i] = (struct CMUnitTest){.name = test_backends[i].name,
