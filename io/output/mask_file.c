@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, CHUNK_POINTS = 1 << 20, LONGEST_ATTRIBUTE = 1 << 20 };
+enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500, CHUNK_POINTS = 1 << 20, LONGEST_ATTRIBUTE = 1 << 20 };
 
 struct cs_mask_file {
     cs_mask_layout layout;
@@ -51,6 +51,11 @@ static int define_axis(cs_mask_file *file, const char *name, size_t size, nc_typ
     return variable;
 }
 
+// Each chunk is written once, so a cache would only grow with the series.
+static void drop_chunk_cache(cs_mask_file *file, int variable) {
+    note(file, nc_set_var_chunk_cache(file->id, variable, 1, 1, 1));
+}
+
 static int define_planes(cs_mask_file *file, const char *name, nc_type type, int rank,
                          const int *dimensions) {
     const cs_grid *grid = file->layout.grid;
@@ -60,8 +65,7 @@ static int define_planes(cs_mask_file *file, const char *name, nc_type type, int
     note(file, nc_def_var(file->id, name, type, rank, dimensions, &variable));
     note(file, nc_def_var_chunking(file->id, variable, NC_CHUNKED, chunk + 4 - rank));
     note(file, nc_def_var_deflate(file->id, variable, type != NC_BYTE, true, 1));
-    // Each chunk is written once, so a cache would only grow with the series.
-    note(file, nc_set_var_chunk_cache(file->id, variable, 1, 1, 1));
+    drop_chunk_cache(file, variable);
     return variable;
 }
 
@@ -159,6 +163,19 @@ static void put_plane(cs_mask_file *file, int variable, const size_t *start, int
     cs_hdf5_unlock();
 }
 
+// HDF5 keeps the index of an open file's chunks in memory.
+static void reopen(cs_mask_file *file) {
+    cs_hdf5_lock();
+    note(file, nc_close(file->id));
+    file->id = -1;
+    if (file->status == NC_NOERR)
+        note(file, nc_open(file->replacement.temporary, NC_WRITE, &file->id));
+    drop_chunk_cache(file, file->plane);
+    if (file->layout.probabilities)
+        drop_chunk_cache(file, file->probability);
+    cs_hdf5_unlock();
+}
+
 bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane,
                         const float *probabilities, cs_error *error) {
     const cs_mask_layout *layout = &file->layout;
@@ -173,6 +190,8 @@ bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const vo
     for (int class_id = 0; layout->probabilities && class_id < layout->classes; class_id++)
         put_plane(file, file->probability, (size_t[]){step, class_id, 0, 0}, 4,
                   probabilities + class_id * pixels, sizeof(float));
+    if ((step + 1) % STEPS_WHILE_OPEN == 0)
+        reopen(file);
     return check(file, error);
 }
 

@@ -29,3 +29,10 @@ echo "peak memory: $short KiB for 100 steps, $long KiB for 10,000"
 # Holding these rows, or the masks, would take over 8 MiB.
 expect_number "$(wc -l <10000/tracks.csv)" '>' 150000
 expect_number "$long" '<' "$short + 3072"
+
+"$PYTHON" - <<'END'
+from scenes import read
+
+ids = read("10000/event_ids.nc", "event_id")
+assert ((ids[100:200] > 0) == (ids[9800:9900] > 0)).all() and ids[9999].max() > 10000
+END

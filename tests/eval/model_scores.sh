@@ -7,7 +7,7 @@ ok climseg-data synth --output data --samples 30 --grid 33 48
 for mode in random chronological; do
     train_tiny "$mode" --datadir data --split-mode "$mode" --trn-sz 26
     samples=$(sed -n 's/^Num validation samples: //p' "$STDOUT")
-    iou=$(sed -n 's/^COMPLETED: evaluation IoU .* is //p' "$STDOUT")
+    iou=$(sed -n 's/^COMPLETED: evaluation IoU .* is //p' "$STDOUT" | tail -n 1)
     ok climseg-eval --model "$mode/model.h5" --datadir data --split validation --json "$mode.json" --csv "$mode.csv"
     expect_not_in_file "$STDERR" 'not the set'
     expect_equal "$(jq .samples "$mode.json")" "$samples"

@@ -18,7 +18,7 @@ line = struct.pack("<i4d3i6d", 3, 0, 0, 0, 0, 1, 3, 0, -20, 0, 20, 30, 60, 0)
 with open("coast.shp", "wb") as file:
     file.write(struct.pack(">i96x2i", 9994, 1, len(line) // 2) + line)
 END
-train_tiny run --datadir data --epochs 3
+train_tiny run --datadir data
 ok climseg-eval --model run/model.h5 --datadir data --report report --maps 1 --coastlines coast.shp
 ok climseg-predict --model run/model.h5 --datadir data --output masks --probabilities
 ok_ranks 2 climseg-eval --predictions masks --datadir data --report saved --maps 1 --coastlines coast.shp --metrics run/metrics.csv

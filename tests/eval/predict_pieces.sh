@@ -13,7 +13,7 @@ write("in.nc", *global_grid(101, 135), [0, 1, 2], **weather(2, 3, 101, 135))
 END
 train_tiny plain --datadir train.nc
 train_tiny periodic --datadir train.nc --periodic --use-batchnorm
-ok climseg-train --network unet --stem 8 --blocks 1 1 1 --channels TMQ --periodic --epochs 1 --datadir train.nc --output unet
+train_tiny unet --datadir train.nc --periodic --network unet
 
 for model in plain periodic unet; do
     predict=(climseg-predict --model "$model/model.h5" --datadir in.nc --probabilities --no-regrid --mirror)
