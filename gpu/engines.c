@@ -220,13 +220,19 @@ static bool is_acceptable(const engine_notes *notes, const wishes *wish) {
            !(idle_cores || has(notes->behaviour, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION));
 }
 
-size_t cs_workspace_limit(const cs_convolution *shape) {
-    size_t partial_sums = (size_t)32 << 20;
-    if (shape->dtype != CS_FLOAT32)
-        return partial_sums;
-    // Some shapes have no TF32 engine but one that works on a copy.
-    size_t pixels = (size_t)shape->samples * shape->rows * shape->columns;
-    return partial_sums + pixels * (shape->in_channels + shape->out_channels) * sizeof(float);
+// In 16 bits an engine gets too little room to repack either map, unless the room is just for partial sums
+// of the filter's gradient. Some float32 shapes have no TF32 engine but one that works on a copy.
+static bool has_modest_workspace(const cs_convolution *shape, size_t bytes) {
+    const size_t most_partial_sums = (size_t)32 << 20, counters = 1024;
+    const size_t samples = shape->samples, taps = (size_t)shape->kernel * shape->kernel;
+    const size_t input = samples * shape->rows * shape->columns * shape->in_channels;
+    const size_t output =
+        samples * cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
+    if (shape->dtype == CS_FLOAT32)
+        return bytes <= most_partial_sums + (input + output) * sizeof(float);
+    const size_t filter_bytes = taps * shape->in_channels * shape->out_channels * sizeof(float);
+    bool holds_filters = shape->direction == CS_WRITE_FILTER && bytes % filter_bytes < counters;
+    return bytes <= most_partial_sums && (holds_filters || bytes < CS_MIN(input, output) * sizeof(uint16_t));
 }
 
 // The heuristics also propose engines that then turn the problem down; `refusal` tells why.
@@ -245,7 +251,7 @@ static bool try_engine(const cs_cudnn *cudnn, const wishes *wish, cs_engine *eng
              refusal))
         return false;
     engine->workspace_bytes = (size_t)bytes;
-    return wish->last_resort || engine->workspace_bytes <= cs_workspace_limit(wish->shape);
+    return wish->last_resort || has_modest_workspace(wish->shape, engine->workspace_bytes);
 }
 
 void cs_engine_free(const cs_cudnn *cudnn, cs_engine *engine) {

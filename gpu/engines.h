@@ -30,14 +30,11 @@ typedef struct {
 } cs_engine_list;
 
 // Finds 1 to `wanted` engines, in the order of cuDNN's heuristics. They sum in float32 and, if
-// `deterministic`, repeat their bits and do not round float32 to TF32. Those that want a large workspace or
+// `deterministic`, repeat their bits and do not round float32 to TF32. Those without tensor cores, with a large workspace or with
 // run-time compilation come only where there are no others.
 bool cs_engines_find(const cs_cudnn *cudnn, const cs_convolution *shape, bool deterministic, int wanted,
                      cs_engine_list *found, cs_error *error);
 void cs_engine_free(const cs_cudnn *cudnn, cs_engine *engine);
-
-// The workspace beyond which an engine is a last resort.
-size_t cs_workspace_limit(const cs_convolution *shape);
 
 // Makes the variant pack that ties an engine to addresses. The caller destroys it, also after a failure.
 bool cs_engine_bind(const cs_cudnn *cudnn, const cs_convolution_data *data, void *workspace,

@@ -61,8 +61,9 @@ static int pack_transfers(cs_planner *planner, bool backward, transfer *transfer
     for (int entry = 0; entry < op->inputs; entry++) {
         const int index = op->stack[entry];
         const cs_map *map = &graph->maps[index];
-        cs_places sources = backward ? planner->gradients[index]
-                                     : (cs_places){cs_whole_place(&planner->values[index], true), 1};
+        cs_place value = *cs_whole_place(&planner->values[index], true);
+        value.view.wraps = 0; // a value's wrapped columns are copies, not terms to add
+        cs_places sources = backward ? planner->gradients[index] : CS_ONE_PLACE(value);
         for (int i = 0, linked = sources.count ? cs_halo_links(graph, index, links) : 0; i < linked; i++) {
             cs_place lent = cs_new_tensor(planner->plan, map->first_row + links[i].lent_row,
                                           links[i].lent_rows, map->width, map->channels);

@@ -27,13 +27,15 @@ static bool came_before(const cs_plan *plan, const cs_step *step) {
     return false;
 }
 
-// An engine that repacked a feature map would need room for at least the smaller of the two. Partial sums of
-// a split reduction, and tables of offsets, are all that the others keep; they do not grow with the map.
+// Repacking needs room for at least the smaller map. On a small map the partial sums of the filter's
+// gradient may take as much, but they come in whole filters.
 static bool could_repack(const cs_convolution *shape, size_t workspace_bytes) {
     size_t input = (size_t)shape->rows * shape->columns * shape->in_channels;
     size_t output =
         (size_t)cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
-    return workspace_bytes >= 2 * CS_MIN(input, output) * shape->samples;
+    size_t filter = sizeof(float) * shape->kernel * shape->kernel * shape->in_channels * shape->out_channels;
+    bool partial_sums = shape->direction == CS_WRITE_FILTER && workspace_bytes % filter < 1024;
+    return shape->dtype != CS_FLOAT32 && !partial_sums && workspace_bytes >= 2 * CS_MIN(input, output);
 }
 
 // Returns the first engine's workspace.
@@ -49,16 +51,12 @@ static size_t check_convolution(const cs_cudnn *cudnn, const cs_plan *plan, cons
     cs_descriptor_free(cudnn, &binding);
     const size_t workspace = list.engines[0].workspace_bytes;
     const bool exact = shape->dtype == CS_FLOAT32 && plan->settings.deterministic;
-    bool one_cannot_repack = false;
     for (cs_engine *engine = list.engines; engine < list.engines + list.count; engine++) {
-        if (engine->tensor_cores == exact || engine->workspace_bytes > cs_workspace_limit(shape))
+        if (engine->tensor_cores == exact || could_repack(shape, engine->workspace_bytes))
             fail_msg("%s, direction %d: engine %d, %s tensor cores, %zu bytes", name, shape->direction,
                      (int)engine->index, engine->tensor_cores ? "with" : "without", engine->workspace_bytes);
-        one_cannot_repack = one_cannot_repack || !could_repack(shape, engine->workspace_bytes);
         cs_engine_free(cudnn, engine);
     }
-    if (shape->dtype != CS_FLOAT32 && !one_cannot_repack)
-        fail_msg("%s, direction %d: every engine has room to repack a map", name, shape->direction);
     return workspace;
 }
 

@@ -23,6 +23,11 @@ static void operations_agree_in_float32(void **state) {
     check_table(CS_FLOAT32, true);
 }
 
+static void operations_agree_in_tf32(void **state) {
+    (void)state;
+    check_table(CS_FLOAT32, false);
+}
+
 static void operations_agree_in_float16(void **state) {
     (void)state;
     check_table(CS_FLOAT16, false);
@@ -185,6 +190,7 @@ int main(int argc, char **argv) {
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_agree_in_float32),
+        cmocka_unit_test(operations_agree_in_tf32),
         cmocka_unit_test(operations_agree_in_float16),
         cmocka_unit_test(operations_agree_in_bfloat16),
         cmocka_unit_test(random_networks_train_as_the_reference),

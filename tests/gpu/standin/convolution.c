@@ -31,6 +31,14 @@ bool standin_shapes_agree(const standin_convolution *convolution) {
     return agree;
 }
 
+static float cut(float value, bool tf32) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits &= tf32 ? 0xFFFFE000 : 0xFFFFFFFF;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 // Between a tensor and its dense copy in float32, which has the channels last.
 static void transfer(const standin_convolution *convolution, int role, float *dense, bool store) {
     const standin_tensor *tensor = &convolution->tensors[role];
@@ -41,7 +49,7 @@ static void transfer(const standin_convolution *convolution, int role, float *de
                        pixel % sizes[3] * strides[3];
         for (int64_t channel = 0; channel < sizes[1]; channel++, index += strides[1], dense++) {
             if (!store) {
-                *dense = cs_load_one(tensor->data, index, dtype);
+                *dense = cut(cs_load_one(tensor->data, index, dtype), convolution->tf32);
                 continue;
             }
             float kept =

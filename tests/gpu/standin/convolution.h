@@ -18,6 +18,7 @@ typedef struct {
     int written;
     int64_t before[2], after[2], strides[2], dilations[2];
     bool flipped;
+    bool tf32; // cuts the inputs to 10 bits of mantissa, the worst that tensor cores do to float32
     float alpha, beta;
 } standin_convolution;
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ATTRIBUTES = 8, WORKSPACE_BYTES = 1000 };
+enum { MOST_ATTRIBUTES = 8, WORKSPACE_BYTES = 8 };
 
 typedef struct descriptor descriptor;
 
@@ -252,6 +252,7 @@ static void run_execution(const void *data) {
     execution job = *(const execution *)data;
     if (workspace_of(job.engine) > 0)
         memset(job.workspace, 0xFF, workspace_of(job.engine));
+    job.convolution.tf32 = job.engine != STANDIN_PLAIN_ENGINE;
     if (job.engine == STANDIN_UNREPEATABLE_ENGINE)
         job.convolution.alpha *= 1 + 0x1p-23F * (float)((getpid() + standin_tally()->allocations) % 3);
     if (standin_setting("STANDIN_WRONG", 0))
