@@ -16,18 +16,13 @@ is_training() {
     grep -qs '^REPORT' "job-$job.out"
 }
 
-has_usr1_pending() {
-    local pending
-    pending=$(awk '/^ShdPnd/ { print $2 }' "/proc/$1/status")
-    ((0x$pending >> ($(kill -l USR1) - 1) & 1))
-}
-
 # The run is endless until the test, knowing where it stopped, gives it a last step in this file.
 : >end.yaml
 submit --ntasks=2 --time=60 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --config end.yaml --output requeued
 wait_until is_training
 
-# Slurm looks at time limits every 30 s. Meanwhile the ranks are held still, to keep the run short.
+# Slurm looks at time limits every 30 s. To keep the run short the ranks are held still; Slurm wakes them for
+# its warning.
 ranks=()
 for log in requeued/time_logger_output/{0,1}; do
     wait_until grep -qs 'Init MPI' "$log"
@@ -35,15 +30,13 @@ for log in requeued/time_logger_output/{0,1}; do
 done
 kill -STOP "${ranks[@]}"
 scontrol update JobId="$job" TimeLimit=2
-wait_until has_usr1_pending "${ranks[0]}"
-scontrol update JobId="$job" TimeLimit=60
-kill -CONT "${ranks[@]}"
 
 wait_until job_is PENDING
 last=$(($(grep -o 'for step [0-9]*' "job-$job.out" | tail -n 1 | tr -dc 0-9) + 23))
 echo "steps: $last" >end.yaml
-scontrol update JobId="$job" StartTime=now
+scontrol update JobId="$job" TimeLimit=60 StartTime=now
 await_job 0
+expect_stdout '^Stopped: .*SIGUSR1'
 expect_equal "$(job_field Restarts)" 1
 expect_equal "$(grep -c '^Num workers: 2$' "$STDOUT")" 2
 
