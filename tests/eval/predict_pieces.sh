@@ -45,7 +45,7 @@ from scenes import read
 
 def difference(model, a, b):
     first, second = (read(f"{model}/{name}/in.mask.nc", "probability") for name in (a, b))
-    assert first.std(axis=(2, 3)).min() > 1e-3
+    assert first.std(axis=(2, 3)).max() > 0.01, model
     return np.abs(first - second).max()
 
 

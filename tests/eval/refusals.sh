@@ -40,7 +40,7 @@ expect_error 1 '9 x 12' '17 x 24'
 run "${evaluate[@]}" --channels TMQ
 expect_error 2 'has 1 names' 'TMQ V850'
 run_ranks 3 "${evaluate[@]}" --spatial-partitions 2
-expect_error 2 'does not divide the 3 ranks; these do: 1, 3$'
+expect_error 2 'does not divide the 3 ranks' '1, 3'
 run_ranks 2 "${evaluate[@]}" --json data/a.nc/scores.json
 expect_error 1 'data/a.nc'
 expect_not_in_file "$STDOUT" Backend
