@@ -1,10 +1,19 @@
 bin_PROGRAMS += climseg-data
 climseg_data_SOURCES = \
 	data-tools/main.c \
-	data-tools/commands.h \
+	data-tools/check.c \
+	data-tools/commands.c data-tools/commands.h \
+	data-tools/courier.c data-tools/courier.h \
+	data-tools/import.c \
+	data-tools/info.c \
+	data-tools/join.c data-tools/join.h \
+	data-tools/label.c \
 	data-tools/moments.c data-tools/moments.h \
 	data-tools/scene.c data-tools/scene.h \
+	data-tools/stage.c \
+	data-tools/stats.c \
 	data-tools/synth.c \
+	data-tools/threshold.c data-tools/threshold.h \
 	data-tools/writer.c data-tools/writer.h \
 	data-tools/writer_merged.c \
 	data-tools/writer_netcdf.c

@@ -1,6 +1,8 @@
 #include "data-tools/commands.h"
 
-static const cs_command *const COMMANDS[] = {&cs_synth_command, NULL};
+static const cs_command *const COMMANDS[] = {
+    &cs_synth_command,  &cs_info_command,  &cs_check_command, &cs_stats_command,
+    &cs_import_command, &cs_label_command, &cs_stage_command, NULL};
 
 static const cs_command PROGRAM = {
     .name = "climseg-data",

@@ -240,7 +240,10 @@ static bool place_channels(layout *self, cs_error *error) {
         if (cs_channel_from_grid(channel->name))
             continue;
         int position = channel->position = find_channel(self, channel->name);
-        if (position < 0)
+        channel->absent = position < 0;
+        if (channel->absent && source->detail == CS_OPTIONAL)
+            continue;
+        if (channel->absent)
             return cs_fail(error, "%s: it has no channel %s; choose --channels among its %d: %s", self->path,
                            channel->name, source->stored_channels, source->inventory);
         channel->plane = plane;

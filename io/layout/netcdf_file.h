@@ -62,6 +62,7 @@ typedef struct {
 } cs_netcdf_match;
 
 // Finds a channel by name, then by alias, then by standard_name; `inventory` goes into the message.
+// It fails for none, with match->variable at -1, and for several that are equally good.
 bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *inventory,
                     cs_netcdf_match *match, cs_error *error);
 // Appends the gridded variables, with their units and levels, to a text from cs_format.

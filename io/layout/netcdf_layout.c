@@ -196,8 +196,11 @@ static bool place_channels(layout *self, cs_error *error) {
         if (cs_channel_from_grid(channel->name))
             continue;
         cs_netcdf_match match;
-        if (!cs_netcdf_find(&self->file, channel->name, source->inventory, &match, error) ||
-            !place_plane(self, &match, &channel->plane, NULL, error))
+        bool found = cs_netcdf_find(&self->file, channel->name, source->inventory, &match, error);
+        channel->absent = match.variable < 0;
+        if (channel->absent && source->detail == CS_OPTIONAL)
+            continue;
+        if (!found || !place_plane(self, &match, &channel->plane, NULL, error))
             return false;
         char *origin = cs_copy_text(self->file.variables[match.variable].name);
         if (match.level > 0)
@@ -280,7 +283,8 @@ static bool place_everything(layout *self, cs_error *error) {
         source->labels[set] = plane;
     }
     char text[CS_ATTRIBUTE_SIZE];
-    if (labels.variable >= 0 && cs_netcdf_text(&self->file, labels.variable, "source", text)[0])
+    if (labels.variable >= 0 && (cs_netcdf_text(&self->file, labels.variable, "source", text)[0] ||
+                                 cs_netcdf_text(&self->file, NC_GLOBAL, "label_source", text)[0]))
         source->label_origin = cs_copy_text(text);
     return read_grid(self, error) && cs_netcdf_read_times(&self->file, self->steps, source->times, error);
 }

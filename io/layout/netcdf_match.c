@@ -102,6 +102,7 @@ bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *in
     cs_meaning wanted = cs_meaning_of(name);
     quality best = NO_MATCH;
     int rival = -1;
+    match->variable = -1;
     for (int id = 0; id < file->variable_count; id++) {
         cs_netcdf_match candidate = {.variable = id, .level_axis = -1};
         quality rating = file->variables[id].lat_axis >= 0 ? rate(file, name, &wanted, &candidate) : NO_MATCH;
@@ -140,7 +141,7 @@ void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
     }
 }
 
-// Adds a name unless it finds nothing, or the same as an earlier one.
+// Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
 static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match *taken,
                   cs_channels *channels) {
     cs_netcdf_match match;
@@ -151,6 +152,10 @@ static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match 
         if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
             return;
     const cs_netcdf_variable *variable = &file->variables[match.variable];
+    const cs_netcdf_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
+    if (first->axes[first->lat_axis] != variable->axes[variable->lat_axis] ||
+        first->axes[first->lon_axis] != variable->axes[variable->lon_axis])
+        return;
     int series = 0;
     for (int axis = 0; axis < variable->rank; axis++) {
         const cs_netcdf_axis *other = variable->axes[axis];

@@ -124,6 +124,7 @@ static bool open_layout(cs_source *source, cs_error *error) {
 cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_source_detail detail,
                           cs_error *error) {
     cs_source *source = cs_alloc(1, sizeof *source);
+    source->detail = detail;
     source->channel_count = channels ? channels->count : 0;
     source->channels = cs_alloc((size_t)source->channel_count + 1, sizeof *source->channels);
     for (int k = 0; k < source->channel_count; k++) {
@@ -189,7 +190,7 @@ static cs_plane plane_at_step(cs_plane plane, int step) {
 }
 
 static float grid_value(const cs_source_channel *channel, double lat) {
-    return (float)(strcasecmp(channel->name, "latitude") == 0 ? lat : fabs(lat));
+    return channel->absent ? NAN : (float)(strcasecmp(channel->name, "latitude") == 0 ? lat : fabs(lat));
 }
 
 static void fill_from_grid(const cs_source_channel *channel, const cs_plane_band *band, cs_scaling scaling,

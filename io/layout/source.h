@@ -10,9 +10,16 @@
 #include "io/sample/limits.h"
 #include "io/sample/request.h"
 
+typedef enum {
+    CS_PLAIN,
+    CS_OFFER,    // also fill `offered`
+    CS_OPTIONAL, // a channel that the file lacks is no error, and reads as missing values
+} cs_source_detail;
+
 typedef struct {
-    cs_plane plane;                    // its array is NULL for a channel that comes from the grid
-    char name[CS_CHANNEL_NAME_SIZE];   // as asked for
+    bool absent;
+    cs_plane plane;                  // its array is NULL for a channel that is absent or comes from the grid
+    char name[CS_CHANNEL_NAME_SIZE]; // as asked for
     char origin[CS_CHANNEL_NAME_SIZE]; // what the file calls it: "tcwv", "u@850"
     char units[CS_CHANNEL_NAME_SIZE];  // after conversion
     int position;                      // on an HDF5 file's channel axis; -1 in NetCDF
@@ -25,6 +32,7 @@ typedef struct {
 } cs_channel_table;
 
 typedef struct {
+    cs_source_detail detail;
     const char *layout; // "HDF5 pair", "NetCDF-4", ...
     cs_grid grid;
     int steps;
@@ -46,8 +54,6 @@ typedef struct {
     cs_array **arrays;
     int array_count;
 } cs_source;
-
-typedef enum { CS_PLAIN, CS_OFFER } cs_source_detail;
 
 // `channels` may be NULL. Returns NULL on failure, with the path in the message.
 cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_source_detail detail,

@@ -1,0 +1,330 @@
+#include "data-tools/commands.h"
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/random.h"
+#include "data-tools/join.h"
+#include "data-tools/writer.h"
+#include "io/file/files.h"
+#include "io/geo/regrid.h"
+#include "io/layout/source.h"
+
+#include "net/objective.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    cs_text_list input, channels;
+    const char *output, *start, *end;
+    cs_int_list grid;
+    bool merged;
+    cs_stored_type dtype;
+    int classes, label_id;
+} settings;
+
+static const cs_option OPTIONS[] = {
+    {"input", CS_FIELD(settings, input), .alias = "datadir", .value_name = "DIR...", .required = true,
+     .positional = true,
+     .help = "Folders or files that hold the variables and, if there are any, the labels."},
+    {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true,
+     .help = "The folder for the samples."},
+    {"channels", CS_FIELD(settings, channels), .value_name = "NAME...",
+     .help = "CAM5 names, variables, or variables at a pressure (u@850); by default all that the first file "
+             "has."},
+    {"start", CS_FIELD(settings, start), .value_name = "DATE",
+     .help = "The first year, month, date or time to take."},
+    {"end", CS_FIELD(settings, end), .value_name = "DATE",
+     .help = "The last year, month, date or time to take."},
+    {"grid", CS_FIELD(settings, grid), .value_name = "H W", .count = 2, CS_RANGE(2, CS_MAX_GRID_SIDE),
+     .help = "Regrid to a global grid from pole to pole; by default to the grid of the first channel."},
+    {"merged", CS_FIELD(settings, merged),
+     .help = "Write one file, merged.h5, in place of a file for each sample."},
+    {"dtype", CS_FIELD(settings, dtype), .choices = cs_stored_type_names, .fallback = "float32",
+     .help = "How to store the fields."},
+    {"classes", CS_FIELD(settings, classes), .fallback = "3", CS_RANGE(2, CS_MAX_CLASSES),
+     .help = "Labels run from 0 to one below this."},
+    {"label-id", CS_FIELD(settings, label_id), .fallback = "0", CS_RANGE(0, CS_MAX_LABEL_SETS - 1),
+     .help = "The label set to take."},
+    {0}};
+
+typedef struct {
+    const settings *options;
+    const cs_world *world;
+    cs_join join;
+    cs_grid grid;
+    cs_sample_format format;
+    char *label_origin, *recipe;
+    // The file that each part was last read from.
+    cs_source *sources[CS_MAX_CHANNELS + 1];
+    int source_files[CS_MAX_CHANNELS + 1];
+} importer;
+
+static const cs_source *open_part(importer *self, int part, int file, cs_error *error) {
+    if (!self->sources[part] || self->source_files[part] != file) {
+        cs_channels one = {.count = part < self->format.channels.count};
+        if (one.count)
+            memcpy(one.names[0], self->format.channels.names[part], CS_CHANNEL_NAME_SIZE);
+        cs_source_close(self->sources[part]);
+        self->sources[part] = cs_source_open(self->join.paths[file], &one, CS_PLAIN, error);
+        self->source_files[part] = file;
+    }
+    return self->sources[part];
+}
+
+// Gives `values` the part on the target grid: floats for a channel, bytes for the labels.
+static bool read_part(importer *self, int part, cs_piece piece, void *values, cs_error *error) {
+    const cs_source *source = open_part(self, part, piece.file, error);
+    if (!source)
+        return false;
+    bool is_labels = part == self->format.channels.count,
+         regrids = !cs_grid_equal(&source->grid, &self->grid);
+    const char *units = is_labels ? "" : source->channels[0].units;
+    if (units[0] && self->format.units[part][0] && strcmp(units, self->format.units[part]) != 0)
+        return cs_fail(
+            error, "%s: %s is in %s here, but in %s in the first sample; convert it, or leave the file out",
+            source->store.path, source->channels[0].name, units, self->format.units[part]);
+    size_t pixels = (size_t)source->grid.height * source->grid.width;
+    if (regrids && !cs_memory_fits(4.0 * (double)pixels, self->world->node_size, source->store.path,
+                                   "use fewer ranks a node", error))
+        return false;
+    void *own = regrids ? cs_resize(NULL, pixels, sizeof(float)) : values;
+    cs_request request = {.fields = is_labels ? NULL : own,
+                          .labels = is_labels ? own : NULL,
+                          .label_set = self->options->label_id};
+    bool ok = cs_source_read(source, piece.step, self->options->classes, &request, error);
+    if (ok && regrids && is_labels)
+        cs_regrid_nearest(&source->grid, own, &self->grid, CS_UNLABELLED, values);
+    else if (ok && regrids)
+        cs_regrid_bilinear(&source->grid, own, &self->grid, NAN, values);
+    if (regrids)
+        free(own);
+    return ok;
+}
+
+static bool make_sample(void *context, int64_t sample, cs_sample_values *values, cs_error *error) {
+    importer *self = context;
+    const cs_piece *pieces = self->join.pieces + sample * self->join.parts;
+    int channels = self->format.channels.count;
+    values->time = self->join.times[sample];
+    for (int k = 0; k < channels; k++)
+        if (!read_part(self, k, pieces[k], values->fields + (int64_t)k * self->grid.height * self->grid.width,
+                       error))
+            return false;
+    if (pieces[channels].file < 0)
+        values->labels = NULL;
+    return !values->labels || read_part(self, channels, pieces[channels], values->labels, error);
+}
+
+static bool check_join(const importer *self, cs_error *error) {
+    const cs_join *join = &self->join;
+    char time[CS_TIME_TEXT];
+    const char *wanting = self->format.channels.names[join->first_wanting];
+    if (join->count == 0 && join->incomplete > 0)
+        return cs_fail(
+            error,
+            "no time has all the channels ('%s' lacks %s); compare the inputs' times with climseg-data info",
+            cs_time_text(join->first_incomplete, time), wanting);
+    if (join->count == 0)
+        return cs_fail(
+            error, "no sample lies between --start and --end; see the inputs' times with climseg-data info");
+    for (int64_t sample = 1; self->options->merged && sample < join->count; sample++)
+        if (join->times[sample - 1].calendar &&
+            join->times[sample].calendar != join->times[sample - 1].calendar)
+            return cs_fail(error,
+                           "--merged: the inputs have both the %s and the %s calendar; import them apart",
+                           cs_calendar_name(join->times[sample - 1].calendar),
+                           cs_calendar_name(join->times[sample].calendar));
+    if (self->world->rank == 0 && join->incomplete > 0)
+        cs_warn("times left out for want of a channel: %lld; the first, '%s', lacks %s",
+                (long long)join->incomplete, cs_time_text(join->first_incomplete, time), wanting);
+    if (self->world->rank == 0 && join->labelled > 0 && join->labelled < join->count)
+        cs_warn("only %lld of the %lld samples have labels", (long long)join->labelled,
+                (long long)join->count);
+    return true;
+}
+
+static bool describe_labels(importer *self, cs_error *error) {
+    int part = self->format.channels.count;
+    for (int64_t sample = 0; sample < self->join.count; sample++) {
+        int file = self->join.pieces[sample * self->join.parts + part].file;
+        if (file < 0)
+            continue;
+        const cs_source *source = open_part(self, part, file, error);
+        if (source && source->label_origin)
+            self->format.label_origin = self->label_origin = cs_copy_text(source->label_origin);
+        return source != NULL;
+    }
+    return true;
+}
+
+// The first sample settles the units and the grid.
+static bool settle_format(importer *self, cs_error *error) {
+    const settings *options = self->options;
+    if (options->grid.count)
+        self->grid = cs_grid_global(options->grid.values[0], options->grid.values[1]);
+    self->recipe = cs_copy_text("");
+    for (int k = 0; k < self->format.channels.count; k++) {
+        const cs_source *source = open_part(self, k, self->join.pieces[k].file, error);
+        if (!source)
+            return false;
+        if (!self->grid.height)
+            self->grid = cs_grid_copy(&source->grid);
+        memcpy(self->format.units[k], source->channels[0].units, CS_CHANNEL_NAME_SIZE);
+        cs_append(&self->recipe, "%s ", self->format.channels.names[k]);
+        if (self->world->rank == 0)
+            cs_print_indented(source->matches);
+    }
+    cs_append(&self->recipe, "on %d x %d as %s, label set %d", self->grid.height, self->grid.width,
+              cs_stored_type_names[options->dtype], options->label_id);
+    return describe_labels(self, error);
+}
+
+// What a file is made of. A rerun keeps a file whose recipe is the same.
+static char *recipe_of(const importer *self, int64_t first, int64_t count) {
+    uint64_t key =
+        (uint64_t)llround(1e6 * (self->grid.lat[0] + self->grid.lon[0])); // tells grids of one size apart
+    for (int64_t i = first * self->join.parts; i < (first + count) * self->join.parts; i++) {
+        cs_piece piece = self->join.pieces[i];
+        key = cs_random_key(cs_random_key(key, piece.file < 0 ? 0 : self->join.fingerprints[piece.file]),
+                            (uint64_t)piece.step);
+    }
+    return cs_format("%s, from inputs %016llx", self->recipe, (unsigned long long)key);
+}
+
+static bool is_done(const char *path, const char *recipe) {
+    hid_t file = cs_is_file(path) ? cs_hdf5_open(path, &(cs_error){0}) : -1;
+    char *found = file >= 0 ? cs_hdf5_read_text_attribute(file, "/climate", "recipe") : NULL;
+    bool same = found && strcmp(found, recipe) == 0;
+    free(found);
+    cs_hdf5_close(file);
+    return same;
+}
+
+// Samples of one time, such as an ensemble's or several experts', count as runs.
+static char *sample_path(const importer *self, int64_t sample) {
+    const cs_time *times = self->join.times;
+    if (times[sample].calendar == CS_NO_TIME)
+        return cs_format("%s/sample-%08lld.h5", self->options->output, (long long)sample);
+    int run = 1;
+    while (run <= sample && cs_time_compare(times[sample - run], times[sample]) == 0)
+        run++;
+    char *stem = cs_sample_file_stem(times[sample], run),
+         *path = cs_format("%s/%s.h5", self->options->output, stem);
+    free(stem);
+    return path;
+}
+
+static bool write_singles(importer *self, int64_t *kept, cs_error *error) {
+    const cs_world *world = self->world;
+    // Neighbours stay on one rank, as they tend to share their input files.
+    int64_t first = self->join.count * world->rank / world->size,
+            end = self->join.count * (world->rank + 1) / world->size;
+    cs_sample_values room;
+    bool ok = cs_sample_values_create(&self->format, world, &room, error);
+    cs_progress progress = cs_progress_start(world->rank == 0, "importing", 0, self->join.count);
+    for (int64_t sample = first; ok && sample < end; sample++) {
+        char *path = sample_path(self, sample), *recipe = recipe_of(self, sample, 1);
+        cs_sample_values made = room;
+        self->format.recipe = recipe;
+        if (is_done(path, recipe))
+            ++*kept;
+        else
+            ok = make_sample(self, sample, &made, error) &&
+                 cs_write_hdf5_sample(path, CS_LAYOUT_SINGLE, &self->format, &made, error);
+        cs_progress_update(&progress, (sample - first) * world->size, NULL);
+        free(recipe);
+        free(path);
+    }
+    cs_progress_clear(&progress);
+    cs_sample_values_free(&room);
+    cs_allreduce(kept, 1, MPI_INT64_T, MPI_SUM, world->comm);
+    return cs_world_agree(world, ok, error);
+}
+
+static bool write_merged(importer *self, int64_t *kept, cs_error *error) {
+    char *path = cs_path_join(self->options->output, "merged.h5"),
+         *recipe = recipe_of(self, 0, self->join.count);
+    self->format.recipe = recipe;
+    *kept = self->world->rank == 0 && is_done(path, recipe) ? self->join.count : 0;
+    cs_broadcast(kept, sizeof *kept, 0, self->world->comm);
+    bool ok = *kept || cs_write_merged_file(path, &self->format, self->join.count, self->join.labelled > 0,
+                                            make_sample, self, self->world, error);
+    free(recipe);
+    free(path);
+    return ok;
+}
+
+static bool join_inputs(importer *self, cs_error *error) {
+    const settings *options = self->options;
+    cs_dataset *inputs[CS_LIST_LIMIT] = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < options->input.count; i++) {
+        inputs[i] = cs_dataset_open(options->input.values[i], &(cs_dataset_options){0}, self->world, error);
+        ok = inputs[i] && cs_refuse_to_overwrite(inputs[i], options->output, error);
+    }
+    ok = ok && cs_join_inputs(inputs, options->input.count, &self->format.channels, options->start,
+                              options->end, &self->join, error);
+    for (int i = 0; i < options->input.count; i++)
+        cs_dataset_close(inputs[i]);
+    return cs_world_agree(self->world, ok && check_join(self, error), error);
+}
+
+static bool choose_channels(importer *self, cs_error *error) {
+    const settings *options = self->options;
+    cs_channels *channels = &self->format.channels;
+    if (!cs_channels_from_option(&options->channels, channels, error))
+        return false;
+    for (int k = 0; k < channels->count; k++)
+        if (cs_channel_from_grid(channels->names[k]))
+            return cs_fail_usage(error,
+                                 "--channels: %s comes from the grid whenever it is read; leave it out here",
+                                 channels->names[k]);
+    if ((int64_t)options->grid.values[0] * options->grid.values[1] > CS_MAX_GRID_POINTS)
+        return cs_fail_usage(error, "--grid: it is beyond the limit of %d points; choose a smaller one",
+                             CS_MAX_GRID_POINTS);
+    return cs_default_channels(options->input.values[0], self->world, channels, error);
+}
+
+static bool run(void *parsed, const cs_job *job, cs_error *error) {
+    const settings *options = parsed;
+    const cs_world *world = job->world;
+    importer self = {
+        .options = options, .world = world, .format = {.grid = &self.grid, .type = options->dtype}};
+    int64_t kept = 0;
+    bool ok = choose_channels(&self, error) && join_inputs(&self, error) &&
+              cs_world_agree(world,
+                             settle_format(&self, error) &&
+                                 (world->rank > 0 || cs_make_writable_folder(options->output, error)),
+                             error) &&
+              (options->merged ? write_merged : write_singles)(&self, &kept, error);
+    if (ok && world->rank == 0)
+        printf(
+            "Imported %lld samples of %d channels on %d x %d to %s (%lld with labels, %lld already there)\n",
+            (long long)self.join.count, self.format.channels.count, self.grid.height, self.grid.width,
+            options->output, (long long)self.join.labelled, (long long)kept);
+    for (int part = 0; part <= CS_MAX_CHANNELS; part++)
+        cs_source_close(self.sources[part]);
+    cs_join_free(&self.join);
+    cs_grid_free(&self.grid);
+    free(self.label_origin);
+    free(self.recipe);
+    return ok;
+}
+
+const cs_command cs_import_command = {
+    .name = "import",
+    .summary = "join, select and regrid variables into training samples",
+    .description =
+        "Joins variables and labels from separate files by their times, converts known units, and regrids: "
+        "fields bilinearly and periodically, labels by the nearest point.\n\n"
+        "It can be stopped and run again. Finished files are kept unless their inputs or the options have "
+        "changed; an unfinished merged file starts over.",
+    .examples =
+        "climseg-data import era5 masks --channels TMQ U850 V850 PSL --grid 768 1152 --output samples\n"
+        "mpiexec -n 16 climseg-data import cmip --start 1990 --end 1999 --merged --dtype float16 --output "
+        "samples",
+    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0}, {0}},
+    .settings_size = sizeof(settings),
+    .run = run,
+};

@@ -1,0 +1,296 @@
+#include "data-tools/commands.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "base/progress.h"
+#include "data-tools/threshold.h"
+#include "io/layout/source.h"
+#include "io/output/mask_file.h"
+#include "net/objective.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { RIVERS_AUTO, RIVERS_TMQ, RIVERS_IVT } river_method;
+static const char *const RIVER_METHODS[] = {"auto", "tmq", "ivt", NULL};
+
+typedef struct {
+    const char *datadir, *output;
+    bool list;
+    river_method method;
+    cs_river_rule river;
+    cs_cyclone_rule cyclone;
+} settings;
+
+#define THRESHOLD(name, field, value, unit, text)                                                            \
+    {                                                                                                        \
+        name, CS_FIELD(settings, field), .value_name = (unit), .fallback = (value), CS_RANGE(0, INFINITY),   \
+                                         .help = (text)                                                      \
+    }
+
+static const cs_option OPTIONS[] = {
+    CS_DATADIR_OPTION(settings),
+    {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true,
+     .help = "The folder for the masks."},
+    {"list", CS_FIELD(settings, list), .help = "Print each cyclone's time, place, pressure and wind."},
+    {0}};
+
+static const cs_option RIVER_OPTIONS[] = {
+    {"river-rule", CS_FIELD(settings, method), .choices = RIVER_METHODS, .fallback = "auto",
+     .help =
+         "Find rivers by water vapour or by its transport; auto takes the transport where a file has it."},
+    THRESHOLD("tmq-threshold", river.tmq, "24", "KG/M2",
+              "The least water vapour, after the taper toward the equator."),
+    THRESHOLD("tmq-taper", river.taper, "19", "DEGREES", "The s of the taper 1 - exp(-lat^2 / (2 s^2))."),
+    THRESHOLD("tmq-length", river.tmq_length, "1500", "KM", "The least length of a region of water vapour."),
+    THRESHOLD("tmq-width", river.tmq_width, "1000", "KM", "Its greatest mean width."),
+    THRESHOLD("ivt-threshold", river.ivt, "250", "KG/M/S", "The least transport."),
+    THRESHOLD("ivt-length", river.ivt_length, "2000", "KM", "The least length of a region of transport."),
+    THRESHOLD("ivt-aspect", river.ivt_aspect, "2", "RATIO", "Its least length over its mean width."),
+    {0}};
+
+static const cs_option CYCLONE_OPTIONS[] = {
+    THRESHOLD("cyclone-latitude", cyclone.max_latitude, "50", "DEGREES",
+              "How far from the equator a centre may lie."),
+    THRESHOLD("cyclone-rise", cyclone.rise, "200", "PA",
+              "The rise in pressure that must close around the centre."),
+    THRESHOLD("cyclone-distance", cyclone.rise_distance, "5.5", "DEGREES", "How near it must close."),
+    THRESHOLD("cyclone-wind", cyclone.wind, "12", "M/S",
+              "The least mean cyclonic wind on some ring within 3 degrees."),
+    THRESHOLD("cyclone-warm-core", cyclone.warm_core, "1", "K",
+              "A warm core: T500 or T200 within 2 degrees, above that at 4 to 6."),
+    THRESHOLD("cyclone-moist-core", cyclone.moist_core, "45", "KG/M2",
+              "A moist core: the mean water vapour within 2 degrees."),
+    THRESHOLD("cyclone-radius", cyclone.radius, "4", "DEGREES", "The radius of the disc that is labelled."),
+    {0}};
+
+// Of two that serve the same end, the first is preferred.
+enum { TMQ, IVT, IVTX, IVTY, PSL, U850, V850, UBOT, VBOT, T500, T200, FIELDS };
+static const char *const FIELD_NAMES[] = {"TMQ",  "IVT",  "IVTX", "IVTY", "PSL", "U850",
+                                          "V850", "UBOT", "VBOT", "T500", "T200"};
+
+enum { SAMPLES, CYCLONES, RIVERS, WITHOUT_CYCLONE_FIELDS, WITHOUT_RIVER_FIELDS, COUNTS };
+enum { LISTED_CYCLONES = 100 };
+
+typedef struct {
+    const settings *options;
+    const cs_dataset *dataset;
+    cs_channels channels;
+    char *rules;
+    int64_t counts[COUNTS];
+    cs_progress progress;
+} labeller;
+
+// One file's planes, and what the rules make of them.
+typedef struct {
+    cs_source *source;
+    size_t pixels;
+    float *fields;
+    uint8_t *labels;
+    cs_weather weather;
+    bool finds_rivers, finds_cyclones;
+} workspace;
+
+static float *plane(const workspace *work, int field) {
+    return work->source->channels[field].absent ? NULL : work->fields + field * work->pixels;
+}
+
+static bool choose_fields(workspace *work, river_method method, cs_error *error) {
+    bool aloft = plane(work, U850) && plane(work, V850);
+    bool has_transport = plane(work, IVT) || (plane(work, IVTX) && plane(work, IVTY));
+    cs_weather *weather = &work->weather;
+    *weather = (cs_weather){
+        .grid = &work->source->grid,
+        .vapour = plane(work, TMQ),
+        .transport = has_transport && method != RIVERS_TMQ ? work->fields + IVT * work->pixels : NULL,
+        .pressure = plane(work, PSL),
+        .east_wind = plane(work, aloft ? U850 : UBOT),
+        .north_wind = plane(work, aloft ? V850 : VBOT),
+        .temperature = plane(work, plane(work, T500) ? T500 : T200)};
+    work->finds_rivers = weather->transport || (weather->vapour && method != RIVERS_IVT);
+    work->finds_cyclones = weather->pressure && weather->east_wind && weather->north_wind &&
+                           (weather->vapour || weather->temperature);
+    if (work->finds_rivers || (work->finds_cyclones && method == RIVERS_AUTO))
+        return true;
+    return cs_fail(error, "%s: rivers need %s; join it in with climseg-data import. The file has: %s",
+                   work->source->store.path,
+                   method == RIVERS_AUTO  ? "TMQ or IVT"
+                   : method == RIVERS_TMQ ? "TMQ"
+                                          : "IVT",
+                   work->source->inventory);
+}
+
+static void label_step(labeller *self, workspace *work, int step) {
+    const cs_weather *weather = &work->weather;
+    const float *deciding = weather->transport   ? weather->transport
+                            : work->finds_rivers ? weather->vapour
+                                                 : weather->pressure;
+    bool from_components = weather->transport && !plane(work, IVT);
+    for (size_t i = 0; i < work->pixels; i++) {
+        if (from_components)
+            work->fields[IVT * work->pixels + i] =
+                hypotf(work->fields[IVTX * work->pixels + i], work->fields[IVTY * work->pixels + i]);
+        work->labels[i] = isnan(deciding[i]) ? CS_UNLABELLED : 0;
+    }
+    cs_cyclone found[LISTED_CYCLONES];
+    self->counts[SAMPLES]++;
+    self->counts[WITHOUT_RIVER_FIELDS] += !work->finds_rivers;
+    self->counts[WITHOUT_CYCLONE_FIELDS] += !work->finds_cyclones;
+    self->counts[RIVERS] +=
+        work->finds_rivers ? cs_label_rivers(weather, &self->options->river, work->labels) : 0;
+    int cyclones = work->finds_cyclones ? cs_label_cyclones(weather, &self->options->cyclone, work->labels,
+                                                            found, LISTED_CYCLONES)
+                                        : 0;
+    self->counts[CYCLONES] += cyclones;
+    for (int i = 0; self->options->list && i < CS_MIN(cyclones, LISTED_CYCLONES); i++) {
+        char time[CS_TIME_TEXT];
+        cs_progress_clear(&self->progress);
+        printf("%s %s: cyclone at %.2f N %.2f E, %.1f hPa, %.1f m/s\n",
+               cs_path_name(work->source->store.path), cs_time_text(work->source->times[step], time),
+               found[i].lat, found[i].lon, found[i].pressure / 100, found[i].wind);
+    }
+}
+
+static bool write_mask(labeller *self, workspace *work, int64_t file, cs_error *error) {
+    const cs_source *source = work->source;
+    char *stem = cs_mask_stem(self->dataset->files[file].name);
+    char *path = cs_format("%s/%s" CS_MASK_SUFFIX, self->options->output, stem);
+    char *origin = cs_format("threshold rules of climseg-data label (rivers %s, cyclones %s)",
+                             !work->finds_rivers       ? "not sought"
+                             : work->weather.transport ? "from IVT"
+                                                       : "from TMQ",
+                             work->finds_cyclones ? "from pressure, wind and core" : "not sought");
+    const cs_attribute attributes[] = {{"label_source", origin}, {"label_thresholds", self->rules}, {0}};
+    cs_mask_layout layout = {
+        .grid = &source->grid, .calendar = source->times[0].calendar, .classes = 3, .attributes = attributes};
+    cs_mask_file *mask = cs_mask_file_create(path, &layout, error);
+    bool ok = mask != NULL;
+    for (int step = 0; ok && step < source->steps; step++) {
+        ok = cs_source_read(source, step, 0, &(cs_request){.fields = work->fields}, error);
+        if (ok)
+            label_step(self, work, step);
+        ok = ok && cs_mask_file_write(mask, step, source->times[step], work->labels, NULL, error);
+        cs_progress_update(&self->progress, self->dataset->files[file].first_sample + step, NULL);
+    }
+    ok = cs_mask_file_close(mask, ok, error) && ok;
+    free(origin);
+    free(path);
+    free(stem);
+    return ok;
+}
+
+static bool label_file(labeller *self, int64_t file, cs_error *error) {
+    char *path = cs_dataset_path(self->dataset, file);
+    workspace work = {.source = cs_source_open(path, &self->channels, CS_OPTIONAL, error)};
+    bool ok = work.source != NULL;
+    if (ok) {
+        work.pixels = (size_t)work.source->grid.height * work.source->grid.width;
+        ok = cs_memory_fits((4.0 * FIELDS + 16) * (double)work.pixels, self->dataset->world->node_size, path,
+                            "use fewer ranks a node", error);
+    }
+    if (ok) {
+        if (file == 0)
+            cs_print_indented(work.source->matches);
+        work.fields = cs_alloc(FIELDS * work.pixels, sizeof(float));
+        work.labels = cs_alloc(work.pixels, 1);
+        ok = choose_fields(&work, self->options->method, error) && write_mask(self, &work, file, error);
+    }
+    free(work.fields);
+    free(work.labels);
+    cs_source_close(work.source);
+    free(path);
+    return ok;
+}
+
+static char *describe_rules(const settings *options) {
+    char *text = cs_copy_text("");
+    const cs_option *tables[] = {RIVER_OPTIONS, CYCLONE_OPTIONS};
+    for (int i = 0; i < CS_COUNT(tables); i++)
+        for (const cs_option *row = tables[i]; row->name; row++)
+            if (row->type == CS_OPTION_REAL)
+                cs_append(&text, "%s--%s %g", text[0] ? " " : "", row->name,
+                          *(const double *)((const char *)options + row->offset));
+    return text;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool check_names(const cs_dataset *dataset, cs_error *error) {
+    char **stems = cs_alloc((size_t)dataset->file_count, sizeof(char *));
+    for (int64_t file = 0; file < dataset->file_count; file++)
+        stems[file] = cs_mask_stem(dataset->files[file].name);
+    qsort(stems, (size_t)dataset->file_count, sizeof(char *), compare_texts);
+    bool ok = true;
+    for (int64_t file = 1; ok && file < dataset->file_count; file++)
+        if (strcmp(stems[file - 1], stems[file]) == 0)
+            ok = cs_fail(error,
+                         "%s: two of its files would both be labelled as %s" CS_MASK_SUFFIX "; rename one",
+                         dataset->folder, stems[file]);
+    for (int64_t file = 0; file < dataset->file_count; file++)
+        free(stems[file]);
+    free(stems);
+    return ok;
+}
+
+static bool label_all(labeller *self, cs_error *error) {
+    const cs_dataset *dataset = self->dataset;
+    bool ok = true;
+    self->progress = cs_progress_start(dataset->rank == 0, "labelling", 0, dataset->count);
+    for (int64_t file = dataset->rank; ok && file < dataset->file_count; file += dataset->ranks)
+        ok = label_file(self, file, error);
+    cs_progress_clear(&self->progress);
+    if (!cs_world_agree(dataset->world, ok, error))
+        return false;
+    cs_allreduce(self->counts, COUNTS, MPI_INT64_T, MPI_SUM, dataset->comm);
+    if (dataset->rank > 0)
+        return true;
+    if (self->counts[WITHOUT_CYCLONE_FIELDS])
+        cs_warn("no cyclones were sought in %lld samples, which lack PSL, winds, or both TMQ and temperature",
+                (long long)self->counts[WITHOUT_CYCLONE_FIELDS]);
+    if (self->counts[WITHOUT_RIVER_FIELDS])
+        cs_warn("no rivers were sought in %lld samples, which lack both TMQ and IVT",
+                (long long)self->counts[WITHOUT_RIVER_FIELDS]);
+    printf("Wrote threshold labels of %lld samples to %s: %lld cyclones, %lld rivers\n",
+           (long long)self->counts[SAMPLES], self->options->output, (long long)self->counts[CYCLONES],
+           (long long)self->counts[RIVERS]);
+    return true;
+}
+
+static bool run(void *parsed, const cs_job *job, cs_error *error) {
+    const settings *options = parsed;
+    cs_dataset *dataset = cs_dataset_open(options->datadir, &(cs_dataset_options){0}, job->world, error);
+    if (!dataset)
+        return false;
+    labeller self = {
+        .options = options, .dataset = dataset, .channels.count = FIELDS, .rules = describe_rules(options)};
+    for (int field = 0; field < FIELDS; field++)
+        snprintf(self.channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
+    bool ok = cs_refuse_to_overwrite(dataset, options->output, error) &&
+              cs_world_agree(job->world,
+                             dataset->rank > 0 || (check_names(dataset, error) &&
+                                                   cs_make_writable_folder(options->output, error)),
+                             error) &&
+              label_all(&self, error);
+    free(self.rules);
+    cs_dataset_close(dataset);
+    return ok;
+}
+
+const cs_command cs_label_command = {
+    .name = "label",
+    .summary = "make threshold labels for unlabelled data",
+    .description =
+        "Writes X.mask.nc for each input X, marked as threshold labels, with the thresholds. climseg-data "
+        "import joins the masks with their fields for training; climseg-eval --predictions and "
+        "climseg-events take them as they are.\n\n"
+        "A river is a long, narrow, connected region of water vapour or of its transport. A cyclone is a "
+        "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.",
+    .examples = "climseg-data label samples --output masks --list",
+    .groups =
+        (const cs_option_group[]){
+            {"Options", OPTIONS, 0}, {"Rivers", RIVER_OPTIONS, 0}, {"Cyclones", CYCLONE_OPTIONS, 0}, {0}},
+    .settings_size = sizeof(settings),
+    .run = run,
+};

@@ -1,0 +1,194 @@
+#include "data-tools/threshold.h"
+
+#include "base/memory.h"
+#include "base/numeric.h"
+#include "io/geo/sphere.h"
+
+#include <stdlib.h>
+
+enum { CYCLONE = 1, RIVER = 2 };
+
+// Distances in degrees: the rings in which wind is averaged, and the core that is set against its
+// surroundings.
+enum { WIND_RINGS = 6 };
+static const double WIND_RING = 0.5, CORE = 2, SURROUNDINGS = 4;
+
+int cs_label_rivers(const cs_weather *weather, const cs_river_rule *rule, uint8_t *labels) {
+    const cs_grid *grid = weather->grid;
+    size_t pixels = (size_t)grid->height * grid->width;
+    uint8_t *above = cs_alloc(pixels, 1);
+    for (size_t row = 0, i = 0; row < (size_t)grid->height; row++) {
+        double weight = 1 - exp(-grid->lat[row] * grid->lat[row] / (2 * rule->taper * rule->taper));
+        for (int column = 0; column < grid->width; column++, i++)
+            above[i] = weather->transport ? weather->transport[i] > rule->ivt
+                                          : weather->vapour[i] * weight > rule->tmq;
+    }
+    int32_t *ids = cs_alloc(pixels, sizeof *ids);
+    int32_t count = cs_label_regions(above, 1, grid->height, grid->width, grid->wraps, ids);
+    cs_shape *shapes = cs_alloc((size_t)count + 1, sizeof *shapes);
+    bool *kept = cs_alloc((size_t)count + 1, sizeof *kept);
+    cs_measure_regions(grid, ids, count, shapes);
+    int rivers = 0;
+    for (int32_t id = 1; id <= count; id++) {
+        const cs_shape *shape = &shapes[id - 1];
+        kept[id] =
+            weather->transport
+                ? shape->length_km > rule->ivt_length && shape->length_km > rule->ivt_aspect * shape->width_km
+                : shape->length_km > rule->tmq_length && shape->width_km < rule->tmq_width;
+        rivers += kept[id];
+    }
+    for (size_t i = 0; i < pixels; i++)
+        labels[i] = kept[ids[i]] ? RIVER : labels[i];
+    free(kept);
+    free(shapes);
+    free(ids);
+    free(above);
+    return rivers;
+}
+
+// The neighbourhood of a candidate's centre.
+typedef struct {
+    const cs_weather *weather;
+    int row, column;
+    int64_t centre;
+    double spacing;
+    int32_t *visitor; // (pixels): the last candidate whose flood reached each
+    int32_t number;
+    int64_t *pending;
+} candidate;
+
+// -1 beyond the grid.
+static int64_t pixel_at(const cs_grid *grid, int row, int column) {
+    if (row < 0 || row >= grid->height || (!grid->wraps && (column < 0 || column >= grid->width)))
+        return -1;
+    return (int64_t)row * grid->width + cs_wrap(column, grid->width);
+}
+
+static double degrees_away(const candidate *low, int64_t pixel) {
+    const cs_grid *grid = low->weather->grid;
+    return cs_distance_km(grid->lat[low->row], grid->lon[low->column], grid->lat[pixel / grid->width],
+                          grid->lon[pixel % grid->width]) /
+           CS_KM_PER_DEGREE;
+}
+
+// Floods outward while the pressure stays below the rise. The contour is open if the flood gets too far or
+// leaves the grid; and a deeper point inside it, or an equal earlier one, is the true centre.
+static bool has_closed_rise(candidate *low, const cs_cyclone_rule *rule) {
+    const cs_grid *grid = low->weather->grid;
+    const float *pressure = low->weather->pressure, lowest = pressure[low->centre];
+    low->visitor[low->centre] = ++low->number;
+    low->pending[0] = low->centre;
+    for (int64_t next = 0, end = 1; next < end; next++) {
+        int64_t pixel = low->pending[next];
+        for (int neighbour = 0; neighbour < 9; neighbour++) {
+            int64_t other = pixel_at(grid, (int)(pixel / grid->width) + neighbour / 3 - 1,
+                                     (int)(pixel % grid->width) + neighbour % 3 - 1);
+            if (other < 0 ||
+                !(pressure[other] > lowest || (pressure[other] == lowest && other >= low->centre)))
+                return false;
+            if (low->visitor[other] == low->number || pressure[other] >= lowest + rule->rise)
+                continue;
+            low->visitor[other] = low->number;
+            low->pending[end++] = other;
+        }
+        if (next > 0 && degrees_away(low, pixel) > rule->rise_distance)
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    double sum, count;
+} mean;
+
+static void add(mean *total, const float *plane, int64_t pixel) {
+    if (plane && !isnan(plane[pixel])) {
+        total->sum += plane[pixel];
+        total->count++;
+    }
+}
+
+// NaN of nothing, which fails every threshold.
+static double value_of(mean total) {
+    return total.count > 0 ? total.sum / total.count : NAN;
+}
+
+typedef struct {
+    mean spin[WIND_RINGS], vapour, warmth[2]; // in the core, and around it
+} structure;
+
+static void add_pixel(const candidate *low, int64_t pixel, double distance, structure *seen) {
+    const cs_weather *weather = low->weather;
+    const cs_grid *grid = weather->grid;
+    double lat = grid->lat[low->row], north = grid->lat[pixel / grid->width] - lat;
+    double east =
+        remainder(grid->lon[pixel % grid->width] - grid->lon[low->column], 360) * cos(lat * CS_RADIANS);
+    int ring = (int)(distance / fmax(WIND_RING, low->spacing / 2));
+    if (pixel != low->centre && ring < WIND_RINGS) {
+        float anticlockwise =
+            (float)((weather->north_wind[pixel] * east - weather->east_wind[pixel] * north) /
+                    hypot(east, north));
+        add(&seen->spin[ring], &(float){lat < 0 ? -anticlockwise : anticlockwise}, 0);
+    }
+    if (distance <= CORE)
+        add(&seen->vapour, weather->vapour, pixel);
+    if (distance <= CORE || distance >= SURROUNDINGS)
+        add(&seen->warmth[distance > CORE], weather->temperature, pixel);
+}
+
+// Visits the pixels within `radius` degrees: to fill `seen`, or else to mark them in `labels`.
+static void visit_disc(const candidate *low, double radius, structure *seen, uint8_t *labels) {
+    const cs_grid *grid = low->weather->grid;
+    double shrink = cos(fmin(fabs(grid->lat[low->row]) + radius, 89) * CS_RADIANS);
+    int rows = (int)fmin(radius / cs_grid_lat_spacing(grid) + 2, grid->height);
+    int columns = (int)fmin(radius / shrink / cs_grid_lon_spacing(grid) + 2,
+                            grid->wraps ? (grid->width - 1) / 2.0 : grid->width);
+    for (int row = low->row - rows; row <= low->row + rows; row++) {
+        for (int column = low->column - columns; column <= low->column + columns; column++) {
+            int64_t pixel = pixel_at(grid, row, column);
+            double distance = pixel < 0 ? INFINITY : degrees_away(low, pixel);
+            if (distance <= radius && seen)
+                add_pixel(low, pixel, distance, seen);
+            else if (distance <= radius)
+                labels[pixel] = CYCLONE;
+        }
+    }
+}
+
+static bool is_cyclone(const candidate *low, const cs_cyclone_rule *rule, double *wind) {
+    structure seen = {0};
+    visit_disc(low, fmax(SURROUNDINGS + CORE, 3 * low->spacing), &seen, NULL);
+    *wind = 0;
+    for (int ring = 0; ring < WIND_RINGS; ring++)
+        *wind = fmax(*wind, value_of(seen.spin[ring]));
+    return *wind >= rule->wind && (value_of(seen.vapour) >= rule->moist_core ||
+                                   value_of(seen.warmth[0]) - value_of(seen.warmth[1]) >= rule->warm_core);
+}
+
+int cs_label_cyclones(const cs_weather *weather, const cs_cyclone_rule *rule, uint8_t *labels,
+                      cs_cyclone *found, int capacity) {
+    const cs_grid *grid = weather->grid;
+    size_t pixels = (size_t)grid->height * grid->width;
+    candidate low = {.weather = weather,
+                     .spacing = fmax(cs_grid_lat_spacing(grid), cs_grid_lon_spacing(grid)),
+                     .visitor = cs_alloc(pixels, sizeof(int32_t)),
+                     .pending = cs_resize(NULL, pixels, sizeof(int64_t))};
+    int count = 0;
+    for (low.row = 0; low.row < grid->height; low.row++) {
+        for (low.column = 0; fabs(grid->lat[low.row]) <= rule->max_latitude && low.column < grid->width;
+             low.column++) {
+            low.centre = pixel_at(grid, low.row, low.column);
+            double wind;
+            if (!has_closed_rise(&low, rule) || !is_cyclone(&low, rule, &wind))
+                continue;
+            visit_disc(&low, rule->radius, NULL, labels);
+            if (count < capacity)
+                found[count] = (cs_cyclone){grid->lat[low.row], grid->lon[low.column],
+                                            weather->pressure[low.centre], wind};
+            count++;
+        }
+    }
+    free(low.visitor);
+    free(low.pending);
+    return count;
+}
