@@ -55,7 +55,7 @@ static const cs_option CYCLONE_OPTIONS[] = {
     THRESHOLD("cyclone-rise", cyclone.rise, "200", "PA",
               "The rise in pressure that must close around the centre."),
     THRESHOLD("cyclone-distance", cyclone.rise_distance, "5.5", "DEGREES", "How near it must close."),
-    THRESHOLD("cyclone-wind", cyclone.wind, "12", "M/S",
+    THRESHOLD("cyclone-wind", cyclone.wind, "17", "M/S",
               "The least mean cyclonic wind on some ring within 3 degrees."),
     THRESHOLD("cyclone-warm-core", cyclone.warm_core, "1", "K",
               "A warm core: T500 or T200 within 2 degrees, above that at 4 to 6."),

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "io/file/files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -16,17 +17,40 @@ enum { MAX_TEXT = 1 << 20 };
 // The libraries' state is global, so their lock has to be.
 static pthread_mutex_t library_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
+// netCDF may bring an HDF5 of its own, which only its library's handle leads to. Set once, before main.
+static herr_t (*set_netcdf_error_printer)(hid_t, H5E_auto2_t, void *);
+
+static void find_netcdf_hdf5(void) {
+    Dl_info owner;
+    void *any_function = dlsym(RTLD_DEFAULT, "nc_open");
+    void *netcdf = any_function && dladdr(any_function, &owner)
+                       ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                       : NULL;
+    if (!netcdf)
+        return;
+    *(void **)&set_netcdf_error_printer = dlsym(netcdf, "H5Eset_auto2");
+    herr_t (*dont_atexit)(void);
+    *(void **)&dont_atexit = dlsym(netcdf, "H5dont_atexit");
+    if (dont_atexit)
+        dont_atexit();
+    dlclose(netcdf);
+}
+
 // Parallel file systems often refuse locks. Only the environment reaches the HDF5 inside netCDF, and it
 // must be set before any thread runs.
-__attribute__((constructor)) static void turn_file_locks_off(void) {
+__attribute__((constructor)) static void prepare_libraries(void) {
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     // HDF5's exit handler crashes on a file that a full disk kept from closing.
     H5dont_atexit();
+    find_netcdf_hdf5();
 }
 
 void cs_hdf5_lock(void) {
     pthread_mutex_lock(&library_lock);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); // thread-safe builds keep this setting for each thread
+    // Thread-safe builds keep this setting for each thread.
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    if (set_netcdf_error_printer)
+        set_netcdf_error_printer(H5E_DEFAULT, NULL, NULL);
 }
 
 void cs_hdf5_unlock(void) {
