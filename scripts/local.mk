@@ -4,6 +4,7 @@ EXTRA_DIST += \
 	scripts/lint.sh \
 	scripts/local-slurm.sh \
 	scripts/options-page.sh \
+	scripts/quickstart.sh \
 	scripts/test.sh
 
 # Each program prints its own man page.

@@ -1,7 +1,8 @@
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='$(abs_top_builddir)' \
-	CLIMSEG_POISON_BUFFERS=1 CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
+	CLIMSEG_POISON_BUFFERS=1 OMP_WAIT_POLICY=passive \
+	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
 EXTRA_DIST += tests/lib/cluster.sh tests/lib/testing.sh
 

@@ -34,6 +34,8 @@ scontrol update JobId="$job" TimeLimit=2
 wait_until job_is PENDING
 last=$(($(grep -o 'for step [0-9]*' "job-$job.out" | tail -n 1 | tr -dc 0-9) + 23))
 echo "steps: $last" >end.yaml
+# A node refuses a job in the second in which it revoked that job's last credential.
+sleep 2
 scontrol update JobId="$job" TimeLimit=60 StartTime=now
 await_job 0
 expect_stdout '^Stopped: .*SIGUSR1'
