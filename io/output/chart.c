@@ -15,7 +15,7 @@ double cs_round_step(double rough) {
 }
 
 static double tick_step(const cs_axis *axis) {
-    double step = cs_round_step((axis->high - axis->low) / TICKS);
+    double step = axis->step ? axis->step : cs_round_step((axis->high - axis->low) / TICKS);
     return axis->whole ? fmax(step, 1) : step;
 }
 

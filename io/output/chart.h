@@ -8,6 +8,7 @@
 typedef struct {
     const char *label;
     double low, high; // both 0 to fit the values
+    double step;      // between ticks; 0 for a round one
     bool whole;       // ticks only at whole numbers
 } cs_axis;
 

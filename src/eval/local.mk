@@ -35,5 +35,8 @@ climseg_eval_SOURCES = src/app/eval.c
 climseg_predict_SOURCES = src/app/predict.c
 climseg_events_SOURCES = src/app/events.c
 
+dist_doc_DATA += doc/evaluation.md doc/tutorial.md
+
 include io/output/local.mk
+include slurm/recipes/local.mk
 include tests/eval/local.mk

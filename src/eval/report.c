@@ -222,7 +222,7 @@ static void write_latitudes(FILE *out, const cs_results *results) {
                                           NULL};
     }
     cs_chart_lines(out, "IoU by latitude, in bands of 5 degrees",
-                   (cs_axis){.label = "Latitude (degrees north)"},
+                   (cs_axis){.label = "Latitude (degrees north)", .low = -90, .high = 90, .step = 30},
                    (cs_axis){.label = "Pooled IoU", .high = 1}, series, count);
 }
 

@@ -44,7 +44,7 @@ import json
 
 import numpy as np
 from numpy.testing import assert_allclose
-from scenes import RADIUS_KM, cell_areas, global_grid, patches, read, regions, rows
+from scenes import RADIUS_KM, cell_areas, direction, global_grid, patches, read, regions, rows
 
 truth = dict(np.load("truth.npz"))
 lat, lon = global_grid(37, 60)
@@ -52,11 +52,6 @@ area = cell_areas(lat, lon)
 GAP = 20
 LINKS = np.zeros((3, 3, 3))
 LINKS[1] = LINKS[:, 1, 1] = 1
-
-
-def direction(north, east):
-    north, east = np.broadcast_arrays(np.radians(north), np.radians(east))
-    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
 
 
 def expected_events(labels, c, wraps, printed):

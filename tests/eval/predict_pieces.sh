@@ -13,7 +13,7 @@ write("in.nc", *global_grid(101, 135), [0, 1, 2], **weather(2, 3, 101, 135))
 END
 train_tiny plain --datadir train.nc
 train_tiny periodic --datadir train.nc --periodic --use-batchnorm
-train_tiny unet --datadir train.nc --periodic --network unet
+train_tiny unet --datadir train.nc --periodic --network unet --lr 2e-3
 
 for model in plain periodic unet; do
     predict=(climseg-predict --model "$model/model.h5" --datadir in.nc --probabilities --no-regrid --mirror)

@@ -63,6 +63,12 @@ def weather(seed, steps, height, width):
     return {"TMQ": 30 + 8 * moisture, "V850": 2 + 6 * wind, "LABELS": blobs(moisture)}
 
 
+def direction(north, east):
+    """Unit vectors, along a new last axis."""
+    north, east = np.broadcast_arrays(np.radians(north), np.radians(east))
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
+
+
 def cell_areas(lat, lon):
     """(lat, lon) in km2, of an even grid."""
     half = (lat[1] - lat[0]) / 2
