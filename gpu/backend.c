@@ -1,4 +1,4 @@
-// The back-end interface on a runner.
+// The back-end interface on an executor.
 #include "base/memory.h"
 #include "gpu/clock.h"
 #include "gpu/cuda_backend.h"
@@ -11,7 +11,7 @@ enum { H100_MULTIPROCESSORS = 132 }; // for a plan without a GPU
 
 typedef struct {
     cs_backend backend;
-    cs_runner runner;
+    cs_executor executor;
     cs_gpu_clock clock;
     cs_mode mode; // of the last pass
     int samples;
@@ -19,8 +19,8 @@ typedef struct {
     bool owes_hand_over;
 } gpu_backend;
 
-static cs_runner *runner_of(cs_backend *self) {
-    return &((gpu_backend *)self)->runner;
+static cs_executor *executor_of(cs_backend *self) {
+    return &((gpu_backend *)self)->executor;
 }
 
 // To be called before anything touches the gradient or the lagged one.
@@ -28,43 +28,45 @@ static bool settle_gradient(cs_backend *self, cs_error *error) {
     gpu_backend *gpu = (gpu_backend *)self;
     bool owed = gpu->owes_hand_over;
     gpu->owes_hand_over = false;
-    return cs_links_await_gradient(&gpu->runner.links, error) &&
-           (!owed || cs_runner_run(&gpu->runner, CS_PHASE_HAND_OVER, false, error));
+    return cs_links_await_gradient(&gpu->executor.links, error) &&
+           (!owed || cs_executor_run(&gpu->executor, CS_PHASE_HAND_OVER, false, error));
 }
 
 static bool open_slot(cs_backend *self, cs_slot slot, size_t *bytes, cs_error *error) {
-    *bytes = cs_plan_slot_floats(&runner_of(self)->plan, slot) * sizeof(float);
+    *bytes = cs_plan_slot_floats(&executor_of(self)->plan, slot) * sizeof(float);
     return *bytes ? settle_gradient(self, error)
                   : cs_fail(error, "internal: this back end has no slot %d", slot);
 }
 
 static bool write_slot(cs_backend *self, cs_slot slot, const float *values, cs_error *error) {
-    cs_runner *runner = runner_of(self);
+    cs_executor *executor = executor_of(self);
     size_t bytes;
     return open_slot(self, slot, &bytes, error) &&
-           cs_device_write(&runner->device, runner->plan.resident.slots[slot], values, bytes, error) &&
-           (slot != CS_SLOT_PARAMETERS || cs_runner_run(runner, CS_PHASE_PACK, false, error));
+           cs_device_write(&executor->device, executor->plan.resident.slots[slot], values, bytes, error) &&
+           (slot != CS_SLOT_PARAMETERS || cs_executor_run(executor, CS_PHASE_PACK, false, error));
 }
 
 static bool read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *error) {
-    cs_runner *runner = runner_of(self);
+    cs_executor *executor = executor_of(self);
     size_t bytes;
     return open_slot(self, slot, &bytes, error) &&
-           cs_device_read(&runner->device, runner->plan.resident.slots[slot], values, bytes, error);
+           cs_device_read(&executor->device, executor->plan.resident.slots[slot], values, bytes, error);
 }
 
 static bool write_progress(cs_backend *self, const cs_optimizer_progress *progress, cs_error *error) {
-    cs_runner *runner = runner_of(self);
+    cs_executor *executor = executor_of(self);
     const cs_map *input = &self->graph->maps[self->graph->input];
     cs_optimizer_progress written = *progress;
     if (self->settings.dtype != CS_FLOAT16 || !(written.loss_scale >= 1))
         written.loss_scale = cs_initial_loss_scale(self->settings.dtype, input->height, input->width);
-    return cs_device_write(&runner->device, runner->plan.resident.progress, &written, sizeof written, error);
+    return cs_device_write(&executor->device, executor->plan.resident.progress, &written, sizeof written,
+                           error);
 }
 
 static bool read_progress(cs_backend *self, cs_optimizer_progress *progress, cs_error *error) {
-    cs_runner *runner = runner_of(self);
-    return cs_device_read(&runner->device, runner->plan.resident.progress, progress, sizeof *progress, error);
+    cs_executor *executor = executor_of(self);
+    return cs_device_read(&executor->device, executor->plan.resident.progress, progress, sizeof *progress,
+                          error);
 }
 
 static bool forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error) {
@@ -73,8 +75,9 @@ static bool forward(cs_backend *self, const cs_input *samples, int count, cs_mod
         return cs_fail(error, "internal: the back end was not planned for this pass of %d samples", count);
     gpu->mode = mode;
     gpu->samples = count;
-    return cs_runner_upload(&gpu->runner, samples, count, error) &&
-           cs_runner_run(&gpu->runner, mode == CS_TRAIN ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE, false, error);
+    return cs_executor_upload(&gpu->executor, samples, count, error) &&
+           cs_executor_run(&gpu->executor, mode == CS_TRAIN ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE, false,
+                           error);
 }
 
 static bool backward(cs_backend *self, bool last_pass, cs_error *error) {
@@ -82,11 +85,12 @@ static bool backward(cs_backend *self, bool last_pass, cs_error *error) {
     if (gpu->mode != CS_TRAIN || gpu->samples == 0)
         return cs_fail(error, "internal: a backward pass without a training pass before it");
     gpu->samples = 0; // its buffers are used up
-    return settle_gradient(self, error) && cs_runner_run(&gpu->runner, CS_PHASE_BACKWARD, last_pass, error);
+    return settle_gradient(self, error) &&
+           cs_executor_run(&gpu->executor, CS_PHASE_BACKWARD, last_pass, error);
 }
 
 static bool reduce(cs_backend *self, cs_error *error) {
-    cs_links *links = &runner_of(self)->links;
+    cs_links *links = &executor_of(self)->links;
     // float16 must see the fresh gradient to know whether it overflowed.
     bool update_needs_it = !self->settings.gradient_lag || self->settings.dtype == CS_FLOAT16;
     return settle_gradient(self, error) && cs_links_finish_buckets(links, error) &&
@@ -97,8 +101,8 @@ static bool update(cs_backend *self, double learning_rate, int64_t samples, cs_e
     gpu_backend *gpu = (gpu_backend *)self;
     if (!self->settings.training || samples < 1 || samples > INT32_MAX)
         return cs_fail(error, "internal: an update of %lld training samples", (long long)samples);
-    const cs_device *device = &gpu->runner.device;
-    cs_update_state *state = gpu->runner.plan.resident.update_state;
+    const cs_device *device = &gpu->executor.device;
+    cs_update_state *state = gpu->executor.plan.resident.update_state;
     const float rate = (float)learning_rate;
     uint32_t rate_bits;
     memcpy(&rate_bits, &rate, sizeof rate);
@@ -106,40 +110,41 @@ static bool update(cs_backend *self, double learning_rate, int64_t samples, cs_e
     // A fill carries its value with it, so there is no host buffer to keep until the device has read it.
     return cs_device_fill(device, &state->rate, rate_bits, sizeof state->rate, error) &&
            cs_device_fill(device, &state->samples, (uint32_t)samples, sizeof state->samples, error) &&
-           cs_runner_run(&gpu->runner, CS_PHASE_UPDATE, false, error);
+           cs_executor_run(&gpu->executor, CS_PHASE_UPDATE, false, error);
 }
 
 static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
-    cs_runner *runner = runner_of(self);
+    cs_executor *executor = executor_of(self);
     cs_score taken;
-    if (!cs_device_read(&runner->device, runner->plan.resident.score, &taken, sizeof taken, error))
+    if (!cs_device_read(&executor->device, executor->plan.resident.score, &taken, sizeof taken, error))
         return false;
     cs_score_accumulate(score, &taken);
-    return cs_device_fill(&runner->device, runner->plan.resident.score, 0, sizeof taken, error);
+    return cs_device_fill(&executor->device, executor->plan.resident.score, 0, sizeof taken, error);
 }
 
 static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
     gpu_backend *gpu = (gpu_backend *)self;
     if (sample < 0 || sample >= gpu->samples)
         return cs_fail(error, "internal: the last pass had no sample %d", sample);
-    cs_launch launch = gpu->runner.plan.export_logits[gpu->mode];
+    cs_launch launch = gpu->executor.plan.export_logits[gpu->mode];
     cs_loss_arguments *loss = &launch.arguments.loss;
     loss->sample = sample;
-    return cs_device_launch(&gpu->runner.device, &launch, self->settings.dtype, error) &&
-           cs_device_read(&gpu->runner.device, loss->planes, logits,
+    return cs_device_launch(&gpu->executor.device, &launch, self->settings.dtype, error) &&
+           cs_device_read(&gpu->executor.device, loss->planes, logits,
                           loss->classes * loss->own_pixels * sizeof(float), error);
 }
 
 static bool finish(cs_backend *self, cs_error *error) {
-    return settle_gradient(self, error) && cs_device_wait(&runner_of(self)->device, CS_STREAM_COMPUTE, error);
+    return settle_gradient(self, error) &&
+           cs_device_wait(&executor_of(self)->device, CS_STREAM_COMPUTE, error);
 }
 
 static void print_plan(const cs_backend *self, FILE *out) {
-    cs_runner_print_plan(&((const gpu_backend *)self)->runner, self, out);
+    cs_executor_print_plan(&((const gpu_backend *)self)->executor, self, out);
 }
 
 static void destroy(cs_backend *self) {
-    cs_runner_free(runner_of(self));
+    cs_executor_free(executor_of(self));
     free(self);
 }
 
@@ -153,31 +158,32 @@ static bool resolve_dtype(cs_backend_settings *settings, const cs_device *device
 }
 
 static bool start_state(cs_backend *self, cs_error *error) {
-    cs_runner *runner = runner_of(self);
+    cs_executor *executor = executor_of(self);
     const float second_moment = cs_initial_second_moment(self->settings.optimizer.kind);
     uint32_t bits;
     memcpy(&bits, &second_moment, sizeof bits);
-    return cs_device_fill(&runner->device, runner->plan.resident.slots[CS_SLOT_SECOND_MOMENT], bits,
-                          cs_plan_slot_floats(&runner->plan, CS_SLOT_SECOND_MOMENT) * sizeof(float), error) &&
+    return cs_device_fill(&executor->device, executor->plan.resident.slots[CS_SLOT_SECOND_MOMENT], bits,
+                          cs_plan_slot_floats(&executor->plan, CS_SLOT_SECOND_MOMENT) * sizeof(float),
+                          error) &&
            write_progress(self, &(cs_optimizer_progress){0}, error);
 }
 
 static bool start(gpu_backend *gpu, cs_error *error) {
     cs_backend *self = &gpu->backend;
-    cs_runner *runner = &gpu->runner;
+    cs_executor *executor = &gpu->executor;
     cs_backend_settings *settings = &self->settings;
     if (settings->plan_only)
-        return resolve_dtype(settings, &runner->device, error) &&
-               cs_plan_make(&runner->plan, self->graph, settings, H100_MULTIPROCESSORS, error);
+        return resolve_dtype(settings, &executor->device, error) &&
+               cs_plan_make(&executor->plan, self->graph, settings, H100_MULTIPROCESSORS, error);
 
-    cs_links_start(&runner->links, self->graph, settings);
-    bool ok = cs_device_open(&runner->device, settings->world, error) &&
-              resolve_dtype(settings, &runner->device, error) &&
-              cs_plan_make(&runner->plan, self->graph, settings, runner->device.multiprocessors, error) &&
-              cs_runner_prepare(runner, error) && start_state(self, error) &&
-              cs_gpu_clock_start(&gpu->clock, &runner->device, error);
+    cs_links_start(&executor->links, self->graph, settings);
+    bool ok = cs_device_open(&executor->device, settings->world, error) &&
+              resolve_dtype(settings, &executor->device, error) &&
+              cs_plan_make(&executor->plan, self->graph, settings, executor->device.multiprocessors, error) &&
+              cs_executor_prepare(executor, error) && start_state(self, error) &&
+              cs_gpu_clock_start(&gpu->clock, &executor->device, error);
     self->clock = &gpu->clock.face;
-    return cs_links_connect(&runner->links, &runner->device, &runner->plan, ok, error);
+    return cs_links_connect(&executor->links, &executor->device, &executor->plan, ok, error);
 }
 
 cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_settings *settings,
@@ -204,11 +210,11 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
         destroy(self);
         return NULL;
     }
-    const cs_runner *runner = &gpu->runner;
-    self->pass_samples = runner->plan.samples;
-    self->device_bytes = runner->plan.bytes + runner->tuner.workspace_bytes;
-    self->host_bytes = CS_MAX(runner->device.pinned_bytes, 2 * runner->plan.upload.bytes);
-    cs_runner_describe(runner, self->description, sizeof self->description);
+    const cs_executor *executor = &gpu->executor;
+    self->pass_samples = executor->plan.samples;
+    self->device_bytes = executor->plan.bytes + executor->tuner.workspace_bytes;
+    self->host_bytes = CS_MAX(executor->device.pinned_bytes, 2 * executor->plan.upload.bytes);
+    cs_executor_describe(executor, self->description, sizeof self->description);
     return self;
 }
 

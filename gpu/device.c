@@ -186,6 +186,24 @@ bool cs_device_order(const cs_device *device, cs_stream earlier, cs_stream later
            CS_DRIVER(device, error, cuStreamWaitEvent, device->streams[later], event, 0);
 }
 
+// Relaxed, so that what a library or another thread does beside this stream cannot break the capture.
+bool cs_device_begin_graph(const cs_device *device, cs_error *error) {
+    return CS_DRIVER(device, error, cuStreamBeginCapture, device->streams[CS_STREAM_COMPUTE],
+                     CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+bool cs_device_end_graph(const cs_device *device, bool recorded, CUgraphExec *graph, cs_error *error) {
+    CUgraph captured = NULL;
+    CUresult ended = device->api.cuStreamEndCapture(device->streams[CS_STREAM_COMPUTE], &captured);
+    bool ok = recorded && cs_cuda_check(&device->api, ended, "cuStreamEndCapture", error) &&
+              CS_DRIVER(device, error, cuGraphInstantiateWithFlags, graph, captured, 0);
+    if (captured)
+        (void)device->api.cuGraphDestroy(captured);
+    if (!ok)
+        *graph = NULL;
+    return ok || cs_fail(error, "%s; try --no-graphs", error->message);
+}
+
 bool cs_device_wait(const cs_device *device, cs_stream stream, cs_error *error) {
     return CS_DRIVER(device, error, cuStreamSynchronize, device->streams[stream]);
 }

@@ -53,6 +53,11 @@ bool cs_device_fill(const cs_device *device, void *address, uint32_t word, size_
 bool cs_device_order(const cs_device *device, cs_stream earlier, cs_stream later, CUevent event,
                      cs_error *error);
 
+// Between these two, the compute stream's work is recorded and not run. `recorded` says whether all went
+// well in between; the capture ends either way. The caller destroys the graph.
+bool cs_device_begin_graph(const cs_device *device, cs_error *error);
+bool cs_device_end_graph(const cs_device *device, bool recorded, CUgraphExec *graph, cs_error *error);
+
 // These follow the compute stream's work, and wait.
 bool cs_device_write(const cs_device *device, void *address, const void *data, size_t bytes, cs_error *error);
 bool cs_device_read(const cs_device *device, const void *address, void *data, size_t bytes, cs_error *error);

@@ -30,8 +30,8 @@ typedef struct {
 } cs_engine_list;
 
 // Finds 1 to `wanted` engines, in the order of cuDNN's heuristics. They sum in float32 and, if
-// `deterministic`, repeat their bits and do not round float32 to TF32. Those without tensor cores, with a large workspace or with
-// run-time compilation come only where there are no others.
+// `deterministic`, repeat their bits and do not round float32 to TF32. Those without tensor cores, with a
+// large workspace or with run-time compilation come only where there are no others.
 bool cs_engines_find(const cs_cudnn *cudnn, const cs_convolution *shape, bool deterministic, int wanted,
                      cs_engine_list *found, cs_error *error);
 void cs_engine_free(const cs_cudnn *cudnn, cs_engine *engine);

@@ -33,7 +33,7 @@ libclimseg_a_SOURCES += \
 	gpu/plan/planner.c gpu/plan/planner.h \
 	gpu/plan/rows.c \
 	gpu/report.c gpu/report.h \
-	gpu/runner.c gpu/runner.h \
+	gpu/executor.c gpu/executor.h \
 	gpu/tuner.c gpu/tuner.h
 if HAVE_NCCL
 libclimseg_a_SOURCES += gpu/nccl_group.c
@@ -58,3 +58,18 @@ libclimseg_a_SOURCES += gpu/without_cuda.c
 endif
 
 include tests/gpu/local.mk
+
+dist_doc_DATA += doc/gpu.md
+EXTRA_DIST += gpu/bundle/compare.py gpu/bundle/pack.sh gpu/bundle/run.sh
+CLEANFILES += climseg-gpu.tar.xz
+gpu_bundled_programs = $(bin_PROGRAMS) tests/gpu/test_ranks tests/gpu/test_steps
+
+.PHONY: gpu-bundle
+if HAVE_CUDA
+gpu-bundle: $(gpu_bundled_programs) tests/gpu/standin/libcuda.so.1
+	$(AM_V_GEN)bash $(top_srcdir)/gpu/bundle/pack.sh $(top_srcdir) $(MPIEXEC) climseg-gpu.tar.xz \
+		$(gpu_bundled_programs)
+else
+gpu-bundle:
+	@echo 'this build has no GPU back end; configure it --with-cuda' >&2; exit 1
+endif

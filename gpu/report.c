@@ -10,22 +10,22 @@ static void describe_link(const cs_link *link, const char *cargo, char *text, si
         snprintf(text + length, size - length, ", %s by MPI through host memory (%s)", cargo, link->why_mpi);
 }
 
-void cs_runner_describe(const cs_runner *runner, char *text, size_t size) {
-    const cs_device *device = &runner->device;
+void cs_executor_describe(const cs_executor *executor, char *text, size_t size) {
+    const cs_device *device = &executor->device;
     if (!device->cudnn.handle) {
         snprintf(text, size, "cuda (planned only)");
         return;
     }
     size_t cudnn = device->cudnn.api.cudnnGetVersion();
     snprintf(text, size, "cuda (GPU %d, %s, cuDNN %zu.%zu%s)", device->ordinal, device->name, cudnn / 10000,
-             cudnn % 10000 / 100, runner->plan.settings.no_graphs ? ", no graphs" : "");
-    describe_link(&runner->links.gradient, "gradients", text, size);
-    describe_link(&runner->links.bands, "halos", text, size);
+             cudnn % 10000 / 100, executor->plan.settings.no_graphs ? ", no graphs" : "");
+    describe_link(&executor->links.gradient, "gradients", text, size);
+    describe_link(&executor->links.bands, "halos", text, size);
 }
 
 // Of one step of training, or one pass of evaluation.
-static void print_steps(const cs_runner *runner, int op, FILE *out) {
-    const cs_plan *plan = &runner->plan;
+static void print_steps(const cs_executor *executor, int op, FILE *out) {
+    const cs_plan *plan = &executor->plan;
     const int first = plan->first_step[plan->settings.training ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE];
     int kernels = 0, convolutions = 0, on_tensor_cores = 0;
     for (int index = first; index < plan->step_count; index++) {
@@ -34,18 +34,19 @@ static void print_steps(const cs_runner *runner, int op, FILE *out) {
         if (step->op != op || step->kind != CS_STEP_CONVOLUTION)
             continue;
         convolutions++;
-        if (runner->tuner.plan)
-            on_tensor_cores += runner->tuner.choices[runner->tuner.choice_of_step[index]].engine.tensor_cores;
+        if (executor->tuner.plan)
+            on_tensor_cores +=
+                executor->tuner.choices[executor->tuner.choice_of_step[index]].engine.tensor_cores;
     }
     fprintf(out, "%d own kernels", kernels);
     if (convolutions)
         fprintf(out, ", %d of cuDNN", convolutions);
-    if (convolutions && runner->tuner.plan)
+    if (convolutions && executor->tuner.plan)
         fprintf(out, " (%d on tensor cores)", on_tensor_cores);
     fputc('\n', out);
 }
 
-void cs_runner_print_plan(const cs_runner *runner, const cs_backend *backend, FILE *out) {
+void cs_executor_print_plan(const cs_executor *executor, const cs_backend *backend, FILE *out) {
     const cs_graph *graph = backend->graph;
     fprintf(out, "%-24s %13s %14s  %s\n", "operation", "grid", "channels", "algorithm");
     for (int index = 0; index < graph->op_count; index++) {
@@ -56,9 +57,9 @@ void cs_runner_print_plan(const cs_runner *runner, const cs_backend *backend, FI
         const cs_map *last = &graph->maps[op->stack[entries - 1]];
         fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  ", op->name, last->rows, last->width, channels[0],
                 channels[op->outputs > 0]);
-        print_steps(runner, index, out);
+        print_steps(executor, index, out);
     }
     fprintf(out, "Planned memory: %.1f MiB a GPU%s, and %.1f MiB pinned on the host\n",
-            (double)backend->device_bytes / 0x1p20, runner->tuner.plan ? "" : " before cuDNN's workspace",
+            (double)backend->device_bytes / 0x1p20, executor->tuner.plan ? "" : " before cuDNN's workspace",
             (double)backend->host_bytes / 0x1p20);
 }

@@ -2,10 +2,10 @@
 #ifndef CS_GPU_REPORT_H
 #define CS_GPU_REPORT_H
 
-#include "gpu/runner.h"
+#include "gpu/executor.h"
 
-// Both also take a runner that has only its plan.
-void cs_runner_describe(const cs_runner *runner, char *text, size_t size);
-void cs_runner_print_plan(const cs_runner *runner, const cs_backend *backend, FILE *out);
+// Both also take an executor that has only its plan.
+void cs_executor_describe(const cs_executor *executor, char *text, size_t size);
+void cs_executor_print_plan(const cs_executor *executor, const cs_backend *backend, FILE *out);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum {
     TIMED_FROM_PIXELS = 64 * 64, // below it a step is too short to repay the timing
-    TIMED_ROUNDS = 2,
+    TIMED_ROUNDS = 3, // the first also uploads the graph
     RUNS_A_ROUND = 3,
 };
 
@@ -42,31 +42,47 @@ static bool bind_step(const cs_tuner *tuner, const cs_step *step, cudnnBackendDe
                           binding, error);
 }
 
-static bool time_round(const cs_tuner *tuner, const cs_engine *engine, cudnnBackendDescriptor_t binding,
-                       float *milliseconds, cs_error *error) {
-    const cs_device *device = tuner->device;
-    CUstream stream = device->streams[CS_STREAM_COMPUTE];
-    bool ok = CS_DRIVER(device, error, cuEventRecord, tuner->start, stream);
+static bool queue_round(const cs_tuner *tuner, const cs_engine *engine, cudnnBackendDescriptor_t binding,
+                        cs_error *error) {
+    bool ok = true;
     for (int run = 0; ok && run < RUNS_A_ROUND; run++)
         ok = execute(tuner, engine, binding, error);
-    return ok && CS_DRIVER(device, error, cuEventRecord, tuner->stop, stream) &&
-           CS_DRIVER(device, error, cuEventSynchronize, tuner->stop) &&
-           CS_DRIVER(device, error, elapsed_time, milliseconds, tuner->start, tuner->stop);
+    return ok;
 }
 
-// Gives the engine's best time, or 0 if nothing is timed.
-static bool try_out(cs_tuner *tuner, const cs_step *step, const cs_engine *engine, float *best,
+// Through a graph, as in a step: most convolutions take less time to run than to launch.
+static bool time_engine(const cs_tuner *tuner, const cs_engine *engine, cudnnBackendDescriptor_t binding,
+                        float *best, cs_error *error) {
+    const cs_device *device = tuner->device;
+    CUstream stream = device->streams[CS_STREAM_COMPUTE];
+    CUgraphExec graph = NULL;
+    bool ok = tuner->plan->settings.no_graphs ||
+              (cs_device_begin_graph(device, error) &&
+               cs_device_end_graph(device, queue_round(tuner, engine, binding, error), &graph, error));
+    *best = INFINITY;
+    for (int round = 0; ok && round < TIMED_ROUNDS; round++) {
+        float milliseconds = INFINITY;
+        ok = CS_DRIVER(device, error, cuEventRecord, tuner->start, stream) &&
+             (graph ? CS_DRIVER(device, error, cuGraphLaunch, graph, stream)
+                    : queue_round(tuner, engine, binding, error)) &&
+             CS_DRIVER(device, error, cuEventRecord, tuner->stop, stream) &&
+             CS_DRIVER(device, error, cuEventSynchronize, tuner->stop) &&
+             CS_DRIVER(device, error, elapsed_time, &milliseconds, tuner->start, tuner->stop);
+        *best = CS_MIN(*best, milliseconds);
+    }
+    if (graph)
+        (void)device->api.cuGraphExecDestroy(graph);
+    return ok;
+}
+
+// Leaves `milliseconds` alone if nothing is timed.
+static bool try_out(cs_tuner *tuner, const cs_step *step, const cs_engine *engine, float *milliseconds,
                     cs_error *error) {
     cudnnBackendDescriptor_t binding = NULL;
     bool ok = (engine->workspace_bytes <= tuner->workspace_bytes ||
                resize_workspace(tuner, engine->workspace_bytes, error)) &&
-              bind_step(tuner, step, &binding, error) && execute(tuner, engine, binding, error);
-    *best = tuner->timed ? INFINITY : 0;
-    for (int round = 0; ok && tuner->timed && round < TIMED_ROUNDS; round++) {
-        float milliseconds = 0;
-        ok = time_round(tuner, engine, binding, &milliseconds, error);
-        *best = CS_MIN(*best, milliseconds);
-    }
+              bind_step(tuner, step, &binding, error) && execute(tuner, engine, binding, error) &&
+              (!tuner->timed || time_engine(tuner, engine, binding, milliseconds, error));
     ok = cs_device_wait(tuner->device, CS_STREAM_COMPUTE, error) && ok;
     cs_descriptor_free(&tuner->device->cudnn, &binding);
     return ok;
@@ -81,10 +97,11 @@ static bool choose_engine(cs_tuner *tuner, const cs_step *step, cs_engine *chose
         return false;
     int fastest = CS_NONE;
     float shortest = INFINITY;
+    cs_error refusal = {0};
     for (int i = 0; i < list.count && (tuner->timed || fastest == CS_NONE); i++) {
-        float milliseconds;
+        float milliseconds = 0;
         // A later engine must win by more than the noise: cuDNN's own order knows something too.
-        if (try_out(tuner, step, &list.engines[i], &milliseconds, error) && milliseconds < 0.97F * shortest) {
+        if (try_out(tuner, step, &list.engines[i], &milliseconds, &refusal) && milliseconds < 0.97F * shortest) {
             fastest = i;
             shortest = milliseconds;
         }
@@ -94,7 +111,7 @@ static bool choose_engine(cs_tuner *tuner, const cs_step *step, cs_engine *chose
             *chosen = list.engines[i];
         else
             cs_engine_free(cudnn, &list.engines[i]);
-    return fastest != CS_NONE;
+    return fastest != CS_NONE || cs_fail(error, "%s", refusal.message);
 }
 
 static bool choose_for_step(cs_tuner *tuner, int index, cs_error *error) {

@@ -89,6 +89,7 @@ AC_DEFUN([CLIMSEG_CUDA], [
         cuda_version=$("$NVCC" --version | sed -n 's/.*release \(@<:@0-9.@:>@*\).*/\1/p')
         cuda_summary="$cuda_version in $cuda_prefix, $cuda_code_summary"
         AC_DEFINE([HAVE_CUDA], [1], [Define to 1 if the GPU back end is built.])
+        AC_DEFINE_UNQUOTED([CUDA_ARCHS], ["$CUDA_ARCHS"], [The chips that were asked for, if any.])
         AC_DEFINE_UNQUOTED([CS_CUDNN_FOLDER], ["$cuda_cudnn_libraries"], [Where to look for cuDNN last.])
         AS_IF([test -n "$cuda_nccl"], [
             cuda_summary="$cuda_summary; cuDNN and NCCL"

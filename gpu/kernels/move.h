@@ -40,6 +40,7 @@ CS_DEVICE void cs_gather(const cs_view *source, const cs_piece *piece, cs_vector
         if (piece->columns[pixel] >= piece->width)
             continue;
         int column = cs_view_column(&view, piece->columns[pixel], piece->width);
+        CS_NO_UNROLL
         for (column += piece->width; column < view.columns; column += piece->width)
             cs_add(&values[pixel], cs_load(view.data, row + (size_t)column * view.channels, dtype));
     }
@@ -56,6 +57,7 @@ CS_DEVICE void cs_scatter(const cs_view *target, const cs_piece *piece, const cs
             continue;
         int column = cs_view_column(&view, piece->columns[pixel], piece->width);
         cs_put(view.data, row + (size_t)column * view.channels, stored[pixel], dtype);
+        CS_NO_UNROLL
         for (column += piece->width; column < view.columns; column += piece->width)
             cs_put(view.data, row + (size_t)column * view.channels,
                    view.wraps ? stored[pixel] : cs_stored_zeros(), dtype);
@@ -190,6 +192,7 @@ CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piec
     CS_EACH_PIXEL(pixel) {
         values[pixel] = cs_vector_of(0);
     }
+    CS_NO_UNROLL
     for (int source = 0; source < move->source_count; source++)
         cs_gather(&move->sources[source], piece, values, dtype);
 
@@ -212,6 +215,7 @@ CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piec
     CS_EACH_PIXEL(pixel) {
         stored[pixel] = cs_pack(values[pixel], dtype);
     }
+    CS_NO_UNROLL
     for (int target = 0; target < move->target_count; target++)
         cs_scatter(&move->targets[target], piece, stored, dtype);
 }
@@ -223,6 +227,7 @@ CS_DEVICE void cs_move_rows(const cs_move_arguments *move, cs_block block, int c
     mover->scale = cs_per_channel(move->scale, 1, channel, move->channels);
     mover->shift = cs_per_channel(move->shift, 0, channel, move->channels);
     mover->slope = cs_per_channel(move->slope, 0, channel, move->channels);
+    CS_NO_UNROLL
     for (int stretch = block.x; stretch < tiling.stretches; stretch += block.count) {
         int line = stretch / tiling.stretches_a_row;
         cs_piece piece = {line / move->rows, move->first_row + line % move->rows, channel, move->width, {0}};

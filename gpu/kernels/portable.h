@@ -22,6 +22,7 @@ typedef struct {
 #define CS_DEVICE static __device__ __forceinline__
 #define CS_SHARED __shared__
 #define CS_UNROLL _Pragma("unroll")
+#define CS_NO_UNROLL _Pragma("unroll 1")
 #define CS_EACH_THREAD(thread) for (int thread = threadIdx.x, once = 1; once; once = 0, __syncthreads())
 #define CS_ATOMIC_COUNT(counter) atomicAdd(counter, 1U)
 #define CS_ATOMIC_ADD(int64, amount) atomicAdd((unsigned long long *)(int64), (unsigned long long)(amount))
@@ -41,6 +42,7 @@ CS_DEVICE uint16_t cs_narrow(float value, cs_dtype dtype) {
 #define CS_DEVICE static inline
 #define CS_SHARED
 #define CS_UNROLL
+#define CS_NO_UNROLL
 // In a scrambled order, so that a thread which counts on another's work gets a wrong result.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define CS_EACH_THREAD(thread)                                                                               \

@@ -1,3 +1,12 @@
+gpu_test_scripts = \
+	tests/gpu/on_gpu.sh \
+	tests/gpu/programs.sh \
+	tests/gpu/protocol.sh \
+	tests/gpu/ranks.sh \
+	tests/gpu/refusals.sh \
+	tests/gpu/steps.sh
+EXTRA_DIST += $(gpu_test_scripts) tests/gpu/no_gpu.sh tests/gpu/standin.sh
+
 if HAVE_CUDA
 # NVIDIA's three libraries, imitated on the host under their own names.
 check_PROGRAMS += tests/gpu/standin/libcuda.so.1
@@ -16,15 +25,18 @@ tests_gpu_standin_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC -fno-semantic-interpo
 tests_gpu_standin_libcuda_so_1_LDFLAGS = -shared -Wl,--as-needed
 tests_gpu_standin_libcuda_so_1_LDADD = $(DEPENDENCY_LIBS)
 
-gpu_test_programs = tests/gpu/test_engines tests/gpu/test_protocol tests/gpu/test_ranks tests/gpu/test_steps
-check_PROGRAMS += $(gpu_test_programs)
+check_PROGRAMS += tests/gpu/test_engines tests/gpu/test_image tests/gpu/test_protocol tests/gpu/test_ranks \
+	tests/gpu/test_steps
 gpu_training_sources = tests/gpu/training.c tests/gpu/training.h
 tests_gpu_test_engines_LDADD = $(UNIT_TEST_LIBS)
+tests_gpu_test_image_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_protocol_SOURCES = tests/gpu/test_protocol.c $(gpu_training_sources)
 tests_gpu_test_protocol_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_ranks_SOURCES = tests/gpu/test_ranks.c $(gpu_training_sources)
 tests_gpu_test_steps_SOURCES = tests/gpu/test_steps.c $(gpu_training_sources)
 tests_gpu_test_steps_LDADD = $(UNIT_TEST_LIBS)
 
-TESTS += tests/gpu/test_engines
+TESTS += $(gpu_test_scripts) tests/gpu/test_engines tests/gpu/test_image
 endif
+
+TESTS += tests/gpu/no_gpu.sh

@@ -1,4 +1,5 @@
 // What nvcc put into the programs: each kernel as machine code for sm_80 and sm_90, and PTX for later chips.
+#include "config.h"
 #include "gpu/kernels/arguments.h"
 #include "tests/infra/unit_test.h"
 

@@ -1,6 +1,6 @@
 // A plan on a GPU: its memory, its engines, and its phases as CUDA graphs.
-#ifndef CS_GPU_RUNNER_H
-#define CS_GPU_RUNNER_H
+#ifndef CS_GPU_EXECUTOR_H
+#define CS_GPU_EXECUTOR_H
 
 #include "gpu/links.h"
 #include "gpu/tuner.h"
@@ -16,17 +16,17 @@ typedef struct {
     char *pinned[2];
     CUevent uploaded[2], upload_read;
     int next_pinned;
-} cs_runner;
+} cs_executor;
 
-// Takes an open device and a made plan, in a runner that is otherwise zero. Not collective; the links are
+// Takes an open device and a made plan, in an executor that is otherwise zero. Not collective; the links are
 // connected afterwards. Freeing is safe at any stage.
-bool cs_runner_prepare(cs_runner *runner, cs_error *error);
-void cs_runner_free(cs_runner *runner);
+bool cs_executor_prepare(cs_executor *executor, cs_error *error);
+void cs_executor_free(cs_executor *executor);
 
 // Queues a pass's samples. It waits only if the GPU is two passes behind.
-bool cs_runner_upload(cs_runner *runner, const cs_input *samples, int count, cs_error *error);
+bool cs_executor_upload(cs_executor *executor, const cs_input *samples, int count, cs_error *error);
 
 // Queues a phase. Its finished buckets leave only if `send_buckets`.
-bool cs_runner_run(cs_runner *runner, cs_phase phase, bool send_buckets, cs_error *error);
+bool cs_executor_run(cs_executor *executor, cs_phase phase, bool send_buckets, cs_error *error);
 
 #endif

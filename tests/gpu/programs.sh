@@ -1,0 +1,44 @@
+#!/bin/bash
+# The programs themselves train, resume, evaluate and predict on the GPU back end.
+# shellcheck source=tests/gpu/standin.sh
+. "$CLIMSEG_SOURCE/tests/gpu/standin.sh"
+need_command h5diff jq
+
+ok climseg-data synth --output data --samples 10 --grid 16 24
+train=(climseg-train "${TINY[@]}" --datadir data --epochs 2 --images 1)
+
+ok "${train[@]}" --output plain
+expect_stdout '^Backend: cuda \(GPU 0, host stand-in 0, cuDNN .*there is a GPU'
+expect_stdout '^Precision: bfloat16'
+expect_in_file plain/time_logger_output/0 ',Backward,'
+STANDIN_CAPABILITY=75 ok "${train[@]}" --output old --steps 1
+expect_stdout '^Precision: float16'
+
+# The loss scale and the waiting gradient are part of a checkpoint.
+exact=(--deterministic --dtype float16 --gradient-lag 1 --use-batchnorm)
+ok "${train[@]}" "${exact[@]}" --output unbroken
+ok "${train[@]}" "${exact[@]}" --output resumed --steps 5
+ok "${train[@]}" "${exact[@]}" --output resumed --no-graphs
+expect_stdout 'resuming from checkpoint'
+ok h5diff unbroken/model.h5 resumed/model.h5 /weights
+
+score=(climseg-eval --model plain/model.h5 --datadir data)
+ok "${score[@]}" --backend reference --json expected.json
+ok_ranks 2 "${score[@]}" --backend cuda --dtype float32 --spatial-partitions 2 --json scored.json
+ok jq --slurp 'map(.confusion | flatten) | transpose | map(.[0] - .[1] | fabs) | add' expected.json scored.json
+expect_number "$(cat "$STDOUT")" '<=' 38 # TF32 may turn near ties: half a percent of the pixels
+ok climseg-predict --backend cuda --model plain/model.h5 --datadir data --output masks
+expect_equal "$(find masks -name '*.mask.nc' | wc -l)" 10
+
+# A plan needs no GPU.
+CUDA_VISIBLE_DEVICES='' ok climseg-train --backend cuda --dry-run --benchmark --preset deep
+expect_stdout '^Planned memory: [0-9.]+ MiB a GPU'
+
+need_nccl
+two=("${train[@]}" --steps 2 --resume never)
+# Slurm's --gpus-per-task shows each task one GPU, as number 0.
+ok_ranks 1 env CUDA_VISIBLE_DEVICES=3 "${two[@]}" --output bound : \
+    -n 1 env CUDA_VISIBLE_DEVICES=2 "${two[@]}" --output bound
+expect_stdout '^Backend: cuda \(GPU 0, host stand-in 3, .*gradients by NCCL'
+CUDA_VISIBLE_DEVICES=0,1 CLIMSEG_NCCL=0 ok_ranks 2 "${two[@]}" --output staged
+expect_stdout 'gradients by MPI through host memory \(CLIMSEG_NCCL=0\)'

@@ -1,0 +1,31 @@
+#!/bin/bash
+# A GPU that cannot do the job ends every rank with one message.
+# shellcheck source=tests/gpu/standin.sh
+. "$CLIMSEG_SOURCE/tests/gpu/standin.sh"
+
+bench=(climseg-train --benchmark "${TINY[@]}" --grid 8 12 --steps 1 --warmup-steps 1)
+
+STANDIN_DRIVER=11080 run "${bench[@]}" --backend cuda
+expect_error 1 'driver is too old' 'CUDA 11\.8' 'update the driver'
+STANDIN_DRIVER=11080 run_ranks 2 "${bench[@]}"
+expect_error 1 'was given GPUs' 'driver is too old'
+STANDIN_CAPABILITY=61 run "${bench[@]}"
+expect_error 1 'kernels do not load' 'CUDA_ARCHS=61'
+STANDIN_CAPABILITY=75 run "${bench[@]}" --dtype bfloat16
+expect_error 2 '--dtype bfloat16' 'float16'
+STANDIN_MEMORY_MIB=64 run "${bench[@]}" --grid 1000 1000
+expect_error 1 'needs [0-9.]+ GiB of GPU memory, but only 0\.06' '--spatial-partitions'
+
+ok climseg-data synth --output data --samples 10 --grid 16 24
+train=(climseg-train --backend cuda "${TINY[@]}" --datadir data --epochs 1)
+
+STANDIN_WRONG=1 run "${train[@]}" --output wrong
+expect_error 1 'self-check' 'computes wrongly'
+expect_no_file wrong/model.h5
+
+# One rank's trouble is everybody's.
+run_ranks 1 "${train[@]}" --output small : -n 1 env STANDIN_MEMORY_MIB=0 "${train[@]}" --output small
+expect_error 1 'GPU memory'
+need_nccl
+CUDA_VISIBLE_DEVICES=0,1 STANDIN_BROKEN_NCCL_RANK=1 run_ranks 2 "${train[@]}" --output broken
+expect_error 1 'ncclCommInitRank failed' 'CLIMSEG_NCCL=0'
