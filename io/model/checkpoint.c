@@ -77,18 +77,20 @@ static bool write_position(hid_t file, const cs_checkpoint *checkpoint) {
                           (int64_t[]){checkpoint->ranks, checkpoint->rank_values}, checkpoint->rank_state));
 }
 
+bool cs_checkpoint_write_into(const cs_checkpoint *checkpoint, hid_t file) {
+    cs_graph layout = {0};
+    bool ok = cs_tensors_layout(&layout, &checkpoint->model.info.network, &(cs_error){0}) &&
+              cs_model_write_into(&checkpoint->model, file) && write_position(file, checkpoint);
+    for (int kind = 0; ok && kind < CS_STATE_KINDS; kind++)
+        ok = !checkpoint->state[kind] || cs_tensors_write(file, state_groups[kind], &layout,
+                                                          CS_TRAINABLE_TENSORS, checkpoint->state[kind]);
+    cs_graph_free(&layout);
+    return ok;
+}
+
 bool cs_checkpoint_write(const cs_checkpoint *checkpoint, const char *path, cs_error *error) {
     hid_t file = cs_hdf5_create_in_memory(error);
-    if (file < 0)
-        return false;
-    cs_graph layout = {0};
-    bool filled = cs_tensors_layout(&layout, &checkpoint->model.info.network, error) &&
-                  cs_model_write_into(&checkpoint->model, file) && write_position(file, checkpoint);
-    for (int kind = 0; filled && kind < CS_STATE_KINDS; kind++)
-        filled = !checkpoint->state[kind] || cs_tensors_write(file, state_groups[kind], &layout,
-                                                              CS_TRAINABLE_TENSORS, checkpoint->state[kind]);
-    cs_graph_free(&layout);
-    return cs_seal_save(file, filled, path, error);
+    return file >= 0 && cs_seal_save(file, cs_checkpoint_write_into(checkpoint, file), path, error);
 }
 
 static bool unusable(const char *what, cs_error *error) {

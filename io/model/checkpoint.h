@@ -50,7 +50,8 @@ bool cs_checkpoint_write(const cs_checkpoint *checkpoint, const char *path, cs_e
 bool cs_checkpoint_read(cs_checkpoint *checkpoint, const char *path, cs_error *error);
 void cs_checkpoint_free(cs_checkpoint *checkpoint);
 
-// Reading in an open file. The error does not name it.
+// The same two in an open file. The error does not name it.
+bool cs_checkpoint_write_into(const cs_checkpoint *checkpoint, hid_t file);
 bool cs_checkpoint_read_from(cs_checkpoint *checkpoint, hid_t file, cs_error *error);
 
 #endif

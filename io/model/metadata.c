@@ -209,8 +209,7 @@ bool cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
     return check_format(file, error) && read_network(file, &info->network, error) &&
            read_channels(file, info->network.channels, &info->data, error) &&
            read_range(file, info->network.channels, &info->data.range, error) &&
-           read_grid(file, info, error) &&
-           read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
+           read_grid(file, info, error) && read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
            read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
            read_count(file, "epochs", &info->epochs, error);
 }

@@ -104,8 +104,8 @@ static const cs_option augmentation_options[] = {
     {0}};
 
 static const cs_option length_options[] = {
-    {"epochs", FIELD(epochs), .fallback = "150", CS_RANGE(1, 1e9), .help = "Passes over the training set."},
-    {"steps", FIELD(steps), COUNT_FROM(1),
+    {"epochs", FIELD(epochs), .fallback = "150", CS_RANGE(0, 1e9), .help = "Passes over the training set."},
+    {"steps", FIELD(steps), COUNT_FROM(0),
      .help = "Checkpoint and stop at this global step. With --benchmark, the timed steps (10)."},
     {"steps-per-epoch", FIELD(steps_per_epoch), COUNT_FROM(1), .help = "End each epoch after so many steps."},
     {"batch", FIELD(batch), .fallback = "1", CS_RANGE(1, 65536), .help = "Samples of each rank in a step."},

@@ -147,16 +147,34 @@ static void release(benchmark *self) {
     self->inputs = NULL;
 }
 
-static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *error) {
+static bool create_runner(benchmark *self, cs_mode mode, bool plan_only, cs_error *error) {
     const cs_session *session = self->session;
     cs_backend_settings settings = cs_train_backend_settings(self->settings, session->job->world);
     settings.training = mode == CS_TRAIN;
+    settings.plan_only = plan_only;
     int height, width;
     cs_session_grid(session, &height, &width);
     release(self);
+    return cs_runner_create(&self->runner, &session->team, &self->settings->network, height, width, settings,
+                            error);
+}
+
+// Finds out before the timing of prediction that training will not fit.
+static bool check_memory(benchmark *self, cs_error *error) {
+    const cs_world *world = self->session->job->world;
+    return create_runner(self, CS_TRAIN, true, error) &&
+           cs_world_agree(world,
+                          cs_memory_fits((double)self->runner.backend->host_bytes, world->node_size,
+                                         "training this network on this --grid",
+                                         "choose a smaller one, or --spatial-partitions over more nodes",
+                                         error),
+                          error);
+}
+
+static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *error) {
+    const cs_session *session = self->session;
     cs_region region = cs_region_begin(session->team.observer, CS_REGION_INIT_MODEL, 0, NULL);
-    bool ok = cs_runner_create(&self->runner, &session->team, &self->settings->network, height, width,
-                               settings, error);
+    bool ok = create_runner(self, mode, false, error);
     if (ok)
         fill_randomly(self);
     cs_region_end(&region);
@@ -235,8 +253,8 @@ static bool prepare_output(const cs_train_settings *settings, cs_claim **claim, 
 bool cs_benchmark(const cs_session *session, cs_error *error) {
     const cs_train_settings *settings = session->settings;
     const cs_world *world = session->job->world;
-    if (settings->steps > MOST_STEPS)
-        return cs_fail_usage(error, "--benchmark takes at most %d --steps; give fewer", MOST_STEPS);
+    if (settings->last_step == 0 || settings->steps > MOST_STEPS)
+        return cs_fail_usage(error, "--benchmark times from 1 to %d --steps; choose among those", MOST_STEPS);
     benchmark self = {.session = session,
                       .settings = settings,
                       .journal.speaks = world->rank == 0,
@@ -247,7 +265,8 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
     bool ok =
         cs_world_agree(world, world->rank != 0 || prepare_output(settings, &claim, error), error) &&
         (!settings->monitor.timeline || cs_monitor_open(session->monitor, settings->output, true, error)) &&
-        measure(&self, CS_EVALUATE, &predict, error) && measure(&self, CS_TRAIN, &train, error);
+        check_memory(&self, error) && measure(&self, CS_EVALUATE, &predict, error) &&
+        measure(&self, CS_TRAIN, &train, error);
     if (ok) {
         double samples = (double)((settings->warmup_steps + self.steps) * group_samples(&self, CS_TRAIN)) /
                          session->team.parts;

@@ -128,8 +128,10 @@ static bool take(cs_claim *claim, const char *path, const char *folder, const ch
 }
 
 cs_claim *cs_claim_take(const char *folder, const char *option, cs_error *error) {
-    if (!cs_make_writable_folder(folder, error))
+    if (!cs_make_writable_folder(folder, error)) {
+        cs_error_prefix(error, "--%s %s", option, folder);
         return NULL;
+    }
     cs_claim *claim = cs_alloc(1, sizeof *claim);
     if (gethostname(claim->host, HOST_SIZE) != 0)
         strcpy(claim->host, "unknown");

@@ -66,25 +66,40 @@ static double bytes_a_rank(const question *asked, const plan *planned) {
     const cs_train_settings *settings = asked->session->settings;
     const cs_map *input = &planned->graph.maps[planned->graph.input];
     double sample = (double)input->own_rows * input->width * (input->channels * (double)sizeof(float) + 1);
-    double sets = 2, samples = sets * (backend->pass_samples + 2.0 * settings->read_threads + 1);
+    // Training and validation each hold a pass, and read the next or one sample a thread ahead.
+    double samples =
+        2.0 * (backend->pass_samples + CS_MAX(backend->pass_samples, settings->read_threads + 1));
     double weight_copies = 2 + (settings->average_decay > 0);
     return (double)backend->host_bytes + samples * sample +
            weight_copies * (double)planned->graph.parameter_count * sizeof(float);
 }
 
+// 0 for a split that is too fine.
+static double bytes_with(const question *asked, int parts) {
+    plan planned;
+    double bytes = make_plan(asked, parts, &planned, &(cs_error){0}) ? bytes_a_rank(asked, &planned) : 0;
+    free_plan(&planned);
+    return bytes;
+}
+
 // Where no split fits, `*parts` and `*bytes` are those of the finest.
 static bool smallest_fit(const question *asked, double limit, int *parts, double *bytes) {
-    for (int next = 1;; next++) {
-        plan planned;
-        bool possible = make_plan(asked, next, &planned, &(cs_error){0});
-        if (possible) {
-            *parts = next;
-            *bytes = bytes_a_rank(asked, &planned);
-        }
-        free_plan(&planned);
-        if (!possible || *bytes <= limit)
-            return possible;
+    int too_few = 0, enough = 1;
+    while (bytes_with(asked, enough) > limit) {
+        too_few = enough;
+        enough *= 2;
     }
+    while (enough - too_few > 1) {
+        int middle = (too_few + enough) / 2;
+        if (bytes_with(asked, middle) > limit)
+            too_few = middle;
+        else
+            enough = middle;
+    }
+    bool fits = bytes_with(asked, enough) > 0;
+    *parts = fits ? enough : too_few;
+    *bytes = bytes_with(asked, *parts);
+    return fits;
 }
 
 static void print_fit(const question *asked, bool on_device) {

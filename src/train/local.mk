@@ -1,4 +1,5 @@
 include io/model/local.mk
+include tests/train/local.mk
 
 libclimseg_a_SOURCES += \
 	src/train/augment.c src/train/augment.h \

@@ -61,8 +61,7 @@ static bool read_epoch(reading *self, int64_t epoch, cs_error *error) {
     int64_t steps = cs_sampler_steps(&feed->sampler), samples = 0;
     if (settings->steps_per_epoch > 0)
         steps = CS_MIN(steps, settings->steps_per_epoch);
-    if (settings->steps > 0)
-        steps = CS_MIN(steps, settings->steps - self->step);
+    steps = CS_MIN(steps, settings->last_step - self->step);
 
     double started = cs_now();
     feed->bytes = 0;
@@ -94,8 +93,7 @@ static bool read_epochs(reading *self, cs_error *error) {
     int64_t each = cs_sampler_steps(&self->data.training.sampler);
     int64_t total =
         settings->epochs * (settings->steps_per_epoch ? CS_MIN(each, settings->steps_per_epoch) : each);
-    if (settings->steps > 0)
-        total = CS_MIN(total, settings->steps);
+    total = CS_MIN(total, settings->last_step);
     self->journal.progress = cs_progress_start(self->journal.speaks, "Reading", 0, total);
     cs_region loop = cs_region_begin(observer, CS_REGION_TRAINING_LOOP, 0, NULL);
     bool ok = true;

@@ -19,7 +19,7 @@ bool cs_runner_create(cs_runner *runner, const cs_team *team, const cs_network *
     settings.band_comm = team->band_comm;
     cs_backend *backend = runner->backend = cs_backend_create(graph, &settings, error);
     ok = backend != NULL;
-    if (ok && settings.training && backend->settings.kind == CS_BACKEND_CUDA)
+    if (ok && settings.training && !settings.plan_only && backend->settings.kind == CS_BACKEND_CUDA)
         ok = cs_self_check(cs_backend_create, &backend->settings, true, NULL, error);
     return cs_world_agree(team->world, ok, error);
 }

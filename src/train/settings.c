@@ -152,15 +152,13 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
                              "grid; to train on parts of it, use --crop");
     if (self->fit_memory > 0 && !self->dry_run)
         return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
-    if (self->normalize == CS_NORMALIZE_RUNNING && self->partitions > 1)
-        return cs_fail_usage(error, "--normalize running would scale each band of --spatial-partitions "
-                                    "differently; use --normalize fixed");
     if (self->checkpoint && self->resume == CS_RESUME_NEVER)
         return cs_fail_usage(error, "--chkpt resumes a run, which --resume never forbids; leave out one");
     return true;
 }
 
 bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *options, cs_error *error) {
+    settings->last_step = cs_options_given(options, &settings->steps) ? settings->steps : INT64_MAX;
     settings->max_files = CS_MAX(settings->max_files, 0);
     return resolve_network(settings, options, error) && resolve_frequencies(settings, error) &&
            resolve_optimizer(settings, error) && resolve_augmentation(settings, error) &&

@@ -69,6 +69,7 @@ typedef struct {
 
     // From cs_train_settings_resolve.
     cs_channels channels;
+    int64_t last_step; // --steps, or INT64_MAX
     bool roll, mirror, count_frequencies;
     double frequencies[CS_MAX_CLASSES];
     char optimizer_text[32];

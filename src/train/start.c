@@ -228,6 +228,19 @@ static bool open_records(cs_run *run, const origin *from, cs_error *error) {
     return true;
 }
 
+// A run that goes on in another folder must get a best.h5 there too.
+static void forget_absent_best(cs_run *run) {
+    char *path = cs_path_join(run->settings->output, "best.h5");
+    bool absent = run->position.best_epoch > 0 && run->world->rank == 0 && !cs_is_file(path);
+    cs_broadcast(&absent, sizeof absent, 0, run->world->comm);
+    if (absent) {
+        cs_journal_say(&run->journal, "Best model: sought anew, since there is no %s\n", path);
+        run->position.best_epoch = 0;
+        run->position.best_iou = 0;
+    }
+    free(path);
+}
+
 // On rank 0.
 static void announce(cs_run *run, const origin *from) {
     cs_journal *journal = &run->journal;
@@ -262,6 +275,8 @@ bool cs_run_start(cs_run *run, cs_monitor *monitor, cs_error *error) {
          cs_monitor_open(monitor, run->settings->output, from->resumed, error);
     if (ok && world->rank == 0)
         announce(run, from);
+    if (ok)
+        forget_absent_best(run);
     cs_checkpoint_free(&from->checkpoint);
     free(from->metrics);
     free(from->warm_start_report);

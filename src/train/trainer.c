@@ -13,7 +13,7 @@
 #include <string.h>
 
 static bool at_last_step(const cs_run *run) {
-    return run->settings->steps > 0 && run->position.step >= run->settings->steps;
+    return run->position.step >= run->settings->last_step;
 }
 
 // Why no further epoch starts, or NULL. It follows from the position, so it holds again after a resume.
@@ -24,7 +24,8 @@ static const char *reason_to_end(const cs_run *run) {
         return "all epochs are done";
     if (settings->target_iou > 0 && position->best_iou >= settings->target_iou)
         return "the validation IoU has reached --target-iou";
-    if (settings->patience > 0 && position->epochs - position->best_epoch >= settings->patience)
+    if (settings->patience > 0 && position->best_epoch > 0 &&
+        position->epochs - position->best_epoch >= settings->patience)
         return "the validation IoU has not risen for --patience epochs";
     if (at_last_step(run) && cs_run_steps_left(run) > 0)
         return "--steps is reached";
@@ -122,8 +123,7 @@ static bool close_epoch(cs_run *run, cs_error *error) {
 }
 
 static bool train_epochs(cs_run *run, cs_error *error) {
-    int64_t last =
-        run->settings->steps > 0 ? CS_MIN(run->settings->steps, run->total_steps) : run->total_steps;
+    int64_t last = CS_MIN(run->settings->last_step, run->total_steps);
     run->journal.progress = cs_progress_start(run->journal.speaks, "Training", run->position.step, last);
     run->saved_at = run->clocked_at = cs_now();
     cs_region loop = cs_region_begin(run->team->observer, CS_REGION_TRAINING_LOOP, 0, NULL);
