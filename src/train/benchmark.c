@@ -55,7 +55,7 @@ static int64_t group_samples(const benchmark *self, cs_mode mode) {
 }
 
 static int64_t all_samples(const benchmark *self, cs_mode mode) {
-    return group_samples(self, mode) * (self->session->job->world->size / self->session->team.parts);
+    return group_samples(self, mode) * (self->session->job->world->size / self->session->team.band.size);
 }
 
 static void run_passes(benchmark *self, cs_mode mode, int64_t step) {
@@ -269,7 +269,7 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
         measure(&self, CS_TRAIN, &train, error);
     if (ok) {
         double samples = (double)((settings->warmup_steps + self.steps) * group_samples(&self, CS_TRAIN)) /
-                         session->team.parts;
+                         session->team.band.size;
         const cs_work_done work = {samples, samples * cs_graph_flops(&self.runner.graph, true),
                                    self.runner.backend->device_bytes};
         ok = cs_session_summarise(session, &self.journal, &work, error) &&

@@ -60,16 +60,8 @@ void cs_feed_start(cs_feed *feed, int64_t steps, const uint64_t *epoch_key, cs_p
     cs_prefetcher_start(feed->prefetcher, &how);
 }
 
-// A sample is of use only if every band of it is. Gives all the bands the first one's error.
-static bool whole_sample_ok(const cs_team *team, cs_item *item) {
-    if (team->parts == 1)
-        return item->ok;
-    const cs_world group = {.comm = team->band_comm, .rank = team->part, .size = team->parts};
-    return cs_world_agree(&group, item->ok, &item->error);
-}
-
 static void note_damage(cs_feed *feed, const cs_item *item) {
-    if (!feed->damaged[item->sample] && feed->team->part == 0)
+    if (!feed->damaged[item->sample] && feed->team->band.rank == 0)
         cs_warn("skipping a sample: %s", item->error.message);
     feed->damaged[item->sample] = 1;
 }
@@ -80,7 +72,8 @@ int cs_feed_take(cs_feed *feed, int most, int64_t *left, cs_error *error) {
     int count = 0;
     for (int taken = 0; count >= 0 && taken<most && * left> 0; taken++, --*left) {
         cs_item *item = cs_prefetcher_next(feed->prefetcher);
-        if (whole_sample_ok(feed->team, item)) {
+        // A sample is of use only if every band of it is.
+        if (cs_world_agree(&feed->team->band, item->ok, &item->error)) {
             uint64_t key = cs_random_key(feed->dropout_key, (uint64_t)item->sample);
             feed->inputs[count++] = (cs_input){item->fields, item->labels, key};
             feed->range = item->range;

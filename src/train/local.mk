@@ -29,3 +29,5 @@ libclimseg_a_SOURCES += \
 
 bin_PROGRAMS += climseg-train
 climseg_train_SOURCES = src/app/train.c
+
+dist_doc_DATA += doc/files.md doc/training.md

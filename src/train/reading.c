@@ -29,7 +29,7 @@ static bool prepare(reading *self, cs_error *error) {
     cs_graph graph = {0};
     ok = cs_graph_build(&graph, &settings->network, self->data.augmentation.crop_height,
                         self->data.augmentation.crop_width, error) &&
-         cs_graph_partition(&graph, team->part, team->parts, error) &&
+         cs_graph_partition(&graph, team->band.rank, team->band.size, error) &&
          cs_train_data_connect(&self->data, settings, graph.maps[graph.input].first_own_row,
                                graph.maps[graph.input].own_rows, 1, error);
     cs_graph_free(&graph);
@@ -72,11 +72,11 @@ static bool read_epoch(reading *self, int64_t epoch, cs_error *error) {
         cs_progress_update(&self->journal.progress, self->step, NULL);
     }
     self->range = feed->range;
-    self->samples += (double)samples / team->parts;
+    self->samples += (double)samples / team->band.size;
     if (!cs_world_agree(team->world, ok, error))
         return false;
 
-    int64_t sums[2] = {team->part == 0 ? samples : 0, feed->bytes};
+    int64_t sums[2] = {team->band.rank == 0 ? samples : 0, feed->bytes};
     cs_allreduce(sums, 2, MPI_INT64_T, MPI_SUM, team->world->comm);
     double seconds = cs_now() - started;
     cs_journal_say(&self->journal,

@@ -10,13 +10,13 @@ bool cs_runner_create(cs_runner *runner, const cs_team *team, const cs_network *
     *runner = (cs_runner){.observer = team->observer};
     cs_graph *graph = &runner->graph;
     bool ok = cs_graph_build(graph, network, height, width, error) &&
-              cs_graph_partition(graph, team->part, team->parts, error);
+              cs_graph_partition(graph, team->band.rank, team->band.size, error);
     if (!cs_world_agree(team->world, ok, error))
         return false;
     runner->first_row = graph->maps[graph->input].first_own_row;
     runner->rows = graph->maps[graph->input].own_rows;
 
-    settings.band_comm = team->band_comm;
+    settings.band_comm = team->band.comm;
     cs_backend *backend = runner->backend = cs_backend_create(graph, &settings, error);
     ok = backend != NULL;
     if (ok && settings.training && !settings.plan_only && backend->settings.kind == CS_BACKEND_CUDA)

@@ -162,7 +162,7 @@ static bool save_checkpoint(cs_run *run, const cs_score *total, cs_error *error)
                                 .settings = run->fingerprint,
                                 .metrics = run->journal.metrics,
                                 .score = *total,
-                                .partitions = run->team->parts};
+                                .partitions = run->team->band.size};
     gather_rank_state(run, &checkpoint);
     bool ok = run->world->rank != 0 || write_checkpoint(run, &checkpoint, error);
     free(checkpoint.rank_state);
@@ -207,7 +207,7 @@ static void fit_to_settings(cs_run *run, cs_checkpoint *checkpoint) {
         position->optimizer.loss_scale = fresh.loss_scale;
     if (!run->average || !checkpoint->state[CS_STATE_WEIGHTS])
         position->averaged = 0;
-    if (checkpoint->ranks != run->world->size || checkpoint->partitions != run->team->parts ||
+    if (checkpoint->ranks != run->world->size || checkpoint->partitions != run->team->band.size ||
         checkpoint->rank_values != walk_rank_state(run, NULL, false) ||
         cs_fingerprint_differs(checkpoint->settings, run->fingerprint, CS_FINGERPRINT_INPUT))
         checkpoint->ranks = 0;

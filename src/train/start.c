@@ -179,7 +179,7 @@ static void plan_steps(cs_run *run) {
     if (settings->steps_per_epoch > 0)
         each = CS_MIN(each, settings->steps_per_epoch);
     run->total_steps = position->step + (later_epochs < 0 ? 0 : cs_run_steps_left(run) + later_epochs * each);
-    position->global_batch = run->world->size / run->team->parts * sampler->batch;
+    position->global_batch = run->world->size / run->team->band.size * sampler->batch;
 }
 
 static bool prepare_model(cs_run *run, origin *from, cs_error *error) {

@@ -20,7 +20,7 @@ bool cs_run_confer(cs_run *run, bool ok, int64_t *samples, cs_error *error) {
     int signal = cs_stop_signal();
     struct {
         int64_t samples, failed, terminated, warned, interrupted, out_of_time, checkpoint_due;
-    } ranks = {.samples = run->team->part == 0 ? *samples : 0,
+    } ranks = {.samples = run->team->band.rank == 0 ? *samples : 0,
                .failed = !ok,
                .terminated = signal == SIGTERM,
                .warned = signal == SIGUSR1,
@@ -68,7 +68,7 @@ static bool run_passes(cs_run *run, int64_t *samples, cs_error *error) {
         *samples += count;
     }
     run->range = feed->range;
-    run->samples += (double)*samples / run->team->parts;
+    run->samples += (double)*samples / run->team->band.size;
     if (run->trainer.backend->clock)
         return true; // asking a device for the loss would make the step wait
     cs_runner_take_score(&run->trainer, &run->score);

@@ -8,8 +8,7 @@
 typedef struct {
     const cs_world *world;
     cs_observer *observer;
-    int part, parts;    // this rank's band
-    MPI_Comm band_comm; // the group; MPI_COMM_NULL when unsplit
+    cs_world band; // this rank's group: its rank there is its band of the sample
     // Among the groups that see the same files: all of the job's, or with --fs local this node's.
     int group, groups;
     int pool, pools;

@@ -19,8 +19,7 @@ static uint8_t *join_bands(const cs_team *team, cs_runner *runner, const cs_inpu
     memcpy(planes + first, input->labels, own);
     cs_choose_classes(logits, map->channels, own, planes + whole + first);
     free(logits);
-    if (team->parts > 1)
-        cs_allreduce(planes, 2 * whole, MPI_UINT8_T, MPI_BOR, team->band_comm);
+    cs_allreduce(planes, 2 * whole, MPI_UINT8_T, MPI_BOR, team->band.comm);
     return planes;
 }
 
@@ -49,7 +48,7 @@ static bool draw_pass(cs_run *run, cs_runner *runner, int count, int *drawn, cs_
     bool draws = run->settings->per_rank_output || (team->pool == 0 && team->group == 0), ok = true;
     for (int sample = 0; draws && sample < count && *drawn < run->settings->images; sample++, ++*drawn) {
         uint8_t *planes = join_bands(team, runner, &run->data.validation.inputs[sample], sample);
-        ok = ok && (team->part != 0 || write_pictures(run, planes, *drawn, error));
+        ok = ok && (team->band.rank != 0 || write_pictures(run, planes, *drawn, error));
         free(planes);
     }
     return ok;

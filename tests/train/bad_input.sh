@@ -64,3 +64,9 @@ for parts in 1 2; do
     # The same eight samples in both sets.
     expect_equal "$(last_metric skipped$parts train_iou)" "$(last_metric skipped$parts validation_iou)"
 done
+
+# A read error that passes costs nothing.
+ok_ranks 2 climseg-train "${TINY[@]}" --epochs 1 --output calm
+FAULT_READ=data/data- ok_ranks 2 "$FAULTY" "${TINY[@]}" --epochs 1 --output troubled
+expect_stderr 'a read has failed'
+expect_same_run calm troubled

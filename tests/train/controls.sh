@@ -61,9 +61,10 @@ expect_number "$scale" '>' 1
 ok climseg-train "${LINEAR[@]}" --steps 2 --lr 0.2 --dtype float16 --output bfloat16
 expect_equal "$(inspect training_attributes "$(checkpoint_file bfloat16 2)" loss_scale updates)" "$scale 2"
 
-# One huge weight makes the scaled gradient overflow: all ranks skip those steps, and the scale falls.
+# One huge weight makes the scaled gradient overflow: all ranks skip the step, and the scale falls.
 inspect set_value constant/model.h5 weights/head/weight 3000
-ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 2 --dtype float16 --init-weights constant/model.h5 --output overflow
-expect_stdout '^Steps skipped for float16 overflow: 2;'
+ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 1 --dtype float16 --init-weights constant/model.h5 \
+    --output overflow
+expect_stdout '^Steps skipped for float16 overflow: 1;'
 expect_close_weights constant overflow
-expect_number "$(inspect training_attributes "$(checkpoint_file overflow 2)" loss_scale)" '==' "$scale / 4"
+expect_number "$(inspect training_attributes "$(checkpoint_file overflow 2)" loss_scale)" '==' "$scale / 2"

@@ -4,6 +4,7 @@
 //   FAULT_HOST=NAME              the name of this host
 //   FAULT_FULL=TEXT              a write to a path that holds TEXT gets half way, then finds the disk full
 //   FAULT_KILL=TEXT              the same, but the process is killed half way
+//   FAULT_READ=TEXT              each thread's first large read from such a path fails with EIO
 //   FAULT_SIGNAL="RANK PASS N"   that rank gets signal N in that forward pass of its own, counted from 1
 #include "train/runner.h"
 
@@ -33,6 +34,7 @@ static bool path_holds(int descriptor, const char *text) {
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names
 int __real_gethostname(char *name, size_t size);
 ssize_t __real_write(int descriptor, const void *bytes, size_t size);
+ssize_t __real_pread(int descriptor, void *bytes, size_t size, off_t offset);
 void __real_cs_runner_forward(cs_runner *runner, const cs_input *samples, int count, cs_mode mode);
 
 int __wrap_gethostname(char *name, size_t size) {
@@ -49,6 +51,16 @@ ssize_t __wrap_write(int descriptor, const void *bytes, size_t size) {
     if (dies)
         raise(SIGKILL);
     errno = ENOSPC;
+    return -1;
+}
+
+ssize_t __wrap_pread(int descriptor, void *bytes, size_t size, off_t offset) {
+    static _Thread_local bool failed;
+    if (failed || size < 1000 || !path_holds(descriptor, getenv("FAULT_READ")))
+        return __real_pread(descriptor, bytes, size, offset);
+    failed = true;
+    fputs("faults.c: a read has failed\n", stderr);
+    errno = EIO;
     return -1;
 }
 

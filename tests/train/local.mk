@@ -11,7 +11,7 @@ tests_train_test_schedule_LDADD = $(UNIT_TEST_LIBS)
 
 check_PROGRAMS += $(train_unit_tests) tests/train/faulty_train tests/train/model_distance
 tests_train_faulty_train_SOURCES = src/app/train.c tests/train/faults.c
-tests_train_faulty_train_LDFLAGS = -Wl,--wrap=gethostname,--wrap=write,--wrap=cs_runner_forward
+tests_train_faulty_train_LDFLAGS = -Wl,--wrap=gethostname,--wrap=pread,--wrap=write,--wrap=cs_runner_forward
 
 train_scripts = \
 	tests/train/claims.sh \
