@@ -68,11 +68,16 @@ static bool exists(char *path) {
 static bool is_finished(const prediction *job, const cs_data_file *file) {
     const cs_predict_settings *settings = job->settings;
     char *path = output_path(job, file, CS_MASK_SUFFIX), *stamp = input_stamp(file);
-    const cs_attribute wanted[] = {{"model_identity", job->identity},
-                                   {"method", job->method},
-                                   {"input_stamp", stamp},
-                                   {settings->probabilities ? "has_probability" : NULL, "yes"},
-                                   {0}};
+    // The mask says what was made with it, since pictures that merely exist may be an earlier model's.
+    cs_attribute wanted[7] = {
+        {"model_identity", job->identity}, {"method", job->method}, {"input_stamp", stamp}};
+    int count = 3;
+    if (settings->probabilities)
+        wanted[count++] = (cs_attribute){"has_probability", "yes"};
+    if (settings->png)
+        wanted[count++] = (cs_attribute){"made_with_png", "yes"};
+    if (settings->tiff)
+        wanted[count++] = (cs_attribute){"made_with_tiff", "yes"};
     bool finished = !settings->overwrite && cs_mask_file_has(path, wanted) &&
                     (!settings->tiff || exists(output_path(job, file, ".mask.tif")));
     for (int step = 0; step < file->steps && finished && settings->png; step++)
@@ -117,6 +122,8 @@ static bool open_outputs(prediction *job, int64_t sample, cs_error *error) {
         {"input", file->name},
         {"input_stamp", stamp},
         {"has_probability", job->settings->probabilities ? "yes" : "no"},
+        {"made_with_png", job->settings->png ? "yes" : "no"},
+        {"made_with_tiff", job->settings->tiff ? "yes" : "no"},
         {0}};
     cs_mask_layout layout = {&job->grid, dataset->samples[sample].time.calendar, job->predictor.classes,
                              job->settings->probabilities, attributes};

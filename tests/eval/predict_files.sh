@@ -45,7 +45,7 @@ for name in ("plain", "turned", "repeated", "regional"):
     assert len(mask.model_identity) == 16
     assert_allclose(mask.probability.sum("class"), 1, atol=1e-6)
     assert_array_equal(mask.LABELS, mask.probability.argmax("class"))
-    assert mask.identical(xarray.load_dataset(f"three/{name}.mask.nc"))
+    assert mask.equals(xarray.load_dataset(f"three/{name}.mask.nc"))
 
 plain = masks["plain"]
 assert len(np.unique(plain.LABELS)) > 1
@@ -73,6 +73,9 @@ ok "${predict[@]}" --datadir in --output one --mirror
 expect_stdout '^Predicted: 12 samples'
 train_tiny other --datadir train.nc --seed 1
 ok climseg-predict --model other/model.h5 --datadir in --output one --mirror
+expect_stdout '^Predicted: 12 samples'
+# The pictures there are the first model's.
+ok climseg-predict --model other/model.h5 --datadir in --output one --mirror --png
 expect_stdout '^Predicted: 12 samples'
 
 # Masks beside their inputs are not taken for inputs.
