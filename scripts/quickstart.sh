@@ -35,7 +35,7 @@ on_two_ranks climseg-data synth "$folder/scenes/test" --samples 100 --seed 3 --d
 on_two_ranks climseg-train --backend cpu --output "$folder/run" \
     --datadir-train "$folder/scenes/train" --datadir-validation "$folder/scenes/validation" \
     --preset small --blocks 1 2 2 --periodic --dropout 0 --augment roll mirror --loss ce-dice \
-    --optimizer Adam --lr 2e-3 --lr-warmup 20 --lr-schedule cosine --epochs 4 --log-every 100
+    --optimizer Adam --lr 2e-3 --lr-warmup 20 --lr-schedule cosine --epochs 3 --log-every 100
 
 echo
 echo "Scores on 100 scenes that the network has not seen:"

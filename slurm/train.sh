@@ -25,9 +25,13 @@ train=$(job_program climseg-train)
 if [[ ${CLIMSEG_STAGE:-} ]]; then
     data=$(job_program climseg-data)
     datadir=$(job_option datadir "$@")
-    split_mode=$(job_option split-mode "$@")
     [[ $datadir ]] || job_fail "CLIMSEG_STAGE needs --datadir on the command line"
-    job_run "$data" stage --datadir "$datadir" --output "$CLIMSEG_STAGE" ${split_mode:+--split-mode "$split_mode"}
+    staging=(--datadir "$datadir" --output "$CLIMSEG_STAGE")
+    for option in split-mode trn-sz; do
+        value=$(job_option "$option" "$@")
+        [[ ! $value ]] || staging+=("--$option=$value")
+    done
+    job_run "$data" stage "${staging[@]}"
     set -- "$@" --fs local --datadir "$CLIMSEG_STAGE"
 fi
 
