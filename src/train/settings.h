@@ -17,6 +17,7 @@ extern const char *const cs_class_weighting_names[];
 typedef enum { CS_RESUME_AUTO, CS_RESUME_FORCE, CS_RESUME_NEVER } cs_resume_mode;
 extern const char *const cs_resume_names[];
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one, so it is ordered by topic
 typedef struct {
     const char *datadir, *datadir_train, *datadir_validation, *stats;
     cs_text_list channel_list;

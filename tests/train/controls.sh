@@ -67,4 +67,4 @@ ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 1 --dtype float16 --init-weights
     --output overflow
 expect_stdout '^Steps skipped for float16 overflow: 1;'
 expect_close_weights constant overflow
-expect_number "$(inspect training_attributes "$(checkpoint_file overflow 2)" loss_scale)" '==' "$scale / 2"
+expect_number "$(inspect training_attributes "$(checkpoint_file overflow 1)" loss_scale)" '==' "$scale / 2"
