@@ -108,9 +108,9 @@ static void add_river(const cs_system *river, double east, double north, int col
 
 static void add_round_system(const cs_system *system, double east, double north, int column, row *line) {
     static const double AMPLITUDES[][DRIVERS] = {
-        [CS_CYCLONE] = {[VAPOUR] = 22, [EAST_WIND] = 30, [PRESSURE] = -3000, [WARMTH] = 5, [RAIN] = 90},
+        [CS_CYCLONE] = {[VAPOUR] = 22, [EAST_WIND] = 30, [PRESSURE] = -3000, [WARMTH] = 4, [RAIN] = 90},
         [CS_DRY_LOW] = {[VAPOUR] = -5, [EAST_WIND] = 22, [PRESSURE] = -3000, [WARMTH] = -4, [RAIN] = 12},
-        [CS_MOIST_CLUSTER] = {[VAPOUR] = 18, [EAST_WIND] = 0, [PRESSURE] = -150, [WARMTH] = 2, [RAIN] = 90}};
+        [CS_MOIST_CLUSTER] = {[VAPOUR] = 18, [EAST_WIND] = 0, [PRESSURE] = -150, [WARMTH] = 4.5, [RAIN] = 90}};
     const double *amplitude = AMPLITUDES[system->kind];
     double x = east / system->radius, y = north / system->radius, distance = hypot(x, y);
     double weight = system->strength * bell(0.95 * distance);

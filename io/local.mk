@@ -32,3 +32,8 @@ libclimseg_a_SOURCES += \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h \
 	io/sample/vocabulary.c io/sample/vocabulary.h
+
+dist_doc_DATA += doc/data.md
+EXTRA_DIST += bench/reader.sh bench/reader_peer.py
+
+include tests/data/local.mk

@@ -45,12 +45,28 @@ __attribute__((constructor)) static void prepare_libraries(void) {
     find_netcdf_hdf5();
 }
 
+static _Thread_local int passing_errno;
+
+// Called in place of HDF5's printer when one of its calls fails.
+static herr_t note_failure(hid_t stack, void *context) {
+(void)stack, (void)context;
+if (cs_errno_may_pass(errno))
+passing_errno = errno;
+return 0;
+}
+
+int cs_hdf5_take_passing_errno(void) {
+int number = passing_errno;
+passing_errno = 0;
+return number;
+}
+
 void cs_hdf5_lock(void) {
     pthread_mutex_lock(&library_lock);
     // Thread-safe builds keep this setting for each thread.
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, note_failure, NULL);
     if (set_netcdf_error_printer)
-        set_netcdf_error_printer(H5E_DEFAULT, NULL, NULL);
+        set_netcdf_error_printer(H5E_DEFAULT, note_failure, NULL);
 }
 
 void cs_hdf5_unlock(void) {

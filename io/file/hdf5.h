@@ -12,6 +12,10 @@
 void cs_hdf5_lock(void);
 void cs_hdf5_unlock(void);
 
+// The errno value, or 0, of a read error that may pass and has failed an HDF5 call of this thread since the last
+// time. It tells "absent" from "unreadable just now".
+int cs_hdf5_take_passing_errno(void);
+
 // These return a negative id on failure, with the path and the cause in `error`.
 hid_t cs_hdf5_open(const char *path, cs_error *error);   // to read
 hid_t cs_hdf5_create(const char *path, cs_error *error); // truncates; see cs_replacement for atomic writes

@@ -1,0 +1,104 @@
+"""climseg-data import joins by time, regrids, and can be run again."""
+
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+from reading import LAT, LON, classes, close, data, expect_error, field, read, run_tests, same, write_netcdf
+from scipy.interpolate import RegularGridInterpolator
+
+VAPOUR, WIND, LABELS, HEIGHT = field(0, (6, 7, 12)), field(1, (5, 2, 7, 12)), classes(0, (6, 7, 12)), field(2)
+CHANNELS = "TMQ U850 orog"
+IMPORT = "import", "in", "masks", "--channels", *CHANNELS.split()
+
+
+def write_inputs():
+    """Every 12 hours from 1 January; the winds lack the first time, and have their own origin and orientation."""
+    for name, steps in ("b", slice(0, 4)), ("a", slice(4, 6)):
+        time = ("time", 12.0 * np.arange(6)[steps], {"units": "hours since 2000-01-01"})
+        write_netcdf(f"in/prw-{name}.nc", {"time": time, "prw": ("time lat lon", VAPOUR[steps], {})})
+        write_netcdf(
+            f"masks/{name}.mask.nc", {"time": time, "LABELS": ("time lat lon", LABELS[steps], {"source": "a rule"})}
+        )
+    write_netcdf(
+        "in/ua.nc",
+        {
+            "time": ("time", 1.5 + np.arange(5) / 2, {"units": "days since 1999-12-31"}),
+            "plev": ("plev", [50000, 85000], {"units": "Pa"}),
+            "ua": ("time plev lat lon", WIND[:, :, ::-1], {}),
+        },
+        lat=LAT[::-1],
+    )
+    write_netcdf("in/orog.nc", {"orog": ("lat lon", HEIGHT, {})})
+    return np.stack([VAPOUR[1:], WIND[:, 1], [HEIGHT] * 5], 1)
+
+
+def test_join_and_rerun():
+    expected = write_inputs()
+    result = data(*IMPORT, "--output", "out", ranks=2)
+    assert "'2000-01-01T00:00:00', lacks U850" in result.stderr
+    got = read("out", channels=CHANNELS, labels=True)
+    same(got.fields, expected)
+    same(got.labels, LABELS[1:])
+    assert got.names[0] == "data-2000-01-01-04-1.h5" and got.times[-1] == "2000-01-03T12:00:00"
+    assert "Labels made by: a rule" in data("info", "out").stdout
+
+    os.rename(f"out/{got.names[2]}", f"out/.{got.names[2]}.partial")
+    assert "4 already there" in data(*IMPORT, "--output", "out").stdout
+    assert sorted(os.listdir("out")) == got.names
+    os.utime("in/prw-a.nc", (0, 0))
+    assert "3 already there" in data(*IMPORT, "--output", "out").stdout
+
+
+def test_merged_with_idle_ranks_and_dates():
+    expected = write_inputs()
+    options = "--output", "out", "--merged", "--dtype", "float16", "--start", "2000-01-02", "--end", "2000-01-02"
+    data(*IMPORT, *options, ranks=3)
+    with h5py.File("out/merged.h5") as file:
+        assert file["climate/data"].dtype == "f2"
+        same(file["climate/data"], expected[1:3])
+        same(file["climate/labels"], LABELS[2:4])
+    assert read("out").times == ["2000-01-02T00:00:00", "2000-01-02T12:00:00"]
+    assert "2 already there" in data(*IMPORT, *options).stdout
+
+
+def test_regridding():
+    write_inputs()
+    data("import", "in/prw-a.nc", "masks/a.mask.nc", "--output", "out", "--grid", 10, 17)
+    got = read("out", channels="TMQ", labels=True)
+    points = tuple(np.meshgrid(got.lat, got.lon, indexing="ij"))
+    for actual, plane, method in (got.fields[0][0], VAPOUR[4], "linear"), (got.labels[0], LABELS[4], "nearest"):
+        periodic = np.hstack([plane, plane[:, :1]]).astype("f8")
+        close(actual, RegularGridInterpolator((LAT, np.append(LON, 360)), periodic, method)(points))
+
+
+def test_regional_grid_and_calendar_are_kept():
+    time = ("time", [29 * 24 + 1.0], {"units": "hours since 2000-02-01", "calendar": "360_day"})
+    write_netcdf("a.nc", {"time": time, "tas": ("time lat lon", VAPOUR[:1], {})}, lat=LAT / 9, lon=LON / 10 - 20)
+    data("import", "a.nc", "--output", "out")
+    got = read("out", channels="TREFHT")
+    assert got.times == ["2000-02-30T01:00:00"] and not got.wraps
+    close(got.lon, LON / 10 - 20)
+
+
+def test_refusals_leave_nothing():
+    write_inputs()
+    Path("link").symlink_to("in")
+    expect_error(data(*IMPORT, "--output", "link", status=2), "--output", "input")
+    expect_error(
+        data("import", "in", "--channels", "PSL", "--output", "out", status=1, ranks=2), "no input has the channel PSL"
+    )
+    expect_error(data(*IMPORT, "--start", "2001", "--output", "out", status=1), "no sample lies between")
+    expect_error(
+        data("import", "in", "in/ua.nc", "--channels", "TMQ", "U850", "--output", "out", status=1), "both in/ua.nc and"
+    )
+    write_netcdf(
+        "masks/a.mask.nc",
+        {"time": ("time", [2.5], {"units": "days since 2000-01-01"}), "LABELS": ("time lat lon", LABELS[:1] + 9, {})},
+    )
+    expect_error(data(*IMPORT, "--output", "out", "--merged", status=1, ranks=2), "a.mask.nc", "outside the classes")
+    assert os.listdir("out") == []
+
+
+run_tests(globals())

@@ -1,0 +1,134 @@
+"""climseg-data info, check and stats, and the index that stats writes."""
+
+import os
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+from reading import (
+    LAT,
+    classes,
+    close,
+    data,
+    expect_error,
+    field,
+    read,
+    refused,
+    run_tests,
+    same,
+    write_hdf5,
+    write_netcdf,
+)
+
+FIELDS, LABELS = field(0, (7, 2, 7, 12)) + np.float32([0, 1000]).reshape(2, 1, 1), classes(0, (7, 7, 12))
+
+
+def write_folder(count=7):
+    for index in range(count):
+        write_netcdf(
+            f"a/{index}.nc",
+            {
+                "tcwv": ("lat lon", FIELDS[index, 0], {"units": "kg m-2"}),
+                "msl": ("lat lon", FIELDS[index, 1], {"units": "hPa"}),
+                "LABELS": ("lat lon", LABELS[index], {}),
+                "time": ("", index, {"units": "days since 2000-02-27", "calendar": "360_day"}),
+            },
+            "NETCDF4",
+        )
+
+
+def test_info():
+    write_folder()
+    text = data("info", "a", ranks=2).stdout
+    for line in [
+        "Samples: 7",
+        "Layout: NetCDF-4",
+        "Grid: 7 x 12, global",
+        "2000-02-27T00:00:00 to 2000-03-03T00:00:00, 360_day",
+        "Variables: tcwv [kg m-2], msl [hPa], LABELS",
+        "PSL = msl, converted from hPa to Pa",
+    ]:
+        assert text.count(line) == 1, (line, text)
+
+
+def test_check():
+    write_folder()
+    assert "7 samples in 7 files: no problems" in data("check", "a").stdout
+    plane = {
+        name: ("lat lon", values, {})
+        for name, values in [("TMQ", FIELDS[0, 0]), ("PSL", 100 * FIELDS[0, 1]), ("LABELS", LABELS[0])]
+    }
+    for name, variable, value in ("absurd", "TMQ", 1e36), ("hole", "TMQ", np.nan), ("label", "LABELS", 7):
+        values = plane[variable][1].copy()
+        values[3, 3] = value
+        write_netcdf(f"a/{name}.nc", {**plane, variable: ("lat lon", values, {})})
+    write_netcdf("a/odd.nc", {name: (axes, values[:5], {}) for name, (axes, values, _) in plane.items()}, lat=LAT[:5])
+    os.truncate("a/3.nc", 3000)
+    result = data("check", "a", ranks=3, status=1)
+    expect_error(result, "problems found: 5,")
+    for line in [
+        "a/3.nc: the file is cut short",
+        "a/absurd.nc: TMQ has the absurd value 1e+36",
+        "a/hole.nc: TMQ has 1 missing",
+        "a/label.nc: LABELS holds the label 7",
+        "a/odd.nc: its grid is 5 x 12",
+    ]:
+        assert line in result.stdout, (line, result.stdout)
+    write_hdf5("merged.h5", data=FIELDS[:, :1], labels=LABELS)
+    assert "Checked 7 samples" in data("check", "merged.h5", ranks=3).stdout
+
+
+def test_stats():
+    write_folder()
+    data("stats", "a", "--output", "three.h5", ranks=3)
+    data("stats", "a")
+    values = FIELDS.astype("f8").transpose(1, 0, 2, 3).reshape(2, -1) * [[1], [100]]
+    with h5py.File("a/stats.h5") as one, h5py.File("three.h5") as three:
+        for name in "climate/stats", "climate/class_frequencies", "index/class_pixels":
+            same(one[name], three[name])
+        np.testing.assert_allclose(
+            one["climate/stats"], np.transpose([values.min(1), values.max(1), values.mean(1), values.std(1)]), 1e-12
+        )
+        close(one["climate/class_frequencies"], np.bincount(LABELS.ravel()) / LABELS.size)
+    got = read("a", channels="msl TMQ", normalize=True, set="validation")
+    close(got.fields[0][0] * np.ptp(values[1]) + values[1].min(), 100 * FIELDS[int(got.names[0][0]), 1])
+    expect_error(data("stats", "a", "--output", "a/2.nc", status=2), "a/2.nc", "input")
+
+
+def test_index_saves_opening_files_but_hides_no_change():
+    write_folder()
+    data("stats", "a")
+    before = read("a", count=True)
+    # A file that is ruined behind the index's back shows that nobody opens it.
+    status = os.stat("a/4.nc")
+    Path("a/4.nc").write_bytes(bytes(status.st_size))
+    os.utime("a/4.nc", (status.st_atime, status.st_mtime))
+    assert "Samples: 7" in data("info", "a", ranks=2).stdout
+    os.utime("a/4.nc", (status.st_atime, status.st_mtime + 100))
+    refused("a", "4.nc", "neither")
+    os.remove("a/4.nc")
+    shutil.copy("a/5.nc", "a/new.nc")
+    after = read("a", count=True, ranks=2)
+    assert after.times == before.times[:4] + before.times[5:] + before.times[5:6]
+    same(after.pixels, np.bincount(LABELS[[0, 1, 2, 3, 5, 6, 5]].ravel()))
+
+
+def test_first_release_of_the_formats():
+    """stats-1.h5 and sample-1.h5 are as the first release wrote them, from two synthetic 6 x 8 scenes."""
+    home = Path(os.environ["CLIMSEG_SOURCE"], "tests/data")
+    Path("a").mkdir()
+    shutil.copy(home / "sample-1.h5", "a/data-2000-01-01-00-1.h5")
+    Path("a/data-2000-01-01-01-1.h5").write_bytes(bytes(os.path.getsize(home / "sample-1.h5")))
+    for path in Path("a").iterdir():
+        os.utime(path, (0, 0))
+    shutil.copy(home / "stats-1.h5", "a/stats.h5")
+    assert "2000-01-01T00:00:00 to 2000-01-01T03:00:00" in data("info", "a").stdout
+    with h5py.File(home / "sample-1.h5") as sample, h5py.File(home / "stats-1.h5") as stats:
+        scale, offset = sample["climate/packing"][1]
+        low, high = stats["climate/stats"][1, :2]
+        expected = (sample["climate/data"][1].astype("f8") * scale + offset - low) / (high - low)
+    close(read("a", channels="PSL", normalize=True, max_files=1).fields[0][0], expected, 1e-5)
+
+
+run_tests(globals())
