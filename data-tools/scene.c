@@ -99,9 +99,9 @@ static void add_river(const cs_system *river, double east, double north, int col
     double distance = across * across + pow(along * along, 3),
            weight = river->strength * exp(-0.7 * distance);
     line->drivers[VAPOUR][column] += 26 * weight;
-    line->drivers[EAST_WIND][column] += 16 * weight * cos(river->tilt);
-    line->drivers[NORTH_WIND][column] += 16 * weight * sin(river->tilt);
-    line->drivers[RAIN][column] += 45 * weight * weight;
+    line->drivers[EAST_WIND][column] += 8 * weight * cos(river->tilt);
+    line->drivers[NORTH_WIND][column] += 8 * weight * sin(river->tilt);
+    line->drivers[RAIN][column] += 35 * weight * weight;
     if (distance < 1 && !line->labels[column])
         line->labels[column] = CS_RIVER;
 }
@@ -110,7 +110,8 @@ static void add_round_system(const cs_system *system, double east, double north,
     static const double AMPLITUDES[][DRIVERS] = {
         [CS_CYCLONE] = {[VAPOUR] = 22, [EAST_WIND] = 30, [PRESSURE] = -3000, [WARMTH] = 4, [RAIN] = 90},
         [CS_DRY_LOW] = {[VAPOUR] = -5, [EAST_WIND] = 22, [PRESSURE] = -3000, [WARMTH] = -4, [RAIN] = 12},
-        [CS_MOIST_CLUSTER] = {[VAPOUR] = 18, [EAST_WIND] = 0, [PRESSURE] = -150, [WARMTH] = 4.5, [RAIN] = 90}};
+        [CS_MOIST_CLUSTER] = {
+            [VAPOUR] = 18, [EAST_WIND] = 0, [PRESSURE] = -150, [WARMTH] = 4.5, [RAIN] = 90}};
     const double *amplitude = AMPLITUDES[system->kind];
     double x = east / system->radius, y = north / system->radius, distance = hypot(x, y);
     double weight = system->strength * bell(0.95 * distance);

@@ -49,16 +49,16 @@ static _Thread_local int passing_errno;
 
 // Called in place of HDF5's printer when one of its calls fails.
 static herr_t note_failure(hid_t stack, void *context) {
-(void)stack, (void)context;
-if (cs_errno_may_pass(errno))
-passing_errno = errno;
-return 0;
+    (void)stack, (void)context;
+    if (cs_errno_may_pass(errno))
+        passing_errno = errno;
+    return 0;
 }
 
 int cs_hdf5_take_passing_errno(void) {
-int number = passing_errno;
-passing_errno = 0;
-return number;
+    int number = passing_errno;
+    passing_errno = 0;
+    return number;
 }
 
 void cs_hdf5_lock(void) {

@@ -12,8 +12,8 @@
 void cs_hdf5_lock(void);
 void cs_hdf5_unlock(void);
 
-// The errno value, or 0, of a read error that may pass and has failed an HDF5 call of this thread since the last
-// time. It tells "absent" from "unreadable just now".
+// The errno value, or 0, of a read error that may pass and has failed an HDF5 call of this thread since the
+// last time. It tells "absent" from "unreadable just now".
 int cs_hdf5_take_passing_errno(void);
 
 // These return a negative id on failure, with the path and the cause in `error`.

@@ -142,15 +142,15 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_sour
     if (ok) {
         cs_hdf5_lock();
         errno = 0;
-cs_hdf5_take_passing_errno();
-ok = open_layout(source, error);
-cs_hdf5_unlock();
-// Else an optional part that could not be read would count as absent.
-int trouble = cs_hdf5_take_passing_errno();
-if (trouble) {
-ok = cs_fail(error, "%s: cannot read it: %s; check the file system", path, strerror(trouble));
-errno = trouble;
-}
+        cs_hdf5_take_passing_errno();
+        ok = open_layout(source, error);
+        cs_hdf5_unlock();
+        // Else an optional part that could not be read would count as absent.
+        int trouble = cs_hdf5_take_passing_errno();
+        if (trouble) {
+            ok = cs_fail(error, "%s: cannot read it: %s; check the file system", path, strerror(trouble));
+            errno = trouble;
+        }
     }
     if (!ok) {
         int cause = errno;

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,8 +105,8 @@ static void find_level_in_name(cs_meaning *meaning) {
 cs_meaning cs_meaning_of(const char *name) {
     cs_meaning meaning = {0};
     const char *at = strrchr(name, '@');
-    snprintf(meaning.variable, sizeof meaning.variable, "%.*s", at ? (int)(at - name) : CS_CHANNEL_NAME_SIZE,
-             name);
+    snprintf(meaning.variable, sizeof meaning.variable, "%.*s",
+             CS_MIN(at ? (int)(at - name) : INT_MAX, CS_CHANNEL_NAME_SIZE - 1), name);
     meaning.quantity = find_quantity(meaning.variable);
     if (at) {
         meaning.explicit_level = true;
