@@ -84,7 +84,8 @@ static bool queue_stretch(const cs_executor *executor, int first, int end, cs_er
 static bool capture_stretch(cs_executor *executor, int first, int end, cs_error *error) {
     const cs_device *device = &executor->device;
     return cs_device_begin_graph(device, error) &&
-           cs_device_end_graph(device, queue_stretch(executor, first, end, error), &executor->graphs[first], error);
+           cs_device_end_graph(device, queue_stretch(executor, first, end, error), &executor->graphs[first],
+                               error);
 }
 
 static bool capture(cs_executor *executor, cs_error *error) {

@@ -7,7 +7,7 @@
 
 enum {
     TIMED_FROM_PIXELS = 64 * 64, // below it a step is too short to repay the timing
-    TIMED_ROUNDS = 3, // the first also uploads the graph
+    TIMED_ROUNDS = 3,            // the first also uploads the graph
     RUNS_A_ROUND = 3,
 };
 
@@ -101,7 +101,8 @@ static bool choose_engine(cs_tuner *tuner, const cs_step *step, cs_engine *chose
     for (int i = 0; i < list.count && (tuner->timed || fastest == CS_NONE); i++) {
         float milliseconds = 0;
         // A later engine must win by more than the noise: cuDNN's own order knows something too.
-        if (try_out(tuner, step, &list.engines[i], &milliseconds, &refusal) && milliseconds < 0.97F * shortest) {
+        if (try_out(tuner, step, &list.engines[i], &milliseconds, &refusal) &&
+            milliseconds < 0.97F * shortest) {
             fastest = i;
             shortest = milliseconds;
         }

@@ -5,7 +5,8 @@
 #   run.sh              exits with 0 if nothing failed, 1 if something did, and 77 without a GPU
 #   run.sh --stand-in   rehearses on the tests' imitation of a GPU, on a tiny grid
 #
-# OUT (results) takes the logs, PYTHON names the interpreter, and LIMIT_S (470) bounds the whole run.
+# OUT (results) takes the logs, PYTHON names the interpreter, LIMIT_S (470) bounds the whole run, and
+# COMPILE_MODE (reduce-overhead, which uses CUDA graphs) is torch.compile's.
 set -uo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -15,12 +16,12 @@ export HYDRA_LAUNCHER=fork PYTHONDONTWRITEBYTECODE=1
 mkdir -p "$OUT" && OUT=$(readlink -f "$OUT") && work=$(mktemp -d) && : >"$OUT/summary.txt" || exit 1
 trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$work"' EXIT
 
-grid=(768 1152) steps=100 device=cuda modes=(eager reduce-overhead)
+grid=(768 1152) steps=100 device=cuda modes=(eager "${COMPILE_MODE:-reduce-overhead}")
 case ${1:-} in
 --stand-in) libraries=$here/standin grid=(6 8) steps=2 device=cpu modes=(eager) ;;
 "") libraries=$("$PYTHON" -c 'import glob, nvidia
 print(":".join(folder for top in nvidia.__path__ for folder in glob.glob(top + "/*/lib")))' 2>/dev/null) ;;
-*) sed -n '2,8s/^# \?//p' "$0" >&2 && exit 2 ;;
+*) sed -n '2,9s/^# \?//p' "$0" >&2 && exit 2 ;;
 esac
 with_libraries=(env "LD_LIBRARY_PATH=$libraries${libraries:+${LD_LIBRARY_PATH:+:}}${LD_LIBRARY_PATH:-}")
 
@@ -87,11 +88,15 @@ sanitize() {
 }
 
 first_gpu=${CUDA_VISIBLE_DEVICES:-0}
-limited 60 "${with_libraries[@]}" test_steps 'no test' >"$OUT/start.log" 2>&1
+limited 60 "${with_libraries[@]}" test_steps '*brief*' >"$OUT/start.log" 2>&1
 status=$?
-if ((status != 0)); then
+if ((status == 77)); then
     cat "$OUT/start.log"
-    exit $((status == 77 ? 77 : 1))
+    exit 77
+elif ((status == 0)); then
+    note ok brief-self-check "$(sed -n 's/^The brief self-check took //p' "$OUT/start.log") (target: under 2 s)"
+else
+    note FAIL brief-self-check "status $status" && cat "$OUT/start.log"
 fi
 [[ $device == cpu ]] || nvidia-smi >"$OUT/nvidia-smi.txt"
 has_peer=false

@@ -18,6 +18,17 @@ static void check_table(cs_dtype dtype, bool deterministic) {
         fail_msg("%s", error.message);
 }
 
+// Prints its time, which on a GPU includes loading cuDNN's code if nothing ran before it.
+static void the_brief_check_passes(void **state) {
+    (void)state;
+    cs_backend_settings settings = {.kind = CS_BACKEND_CUDA, .dtype = CS_DTYPE_AUTO};
+    cs_error error;
+    double start = cs_now();
+    if (!cs_self_check(cs_cuda_backend_create, &settings, true, NULL, &error))
+        fail_msg("%s", error.message);
+    printf("The brief self-check took %.2f s\n", cs_now() - start);
+}
+
 static void operations_agree_in_float32(void **state) {
     (void)state;
     check_table(CS_FLOAT32, true);
@@ -189,6 +200,7 @@ int main(int argc, char **argv) {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_brief_check_passes),
         cmocka_unit_test(operations_agree_in_float32),
         cmocka_unit_test(operations_agree_in_tf32),
         cmocka_unit_test(operations_agree_in_float16),
