@@ -88,8 +88,9 @@ static int walk_rank_state(cs_run *run, double *values, bool restoring) {
     int classes = run->settings->network.classes;
     EXCHANGE(&state, run->score.loss_sum);
     EXCHANGE(&state, run->score.samples);
-    for (int cell = 0; cell < classes * classes; cell++)
-        EXCHANGE(&state, run->score.confusion[cell / classes][cell % classes]);
+    for (int label = 0; label < classes; label++)
+        for (int prediction = 0; prediction < classes; prediction++)
+            EXCHANGE(&state, run->score.confusion[label][prediction]);
     for (int channel = 0; channel < run->range.channels; channel++) {
         EXCHANGE(&state, run->range.min[channel]);
         EXCHANGE(&state, run->range.max[channel]);
