@@ -35,7 +35,7 @@ tidy() {
     local flags
     read -ra flags < <(make --silent --no-print-directory -C build print-lint-flags | tail -n 1) || return
     printf '%s\n' "$@" | xargs -P "$JOBS" -I FILE clang-tidy --quiet FILE -- "${flags[@]}" 2>&1 |
-        { grep -Ev '^[0-9]+ warnings? generated' || true; }
+        { grep -Ev '^[0-9 ]*warnings? generated' || true; }
 }
 
 none='^$'

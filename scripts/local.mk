@@ -1,4 +1,5 @@
 EXTRA_DIST += \
+	.clang-format .clang-tidy ruff.toml \
 	scripts/common.sh \
 	scripts/install-packages.sh \
 	scripts/lint.sh \

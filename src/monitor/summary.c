@@ -116,7 +116,7 @@ static void write_bottleneck(FILE *out, const job_figures *job) {
         fprintf(out, "Waiting for rank %d takes %.0f%% of a step; check its node and its share of samples.\n",
                 job->slowest.rank, 100 * uneven);
     else
-        fprintf(out, "The allreduce takes %.0f%% of a step; try a larger --batch or --gradient-lag 1.\n",
+        fprintf(out, "The allreduce takes %.0f%% of a step; try a larger --batch or --accumulate.\n",
                 100 * allreduce);
 }
 

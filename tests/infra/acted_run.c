@@ -37,11 +37,15 @@ static const cs_option options[] = {{"fault", CS_FIELD(settings, fault), .choice
                                     {"output", CS_FIELD(settings, output), .fallback = "."},
                                     {0}};
 
+static void hang(void) {
+    while (pause() < 0)
+        continue;
+}
+
 static void *read_forever(void *observer) {
     cs_region_name_thread("reader 0");
     cs_region_begin(observer, CS_REGION_READ_SAMPLE, 0, "/data/stuck.h5");
-    while (pause() < 0)
-        continue;
+    hang();
     return NULL;
 }
 
@@ -58,8 +62,8 @@ static void act_in_backward(fault kind, bool now, const settings *chosen, cs_obs
         usleep(SLOW_PHASE_US);
     if (!now)
         return;
-    while (kind == HUNG_COMPUTE)
-        pause();
+    if (kind == HUNG_COMPUTE)
+        hang();
     if (kind == FROZEN) {
         // Long enough for a beat to carry the news of this region.
         usleep((useconds_t)(0.5e6 * chosen->monitor.stall_timeout));
