@@ -99,8 +99,8 @@ static void add_river(const cs_system *river, double east, double north, int col
     double distance = across * across + pow(along * along, 3),
            weight = river->strength * exp(-0.7 * distance);
     line->drivers[VAPOUR][column] += 26 * weight;
-    line->drivers[EAST_WIND][column] += 8 * weight * cos(river->tilt);
-    line->drivers[NORTH_WIND][column] += 8 * weight * sin(river->tilt);
+    line->drivers[EAST_WIND][column] += 6 * weight * cos(river->tilt);
+    line->drivers[NORTH_WIND][column] += 6 * weight * sin(river->tilt);
     line->drivers[RAIN][column] += 35 * weight * weight;
     if (distance < 1 && !line->labels[column])
         line->labels[column] = CS_RIVER;
