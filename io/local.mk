@@ -27,7 +27,7 @@ libclimseg_a_SOURCES += \
 	io/sample/normalization.c io/sample/normalization.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
 	io/sample/request.h \
-	io/sample/scaling.h \
+	io/sample/scaling.c io/sample/scaling.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h \

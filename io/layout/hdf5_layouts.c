@@ -124,7 +124,8 @@ static bool place_labels(layout *self, cs_error *error) {
         plane->step_axis = self->merged ? 0 : -1;
         if (stacked)
             plane->at[self->merged] = set;
-        cs_hdf5_read_attribute(array->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1, plane->missing);
+        cs_hdf5_read_attribute(array->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
+                               plane->encoding.missing);
     }
     if (source->label_sets)
         source->label_origin = cs_hdf5_read_text_attribute(self->labels[0]->dataset, ".", "source");
@@ -234,7 +235,8 @@ static bool place_channels(layout *self, cs_error *error) {
     }
     cs_plane plane = cs_plane_of(self->data, self->lat_axis, self->lon_axis);
     plane.step_axis = self->merged ? 0 : -1;
-    cs_hdf5_read_attribute(self->data->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1, plane.missing);
+    cs_hdf5_read_attribute(self->data->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
+                           plane.encoding.missing);
     for (cs_source_channel *channel = source->channels; channel < source->channels + source->channel_count;
          channel++) {
         if (cs_channel_from_grid(channel->name))

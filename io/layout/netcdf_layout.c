@@ -105,10 +105,10 @@ static bool read_decoding(const cs_netcdf_file *file, int id, cs_array *array, c
     for (int i = 0; i < CS_MAX_MISSING_VALUES; i++) {
         if (unsigned_in_disguise && missing[i] < 0)
             missing[i] += ldexp(1, 8 * cs_element_size(array->element));
-        plane->missing[i] = (float)missing[i];
+        plane->encoding.missing[i] = (float)missing[i];
     }
-    cs_netcdf_numbers(file, id, "scale_factor", 1, &plane->scale);
-    cs_netcdf_numbers(file, id, "add_offset", 1, &plane->offset);
+    cs_netcdf_numbers(file, id, "scale_factor", 1, &plane->encoding.scale);
+    cs_netcdf_numbers(file, id, "add_offset", 1, &plane->encoding.offset);
     return true;
 }
 
@@ -174,8 +174,9 @@ static void convert_units(layout *self, int variable, cs_source_channel *channel
     cs_netcdf_text(&self->file, variable, "units", units);
     cs_conversion conversion;
     if (cs_find_conversion(units, channel->units, &conversion)) {
-        channel->plane.scale *= conversion.scale;
-        channel->plane.offset = channel->plane.offset * conversion.scale + conversion.offset;
+        channel->plane.encoding.scale *= conversion.scale;
+        channel->plane.encoding.offset =
+            channel->plane.encoding.offset * conversion.scale + conversion.offset;
         snprintf(channel->units, sizeof channel->units, "%s", conversion.units);
         if (conversion.scale != 1 || conversion.offset != 0)
             snprintf(note, sizeof note, ", converted from %s to %s", units, conversion.units);

@@ -3,7 +3,6 @@
 #include "base/numeric.h"
 #include "net/objective.h"
 
-#include <float.h>
 #include <string.h>
 
 // A tile of a contiguous array stays in the second-level cache, and a run of interleaved pixels in the first.
@@ -14,8 +13,7 @@ cs_plane cs_plane_of(const cs_array *array, int lat_axis, int lon_axis) {
                       .lat_axis = lat_axis,
                       .lon_axis = lon_axis,
                       .step_axis = -1,
-                      .missing = {NAN, NAN, NAN, NAN},
-                      .scale = 1};
+                      .encoding = CS_PLAIN_ENCODING};
 }
 
 // Without arithmetic on subnormal floats, which a thread may be set to flush.
@@ -65,25 +63,6 @@ CS_READER_LOOP static void load(cs_element element, const void *from, int64_t st
     }
 }
 
-// Returns how many values were missing.
-CS_READER_LOOP static int decode(const float *stored, int count, const cs_plane *plane, cs_scaling scaling,
-                                 float *to) {
-    float scale = (float)plane->scale, offset = (float)plane->offset;
-    float none_0 = plane->missing[0], none_1 = plane->missing[1];
-    float none_2 = plane->missing[2], none_3 = plane->missing[3];
-    int missing = 0;
-#pragma omp simd reduction(+ : missing)
-    for (int i = 0; i < count; i++) {
-        float raw = stored[i], value = raw * scale + offset;
-        int absent = (raw == none_0) | (raw == none_1) | (raw == none_2) | (raw == none_3) |
-                     !(fabsf(value) <= FLT_MAX);
-        float scaled = (value - scaling.shift) * scaling.factor;
-        to[i] = absent ? scaling.fill : scaled;
-        missing += absent;
-    }
-    return missing;
-}
-
 // Returns how many values were no labels.
 CS_READER_LOOP static int to_labels(const float *values, int count, int classes, uint8_t *labels) {
     int wrong = 0;
@@ -101,7 +80,7 @@ CS_READER_LOOP static int to_labels(const float *values, int count, int classes,
 static bool store_labels(const cs_plane_target *target, const float *stored, int count, int64_t pixel,
                          cs_error *error) {
     float values[RUN];
-    decode(stored, count, &target->plane, cs_scaling_of(NULL, 0), values);
+    cs_decode(stored, count, &target->plane.encoding, cs_scaling_of(NULL, 0), 0, values);
     uint8_t *labels = target->labels + pixel;
     if (!to_labels(values, count, target->classes, labels))
         return true;
@@ -115,9 +94,33 @@ static bool store_labels(const cs_plane_target *target, const float *stored, int
                    array->store->path, array->name, (double)values[wrong], target->classes - 1);
 }
 
+// The usual case, without the way through floats: false if a byte is neither a class nor 255.
+CS_READER_LOOP static bool copy_byte_labels(const uint8_t *from, int count, uint8_t classes,
+                                            uint8_t *labels) {
+    uint8_t highest = 0;
+#pragma omp simd reduction(max : highest)
+    for (int i = 0; i < count; i++) {
+        labels[i] = from[i];
+        uint8_t next = (uint8_t)(from[i] + 1);
+        highest = next > highest ? next : highest;
+    }
+    return highest <= classes;
+}
+
+static bool holds_plain_bytes(const cs_plane *plane, int classes) {
+    const cs_encoding *encoding = &plane->encoding;
+    bool plain = cs_element_size(plane->array->element) == 1 && encoding->scale == 1 && encoding->offset == 0;
+    for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
+        plain &= !(encoding->missing[i] >= 0 && encoding->missing[i] < (float)classes);
+    return plain;
+}
+
 // `from` is the first of `count` values that go to the band's `pixel` and those after it.
 static bool store_run(const cs_plane_target *target, const char *from, int64_t stride, int count,
                       int64_t pixel, cs_plane_band *band, cs_error *error) {
+    if (!target->fields && stride == 1 && holds_plain_bytes(&target->plane, target->classes) &&
+        copy_byte_labels((const uint8_t *)from, count, (uint8_t)target->classes, target->labels + pixel))
+        return true;
     float loaded[RUN];
     const float *stored = loaded;
     if (target->plane.array->element == CS_ELEMENT_FLOAT32 && stride == 1)
@@ -126,7 +129,8 @@ static bool store_run(const cs_plane_target *target, const char *from, int64_t s
         load(target->plane.array->element, from, stride, count, loaded);
     if (!target->fields)
         return store_labels(target, stored, count, pixel, error);
-    band->missing += decode(stored, count, &target->plane, target->scaling, target->fields + pixel);
+    band->missing += cs_decode(stored, count, &target->plane.encoding, target->scaling, band->values,
+                               target->fields + pixel);
     return true;
 }
 
@@ -235,6 +239,7 @@ bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs
         }
         ok = read_group(targets + first, end - first, extent, &tile, band, error);
     }
+    cs_decode_finish();
     band->bytes += tile.bytes_read;
     cs_tile_free(&tile);
     return ok;

@@ -7,15 +7,12 @@
 #include "io/layout/array.h"
 #include "io/sample/scaling.h"
 
-enum { CS_MAX_MISSING_VALUES = 4 };
-
 typedef struct {
     const cs_array *array;
     int64_t at[CS_HDF5_MAX_RANK]; // its index on the axes other than these two
     int lat_axis, lon_axis;
-    int step_axis;                        // -1 for none
-    float missing[CS_MAX_MISSING_VALUES]; // stored values that stand for none; NaN where unused
-    double scale, offset;                 // from stored to physical values
+    int step_axis; // -1 for none
+    cs_encoding encoding;
 } cs_plane;
 
 // With no missing values, no packing, and no steps.
@@ -34,6 +31,7 @@ typedef struct {
     const cs_grid *grid;
     int first_row, rows;    // in the network's order
     int64_t missing, bytes; // added to
+    int64_t values;         // of all the fields being read
 } cs_plane_band;
 
 // Planes that share tiles, as channels stored last do, are read together. Reorders `targets`.

@@ -225,8 +225,8 @@ static int aim_fields(const cs_source *source, int step, const cs_request *reque
         }
         if (source->packing.values) {
             const float *packing = table_pair(source, &source->packing, step, channel->position);
-            target.plane.scale = packing[0];
-            target.plane.offset = packing[1];
+            target.plane.encoding.scale = packing[0];
+            target.plane.encoding.offset = packing[1];
         }
         targets[count++] = target;
     }
@@ -246,6 +246,7 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
                        request->label_set,
                        source->label_sets ? "lower --label-id" : "make labels with climseg-data label");
 
+    band.values = (int64_t)source->channel_count * band.rows * source->grid.width;
     cs_plane_target *targets = cs_alloc((size_t)source->channel_count + 1, sizeof *targets);
     int count = request->fields ? aim_fields(source, step, request, &band, targets) : 0;
     if (request->labels)

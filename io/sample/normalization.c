@@ -40,17 +40,9 @@ void cs_normalization_join(cs_normalization *range, MPI_Comm comm) {
     cs_allreduce(range->max, (size_t)range->channels, MPI_FLOAT, MPI_MAX, comm);
 }
 
-CS_READER_LOOP static void scale_channel(const float *values, int64_t count, cs_scaling scaling,
-                                         float *result) {
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++) {
-        float scaled = (values[i] - scaling.shift) * scaling.factor;
-        result[i] = isnan(values[i]) ? scaling.fill : scaled;
-    }
-}
-
 void cs_normalize(const cs_normalization *range, const float *fields, int64_t pixels, float *result) {
     for (int channel = 0; channel < range->channels; channel++)
-        scale_channel(fields + channel * pixels, pixels, cs_scaling_of(range, channel),
-                      result + channel * pixels);
+        cs_decode(fields + channel * pixels, (int)pixels, &CS_PLAIN_ENCODING, cs_scaling_of(range, channel),
+                  fields == result ? 0 : range->channels * pixels, result + channel * pixels);
+    cs_decode_finish();
 }

@@ -1,5 +1,4 @@
-// The arithmetic of normalisation, shared by the reader's fused loop and cs_normalize so that they agree
-// bit for bit.
+// The inner loop of reading and of normalisation. Both use it, so they agree bit for bit.
 #ifndef CS_IO_SAMPLE_SCALING_H
 #define CS_IO_SAMPLE_SCALING_H
 
@@ -20,13 +19,22 @@ typedef struct {
 } cs_scaling;
 
 // A NULL range keeps physical values.
-static inline cs_scaling cs_scaling_of(const cs_normalization *range, int channel) {
-    if (!range)
-        return (cs_scaling){0, 1, NAN};
-    double span = (double)range->max[channel] - range->min[channel];
-    float factor = span > 0 ? (float)(1 / span) : 0;
-    return factor > 0 && isfinite(factor) ? (cs_scaling){range->min[channel], factor, 0}
-                                          : (cs_scaling){0, 0, 0};
-}
+cs_scaling cs_scaling_of(const cs_normalization *range, int channel);
+
+enum { CS_MAX_MISSING_VALUES = 4 };
+
+typedef struct {
+    float missing[CS_MAX_MISSING_VALUES]; // stored values that stand for none; NaN where unused
+    double scale, offset;                 // from stored to physical values
+} cs_encoding;
+
+#define CS_PLAIN_ENCODING ((cs_encoding){{NAN, NAN, NAN, NAN}, 1, 0})
+
+// Turns a run of stored values into physical ones and scales them; returns how many were missing or not
+// finite. The run is one of `total` values being written: if those are many they bypass the cache, and other
+// threads are sure to see them only after cs_decode_finish. With a `total` of 0, `to` may be `stored`.
+int cs_decode(const float *stored, int count, const cs_encoding *encoding, cs_scaling scaling, int64_t total,
+              float *to);
+void cs_decode_finish(void);
 
 #endif

@@ -48,6 +48,7 @@ def test_wrong_contents():
         labels = LABELS.astype("f4")
         labels[6, 11] = label
         refused(write_hdf5("label.h5", data=DATA, labels=labels), f"label {label},", labels=True, count=True)
+    refused(write_hdf5("label.h5", data=DATA, labels=LABELS + 1), "label 3,", labels=True)
     write_hdf5("a/a.h5", data=DATA, labels=LABELS)
     write_hdf5("a/stats.h5", minval=[0, 0], maxval=[1, 1])
     refused("a", "stats.h5", "climseg-data stats", channels="0", normalize=True)

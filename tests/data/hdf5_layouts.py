@@ -57,6 +57,20 @@ def test_grids_of_several_tiles():
     assert got.bytes[0] == 60 * 2300 * (2 * 4 + 1), "only the band of the wanted channels is read"
 
 
+def test_samples_larger_than_the_cache():
+    """These are written with streaming stores, here to rows that are not aligned."""
+    data = field(7, (3, 601, 611))
+    data[1, ::50, ::7], data[2, 300] = np.inf, -5
+    with h5py.File(write_hdf5("a.h5", data=data), "a") as file:
+        file["climate/data"].attrs["_FillValue"] = -5
+    data[np.isinf(data) | (data == -5)] = np.nan
+    same(read("a.h5", channels="0 1 2").fields[0], data)
+    direct = read("a.h5", channels="0 1 2", normalize=True)
+    same(direct.fields[0], np.nan_to_num(data / 64))
+    assert f"{np.isnan(data).sum()} missing" in direct.stderr
+    same(read("a.h5", channels="0 1 2", normalize=True, cache=True, passes=2).fields, direct.fields * 2)
+
+
 def test_every_float16_value():
     values = np.arange(65536, dtype="u2").view("f2").reshape(1, 256, 256)
     same(read(write_hdf5("a.h5", data=values), channels="0").fields[0], np.where(np.isfinite(values), values, np.nan))

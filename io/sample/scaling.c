@@ -1,0 +1,90 @@
+#include "io/sample/scaling.h"
+
+#include <float.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+// Below this, a sample is still in the cache when it is used.
+enum { CACHED_VALUES = 1 << 20 };
+
+cs_scaling cs_scaling_of(const cs_normalization *range, int channel) {
+    if (!range)
+        return (cs_scaling){0, 1, NAN};
+    double span = (double)range->max[channel] - range->min[channel];
+    float factor = span > 0 ? (float)(1 / span) : 0;
+    return factor > 0 && isfinite(factor) ? (cs_scaling){range->min[channel], factor, 0}
+                                          : (cs_scaling){0, 0, 0};
+}
+
+CS_READER_LOOP static int decode(const float *stored, int count, const cs_encoding *encoding,
+                                 cs_scaling scaling, float *to) {
+    float scale = (float)encoding->scale, offset = (float)encoding->offset;
+    float none_0 = encoding->missing[0], none_1 = encoding->missing[1];
+    float none_2 = encoding->missing[2], none_3 = encoding->missing[3];
+    int missing = 0;
+#pragma omp simd reduction(+ : missing)
+    for (int i = 0; i < count; i++) {
+        float raw = stored[i], value = raw * scale + offset;
+        int absent = (raw == none_0) | (raw == none_1) | (raw == none_2) | (raw == none_3) |
+                     !(fabsf(value) <= FLT_MAX);
+        float scaled = (value - scaling.shift) * scaling.factor;
+        to[i] = absent ? scaling.fill : scaled;
+        missing += absent;
+    }
+    return missing;
+}
+
+#ifdef __x86_64__
+// The same with streaming stores, which spare the memory bus the reading of lines that are only overwritten.
+// `to` is aligned to 32 bytes, and `count` a multiple of 8.
+__attribute__((target("avx2"))) static int decode_past_cache(const float *stored, int count,
+                                                             const cs_encoding *encoding, cs_scaling scaling,
+                                                             float *to) {
+    __m256 scale = _mm256_set1_ps((float)encoding->scale), offset = _mm256_set1_ps((float)encoding->offset);
+    __m256 none[CS_MAX_MISSING_VALUES];
+    int nones = 0;
+    for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
+        if (!isnan(encoding->missing[i]))
+            none[nones++] = _mm256_set1_ps(encoding->missing[i]);
+    int missing = 0;
+    for (int i = 0; i < count; i += 8) {
+        __m256 raw = _mm256_loadu_ps(stored + i), value = raw * scale + offset;
+        __m256 size = _mm256_andnot_ps(_mm256_set1_ps(-0.0F), value);
+        __m256 absent = _mm256_cmp_ps(size, _mm256_set1_ps(FLT_MAX), _CMP_NLE_UQ);
+        for (int k = 0; k < nones; k++)
+            absent = _mm256_or_ps(absent, _mm256_cmp_ps(raw, none[k], _CMP_EQ_OQ));
+        __m256 scaled = (value - _mm256_set1_ps(scaling.shift)) * _mm256_set1_ps(scaling.factor);
+        int absences = _mm256_movemask_ps(absent);
+        if (absences) {
+            scaled = _mm256_blendv_ps(scaled, _mm256_set1_ps(scaling.fill), absent);
+            missing += __builtin_popcount((unsigned)absences);
+        }
+        _mm256_stream_ps(to + i, scaled);
+    }
+    return missing;
+}
+#endif
+
+int cs_decode(const float *stored, int count, const cs_encoding *encoding, cs_scaling scaling, int64_t total,
+              float *to) {
+#ifdef __x86_64__
+    // Only whole cache lines are streamed.
+    int head = (int)(-(uintptr_t)to % 64 / sizeof(float)), body = (count - head) / 16 * 16,
+        done = head + body;
+    if (total > CACHED_VALUES && body > 0 && __builtin_cpu_supports("avx2"))
+        return (head ? decode(stored, head, encoding, scaling, to) : 0) +
+               decode_past_cache(stored + head, body, encoding, scaling, to + head) +
+               (done < count ? decode(stored + done, count - done, encoding, scaling, to + done) : 0);
+#else
+    (void)total;
+#endif
+    return decode(stored, count, encoding, scaling, to);
+}
+
+void cs_decode_finish(void) {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
