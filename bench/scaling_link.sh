@@ -17,6 +17,12 @@ connect_hosts() {
         ip -netns "${hosts[rank]}" link set dev wire mtu 9000 up
         ip -netns "${hosts[rank]}" link set dev lo up
     done
+    # The kernel takes up to a second to report a carrier, and MPI passes over a link that has none.
+    for rank in 0 1; do
+        until [[ $(ip -netns "${hosts[rank]}" link show dev wire) == *'state UP'* ]]; do
+            sleep 0.1
+        done
+    done
 }
 
 limit_link() {
