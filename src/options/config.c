@@ -10,6 +10,9 @@
 
 enum { LARGEST_CONFIG = 1 << 20 };
 
+// Text pasted from a web page has these, and they look like spaces.
+static const char NO_BREAK_SPACE[] = "\xC2\xA0";
+
 typedef struct {
     cs_options *options;
     yaml_parser_t parser;
@@ -139,6 +142,8 @@ bool cs_config_apply(cs_options *options, const char *path, const unsigned char 
     self.line_of = cs_alloc(options->count + 1, sizeof *self.line_of);
     yaml_parser_set_input_string(&self.parser, bytes, size);
     bool ok = read_stream(&self, error);
+    if (!ok && memmem(bytes, size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        cs_error_set(error, error->status, "%s (the file has no-break spaces; retype them)", error->message);
     if (!ok && self.line)
         cs_error_prefix(error, "%s, line %zu", path, self.line);
     else if (!ok)
@@ -158,6 +163,8 @@ bool cs_config_load(cs_options *options, const char *path, cs_error *error) {
     bool ok;
     if (ferror(file))
         ok = cs_fail_usage(error, "--config %s: %s; name a YAML file", path, strerror(errno));
+    else if (size == 0)
+        ok = cs_fail_usage(error, "--config %s: it is empty; write `name: value` lines in it", path);
     else if (size > LARGEST_CONFIG)
         ok = cs_fail_usage(error, "--config %s: it is larger than 1 MiB; name a YAML file", path);
     else

@@ -177,7 +177,6 @@ static void configurations_as_people_type_them(void **state) {
         {"output: 'null'", "output: \"null\""},
         {"epochs:\nblocks: []\noutput: ~\n", "epochs: 150"},
         {"# nothing yet\n", "epochs: 150"},
-        {"", "epochs: 150"},
     };
     for (int i = 0; i < CS_COUNT(cases); i++)
         expect_saved("", cases[i][0], cases[i][1]);
@@ -191,6 +190,8 @@ static void wrong_configurations_name_their_line(void **state) {
         {"\nepochs: many\n", "line 2: --epochs: 'many' is not a whole number"},
         {"epochs: [1, 2]", "takes one value"},
         {"epochs:3", "line 1: expected `name: value`"},
+        {"lr:\xC2\xA0-1", "no-break spaces"},
+        {"", "it is empty"},
         {"epochs = 3", "expected `name: value`"},
         {"- epochs: 3", "expected `name: value`"},
         {"lr: 1\n\tepochs: 3\n", "indented by spaces"},

@@ -17,7 +17,7 @@ is_training() {
 }
 
 # The run is endless until the test, knowing where it stopped, gives it a last step in this file.
-: >end.yaml
+echo 'steps:' >end.yaml
 submit --ntasks=2 --time=60 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --config end.yaml --output requeued
 wait_until is_training
 
