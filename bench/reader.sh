@@ -1,6 +1,6 @@
 #!/bin/bash
 # Measures the reader on files in the page cache: climseg-train --disable-training beside an h5py and NumPy
-# loader on the same cores, and the start-up with 60,000 files. Takes about a minute and 3 GB under TMPDIR.
+# loader on the same cores, and the start-up with 60,000 files. Takes about a minute and 2 GB under TMPDIR.
 #
 #     PYTHON=python3 bench/reader.sh [BUILD_DIR] [throughput|startup]
 set -euo pipefail
@@ -9,7 +9,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 PATH=$(cd "${1:-build}" && pwd):$PATH
 part=${2:-all}
 cores=$(nproc)
-epochs=8
+epochs=6
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -18,25 +18,33 @@ cd "$work"
 climseg_rate() {
     rm -rf output
     climseg-train --disable-training --epochs $epochs --read-threads "$cores" "$@" |
-        awk '/^COMPLETED: reading/ && $5 > 1 { samples += $9; seconds += $(NF - 1) } END { printf "%.1f", samples / seconds }'
+        awk '/^COMPLETED: reading/ && $5 > 1 { samples += $9; seconds += $(NF - 1) } END { printf "%.1f\n", samples / seconds }'
+}
+
+# With the allocator setting that spares NumPy its page faults.
+peer_rate() {
+    MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=68719476736 "${PYTHON:-python3}" "$here/reader_peer.py" "$@" \
+        --workers "$cores" --epochs $epochs
 }
 
 throughput() {
-    local layout channels ours theirs cached
+    local layout list channels options
     echo "768 x 1152 x 16 float32, $cores cores, samples a second"
-    printf '%-16s %8s %8s %8s %6s %13s\n' layout channels climseg h5py ratio 'with --cache'
+    printf '%-8s %8s %8s %8s %11s %6s %11s %6s\n' stored channels climseg --cache 'h5py plain' ratio 'h5py tuned' ratio
     for layout in single deepcam; do
         mpiexec -n "$cores" climseg-data synth "$layout" --layout "$layout" --grid 768 1152 --samples 24 >/dev/null
         climseg-data stats "$layout" >/dev/null
-        for channels in '0 1 2 10' "$(seq -s ' ' 0 15)"; do
-            read -ra channels <<<"$channels"
-            local options=(--datadir-train "$layout" --datadir-validation "$layout" --channels "${channels[@]}")
-            ours=$(climseg_rate "${options[@]}")
-            cached=$(climseg_rate "${options[@]}" --cache)
-            theirs=$("${PYTHON:-python3}" "$here/reader_peer.py" "$layout" --workers "$cores" --epochs $epochs \
-                --channels "${channels[@]}")
-            printf '%-16s %8d %8s %8s %6.2f %13s\n' "channels $([[ $layout == single ]] && echo first || echo last)" \
-                ${#channels[@]} "$ours" "$theirs" "$(awk "BEGIN { print $ours / $theirs }")" "$cached"
+        for list in '0 1 2 10' "$(seq -s ' ' 0 15)"; do
+            read -ra channels <<<"$list"
+            options=(--datadir-train "$layout" --datadir-validation "$layout" --channels "${channels[@]}")
+            {
+                echo "$layout ${#channels[@]}"
+                climseg_rate "${options[@]}"
+                climseg_rate "${options[@]}" --cache
+                peer_rate plain "$layout" --channels "${channels[@]}"
+                peer_rate tuned "$layout" --channels "${channels[@]}"
+            } | xargs | awk '{ printf "%-8s %8d %8.1f %8.1f %11.1f %6.2f %11.1f %6.2f\n",
+                $1 == "single" ? "(C,H,W)" : "(H,W,C)", $2, $3, $4, $5, $3 / $5, $6, $3 / $6 }'
         done
         rm -r "$layout"
     done
