@@ -36,6 +36,8 @@ climseg_predict_SOURCES = src/app/predict.c
 climseg_events_SOURCES = src/app/events.c
 
 dist_doc_DATA += doc/evaluation.md doc/tutorial.md
+docimagesdir = $(docdir)/images
+dist_docimages_DATA = doc/images/quickstart.png
 
 include io/output/local.mk
 include slurm/recipes/local.mk

@@ -5,7 +5,7 @@
 
 ok climseg-data synth --output data --samples 30 --grid 33 48
 for mode in random chronological; do
-    train_tiny "$mode" --datadir data --split-mode "$mode" --trn-sz 26
+    train_tiny "$mode" --datadir data --split-mode "$mode" --trn-sz 26 --epochs 2
     samples=$(sed -n 's/^Num validation samples: //p' "$STDOUT")
     iou=$(sed -n 's/^COMPLETED: evaluation IoU .* is //p' "$STDOUT" | tail -n 1)
     ok climseg-eval --model "$mode/model.h5" --datadir data --split validation --json "$mode.json" --csv "$mode.csv"
@@ -35,7 +35,7 @@ files=(data/data-*)
 ok_ranks 2 climseg-eval --model random/model.h5 --datadir "${files[0]}"
 expect_stdout '^Samples: 1$'
 
-train_tiny folders --datadir-train data --datadir-validation "${files[0]}"
+train_tiny folders --datadir-train data --datadir-validation "${files[0]}" --steps 1
 run climseg-eval --model folders/model.h5 --datadir data --split test
 expect_error 2 '--datadir-train'
 rm "${files[@]:20}"

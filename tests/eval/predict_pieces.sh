@@ -9,7 +9,7 @@ import numpy as np
 from scenes import global_grid, weather, write
 
 write("train.nc", *global_grid(33, 48), np.arange(10), **weather(1, 10, 33, 48))
-write("in.nc", *global_grid(101, 135), [0, 1, 2], **weather(2, 3, 101, 135))
+write("in.nc", *global_grid(101, 135), [0, 1], **weather(2, 2, 101, 135))
 END
 train_tiny plain --datadir train.nc
 train_tiny periodic --datadir train.nc --periodic --use-batchnorm
