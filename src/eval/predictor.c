@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Beyond this factor, regridding cannot make data look like the model's.
+static const double FAR_SPACING = 4;
+
 bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_crew *crew,
                        cs_error *error) {
     *predictor = (cs_predictor){.settings = settings, .crew = crew, .member_count = settings->models.count};
@@ -121,10 +124,12 @@ void cs_predictor_end_list(cs_predictor *predictor) {
         missing += predictor->members[i].feed.missing;
     }
     cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, predictor->crew->world->comm);
-    if (missing && predictor->crew->world->rank == 0)
-        cs_warn("%s has missing values, which the network saw as each channel's minimum; climseg-data check "
-                "lists them",
-                predictor->dataset->folder);
+    if (!missing || predictor->crew->world->rank != 0)
+        return;
+    const cs_dataset *dataset = predictor->dataset;
+    cs_warn("%s has missing values, which the network saw as each channel's minimum; climseg-data check "
+            "lists them",
+            dataset->file_count == 1 ? dataset->files[0].name : dataset->folder);
 }
 
 // A copy of the sample whose pixel (r, c) is the sample's (r or its mirror image, c + roll).
@@ -243,6 +248,11 @@ static void describe(const cs_member *member, const cs_inference *settings) {
     if (feed->regridded)
         printf("Regridding: %d x %d to %d x %d, the model's spacing, and back\n", feed->file_grid.height,
                feed->file_grid.width, feed->grid.height, feed->grid.width);
+    double ratio = (double)feed->grid.width / feed->file_grid.width;
+    if (fmax(ratio, 1 / ratio) > FAR_SPACING)
+        cs_warn("the model was trained on a much %s grid than the data's, so %s; train one on this spacing",
+                ratio < 1 ? "coarser" : "finer",
+                ratio < 1 ? "the masks will lack detail" : "it may miss storms");
     if (runner->rows.tile == runner->rows.size && runner->columns.tile == runner->columns.size)
         return;
     int overlap = CS_MIN(runner->rows.tile < runner->rows.size ? runner->rows.overlap : INT32_MAX,

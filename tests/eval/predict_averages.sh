@@ -17,6 +17,7 @@ write("in/plain.nc", lat, lon, **scene)
 write("in/mirrored.nc", lat, lon, TMQ=scene["TMQ"][:, ::-1], V850=-scene["V850"][:, ::-1])
 for roll in (16, 32):
     write(f"in/rolled{roll}.nc", lat, lon, **{name: np.roll(values, -roll, axis=2) for name, values in scene.items()})
+write("coarse.nc", *global_grid(6, 8), **weather(3, 1, 6, 8))
 scene["TMQ"][0, 3, 4] = np.nan
 write("holed.nc", lat, lon, **scene)
 END
@@ -31,6 +32,9 @@ ok "${predict[@]}" --model a/model.h5 --datadir in/plain.nc --output mirror --mi
 ok "${predict[@]}" --model a/model.h5 --datadir in/plain.nc --output rolls --rolls 3
 ok_ranks 2 "${predict[@]}" --model a/model.h5 --datadir holed.nc --output holed
 expect_equal "$(grep -c 'missing value' "$STDERR")" 1
+expect_stderr 'holed.nc has missing values'
+ok "${predict[@]}" --model b/model.h5 --datadir coarse.nc --output coarse
+expect_stderr 'trained on a much finer grid'
 
 "$PYTHON" - <<'END'
 import numpy as np
