@@ -13,8 +13,10 @@ AC_DEFUN([CLIMSEG_MPI], [
             MPICC=$(command -v mpicc)
             AS_CASE([$MPICC], ['' | /usr/bin/mpicc | /bin/mpicc], [MPICC=$(command -v mpicc.mpich || echo mpicc)])])
         mpi_cflags= mpi_libs=
+        # Naming the linker's own folders would put them before those of --with-NAME=DIR.
         for flag in $($MPICC -show 2>/dev/null); do
             AS_CASE([$flag],
+                [-L/usr/lib | -L/usr/lib64 | -L/usr/lib/*-linux-gnu], [],
                 [-I* | -D*], [mpi_cflags="$mpi_cflags $flag"],
                 [-L* | -l* | -Wl,*], [mpi_libs="$mpi_libs $flag"])
         done

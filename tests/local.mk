@@ -4,12 +4,14 @@ AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='
 	CLIMSEG_POISON_BUFFERS=1 OMP_WAIT_POLICY=passive \
 	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
-EXTRA_DIST += tests/lib/cluster.sh tests/lib/testing.sh
+EXTRA_DIST += tests/lib/cluster.sh tests/lib/not-fuzzed.txt tests/lib/testing.sh
 
 # `make fuzz` runs each of FUZZERS, a source with LLVMFuzzerTestOneInput, for FUZZ_SECONDS. Its first inputs are
 # the files in the folder NAME.seeds beside it. What it learns and finds stays in fuzz/.
 FUZZ_CC = clang
-FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+	-fsanitize-ignorelist=$(abs_top_srcdir)/tests/lib/not-fuzzed.txt \
+	-fsanitize-coverage-ignorelist=$(abs_top_srcdir)/tests/lib/not-fuzzed.txt
 FUZZ_SECONDS = 60
 EXTRA_DIST += $(FUZZERS) $(wildcard $(FUZZERS:%.c=$(srcdir)/%.seeds))
 

@@ -8,3 +8,6 @@ run "$CLIMSEG_SOURCE/configure" --without-cuda --with-dnnl="$SCRATCH" --with-yam
 expect_status 1
 expect_stderr '^  oneDNN: install libdnnl-dev, or give its prefix with --with-dnnl=DIR$'
 expect_stderr 'apt-get install.* libdnnl-dev.* libyaml-dev'
+# The system's libraries must not come before those of a given prefix.
+expect_in_file config.log "^DEPENDENCY_LIBS='.*-lhdf5"
+expect_not_in_file config.log "^DEPENDENCY_LIBS=.*-L/usr/lib(64|/[^/ ]*-linux-gnu)? "
