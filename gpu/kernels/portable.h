@@ -39,6 +39,8 @@ CS_DEVICE uint16_t cs_narrow(float value, cs_dtype dtype) {
                                : __bfloat16_as_ushort(__float2bfloat16_rn(value));
 }
 #else
+#include "net/precision.h"
+
 #define CS_DEVICE static inline
 #define CS_SHARED
 #define CS_UNROLL
@@ -56,25 +58,23 @@ typedef struct __attribute__((aligned(16), may_alias)) {
     uint32_t x, y, z, w;
 } cs_quad;
 
+// Moved to a float's bits, a float16 is too small by the difference of the two exponents' biases.
 CS_DEVICE float cs_widen(uint16_t bits, cs_dtype dtype) {
-    _Float16 half;
-    float wide;
-    uint32_t high = (uint32_t)bits << 16;
-    memcpy(&half, &bits, sizeof half);
-    memcpy(&wide, &high, sizeof wide);
-    return dtype == CS_FLOAT16 ? (float)half : wide;
+    uint32_t wide = (uint32_t)bits << 16;
+    if (dtype == CS_FLOAT16)
+        wide = (wide & 0x80000000) | (bits & 0x7FFFU) << 13 | ((bits & 0x7C00) == 0x7C00 ? 0x7F800000 : 0);
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return dtype == CS_FLOAT16 ? value * 0x1p112F : value;
 }
 
 CS_DEVICE uint16_t cs_narrow(float value, cs_dtype dtype) {
-    uint16_t bits;
-    if (dtype == CS_FLOAT16) {
-        _Float16 half = (_Float16)value;
-        memcpy(&bits, &half, sizeof bits);
-        return bits;
-    }
+    if (isnan(value))
+        return 0x7FFF;
+    float rounded = cs_round_to(dtype, value) * (dtype == CS_FLOAT16 ? 0x1p-112F : 1);
     uint32_t wide;
-    memcpy(&wide, &value, sizeof wide);
-    return isnan(value) ? 0x7FFF : (uint16_t)((wide + 0x7FFF + (wide >> 16 & 1)) >> 16);
+    memcpy(&wide, &rounded, sizeof wide);
+    return (uint16_t)(dtype == CS_FLOAT16 ? (wide >> 16 & 0x8000) | (wide >> 13 & 0x7FFF) : wide >> 16);
 }
 #endif
 

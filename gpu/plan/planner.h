@@ -7,8 +7,8 @@
 
 // A view without its address.
 typedef struct {
-    int buffer, channel;
     cs_view view;
+    int buffer, channel;
     int last_reader; // of a map's value: the last operation that reads it here
 } cs_place;
 

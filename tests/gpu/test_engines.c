@@ -19,6 +19,14 @@ static const char H100[] =
     " \"l2CacheSize\": 52428800, \"totalGlobalMem\": 85017493504, \"smClockRateKHz\": 1980000,"
     " \"memClockRateKHz\": 2619000}";
 
+#ifdef __SANITIZE_ADDRESS__
+// cuDNN never frees its cuBLASLt handles, and leaks in libraries that it has unloaded, which no suppression
+// can name. The stand-in's tests check the same code of ours for leaks.
+int __lsan_is_turned_off(void) {
+    return 1;
+}
+#endif
+
 static bool came_before(const cs_plan *plan, const cs_step *step) {
     for (const cs_step *other = plan->steps; other < step; other++)
         if (other->kind == CS_STEP_CONVOLUTION &&

@@ -214,9 +214,10 @@ static void compare_counts(cs_deviation *worst, const training_outcome *tested,
             difference += tested->score.confusion[label][c] - expected->score.confusion[label][c];
         compare_number(worst, (double)difference, 0, "confusion");
     }
-    compare_number(worst, memcmp(&tested->progress, &expected->progress, sizeof tested->progress),
-                   0, // NOLINT
-                   "optimiser's progress");
+    const cs_optimizer_progress *a = &tested->progress, *b = &expected->progress;
+    bool differs = a->updates != b->updates || a->skipped != b->skipped || a->loss_scale != b->loss_scale ||
+                   a->clean_updates != b->clean_updates || a->lagged_samples != b->lagged_samples;
+    compare_number(worst, differs, 0, "optimiser's progress");
 }
 
 cs_deviation training_compare(const training_case *plan, const training_outcome *tested,

@@ -90,7 +90,7 @@ static char *allocate(size_t bytes, bool pinned) {
 }
 
 static void release(const void *start, bool pinned) {
-    standin_drain_all();
+    standin_drain_all_but(NULL);
     allocation **link = &memory.all;
     while (*link && (*link)->start != start)
         link = &(*link)->next;

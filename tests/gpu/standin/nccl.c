@@ -103,7 +103,9 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm) {
 // `source` is NULL for a message that is only received.
 static message start_message(const void *source, void *target, size_t size, CUstream stream) {
     STANDIN_REQUIRE(standin_on_device(source ? source : target, size) && size <= INT32_MAX);
-    standin_tally()->nccl_calls++;
+    // Now and then the other streams rush ahead, past any earlier result that they should have waited for.
+    if (++standin_tally()->nccl_calls % 3 == 0)
+        standin_drain_all_but(stream);
     message started = {target, standin_new(size), size, stream};
     standin_drain(stream);
     standin_open_device_memory();

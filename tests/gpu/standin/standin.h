@@ -59,7 +59,7 @@ void standin_close_device_memory(void);
 // Queues `work`, or adds it to the graph under capture. It gets a copy of `data`.
 void standin_queue(CUstream stream, void (*work)(const void *data), const void *data, size_t bytes);
 void standin_drain(CUstream stream);
-void standin_drain_all(void);
+void standin_drain_all_but(CUstream spared); // takes NULL too
 bool standin_capturing(CUstream stream);
 void standin_delay_clock(double seconds);
 

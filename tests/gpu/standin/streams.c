@@ -78,9 +78,10 @@ void standin_drain(CUstream stream) {
     reach((point){stream, stream->queued});
 }
 
-void standin_drain_all(void) {
+void standin_drain_all_but(CUstream spared) {
     for (CUstream stream = streams.all; stream; stream = stream->next)
-        standin_drain(stream);
+        if (stream != spared)
+            standin_drain(stream);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int priority) {
@@ -92,7 +93,7 @@ CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int pr
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
-    standin_drain_all();
+    standin_drain_all_but(NULL);
     CUstream *link = &streams.all;
     while (*link != stream)
         link = &(*link)->next;
@@ -131,7 +132,7 @@ CUresult cuEventCreate(CUevent *event, unsigned int flags) {
 }
 
 CUresult cuEventDestroy(CUevent event) {
-    standin_drain_all();
+    standin_drain_all_but(NULL);
     standin_delete(event);
     return CUDA_SUCCESS;
 }
