@@ -149,7 +149,7 @@ static void visit_disc(const candidate *low, double radius, structure *seen, uin
             double distance = pixel < 0 ? INFINITY : degrees_away(low, pixel);
             if (distance <= radius && seen)
                 add_pixel(low, pixel, distance, seen);
-            else if (distance <= radius)
+            else if (distance <= radius && labels)
                 labels[pixel] = CYCLONE;
         }
     }

@@ -108,10 +108,9 @@ static bool write_samples(merged_file *self, cs_sample_maker *make, void *contex
     for (int64_t first = 0; ok && first < self->count; first += world->size) {
         int64_t sample = first + world->rank;
         cs_sample_values made = room;
+        memset(room.labels, CS_UNLABELLED, (size_t)self->format->grid->height * self->format->grid->width);
         ok = cs_world_agree(world, sample >= self->count || make(context, sample, &made, error), error);
-        if (ok && !made.labels)
-            made.labels = memset(room.labels, CS_UNLABELLED,
-                                 (size_t)self->format->grid->height * self->format->grid->width);
+        made.labels = room.labels;
         ok = ok && cs_world_agree(world,
                                   write_round(self, sample, sample < self->count ? &made : NULL) ||
                                       fail_to_write(self, error),

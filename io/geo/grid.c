@@ -47,7 +47,7 @@ static double east_of_greenwich(double lon, double step) {
 static bool place_columns(cs_grid *grid, const double *lon, cs_error *error) {
     int count = grid->file_width;
     double span = fabs(lon[count - 1] - lon[0]), step = count > 1 ? span / (count - 1) : 0;
-    bool repeats = fabs(span - 360) < 0.25 * step, rising = lon[count - 1] >= lon[0];
+    bool repeats = count > 1 && fabs(span - 360) < 0.25 * step, rising = lon[count - 1] >= lon[0];
     if (span > 360 && !repeats)
         return cs_fail(error, "the longitudes span %g degrees, which is more than the globe", span);
     grid->wraps = repeats || fabs(span + step - 360) < 0.25 * step;

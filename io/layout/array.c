@@ -179,19 +179,16 @@ static bool fetch_chunk(const cs_array *array, cs_tile *tile, size_t bytes, cs_e
 }
 
 CS_READER_LOOP static void swap_bytes(void *values, size_t count, int size) {
-    if (size == 2) {
+    size_t twos = size == 2 ? count : 0, fours = size == 4 ? count : 0, eights = size == 8 ? count : 0;
 #pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            ((uint16_t *)values)[i] = __builtin_bswap16(((uint16_t *)values)[i]);
-    } else if (size == 4) {
+    for (size_t i = 0; i < twos; i++)
+        ((uint16_t *)values)[i] = __builtin_bswap16(((uint16_t *)values)[i]);
 #pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            ((uint32_t *)values)[i] = __builtin_bswap32(((uint32_t *)values)[i]);
-    } else if (size == 8) {
+    for (size_t i = 0; i < fours; i++)
+        ((uint32_t *)values)[i] = __builtin_bswap32(((uint32_t *)values)[i]);
 #pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            ((uint64_t *)values)[i] = __builtin_bswap64(((uint64_t *)values)[i]);
-    }
+    for (size_t i = 0; i < eights; i++)
+        ((uint64_t *)values)[i] = __builtin_bswap64(((uint64_t *)values)[i]);
 }
 
 static double count_elements(const cs_array *array, const cs_tile *tile) {

@@ -114,10 +114,11 @@ static bool place_labels(layout *self, cs_error *error) {
     cs_source *source = self->source;
     const int64_t *shape = self->data->shape;
     bool stacked = self->label_arrays == 1 && self->labels[0]->rank == 3 + self->merged;
+    int64_t sets = stacked ? self->labels[0]->shape[self->merged] : self->label_arrays;
     if (!cs_source_set_size(source, shape[self->lat_axis], shape[self->lon_axis], self->merged ? shape[0] : 1,
-                            stacked ? self->labels[0]->shape[self->merged] : self->label_arrays, error))
+                            sets, error))
         return false;
-    for (int set = 0; set < source->label_sets; set++) {
+    for (int set = 0; set < sets; set++) {
         const cs_array *array = self->labels[stacked ? 0 : set];
         cs_plane *plane = &source->labels[set];
         *plane = cs_plane_of(array, array->rank - 2, array->rank - 1);
@@ -127,7 +128,7 @@ static bool place_labels(layout *self, cs_error *error) {
         cs_hdf5_read_attribute(array->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
                                plane->encoding.missing);
     }
-    if (source->label_sets)
+    if (sets > 0)
         source->label_origin = cs_hdf5_read_text_attribute(self->labels[0]->dataset, ".", "source");
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,7 +134,7 @@ static bool locate(cs_array *array, hid_t creation, cs_error *error) {
         double chunks = 1;
         for (int axis = 0; axis < array->rank; axis++) {
             array->chunk[axis] = chunk[axis] > 0 ? (int64_t)chunk[axis] : 1;
-            chunks *= (double)((array->shape[axis] - 1) / array->chunk[axis] + 1);
+            chunks *= ceil((double)array->shape[axis] / (double)array->chunk[axis]);
         }
         array->few_chunks =
             chunks <= FEW_CHUNKS && !has_user_block(array->store->hdf5) && lies_in_store(array);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "io/sample/vocabulary.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

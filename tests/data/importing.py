@@ -82,6 +82,25 @@ def test_regional_grid_and_calendar_are_kept():
     close(got.lon, LON / 10 - 20)
 
 
+def test_the_manuals_era5_example():
+    data("synth", "scenes", "--layout", "netcdf", "--samples", 1, "--grid", 91, 180, "--start", "2018-10-31T21:00")
+    scene = read("scenes", channels="TMQ PSL U850 V850", labels=True)
+    grid = {"lat": scene.lat[::-1], "lon": scene.lon}
+    time = {"valid_time": ("valid_time", [1541019600], {"units": "seconds since 1970-01-01"})}
+    vapour, pressure, east, north = scene.fields[0][:, None, ::-1]
+    single, upper = "valid_time lat lon", "valid_time pressure_level lat lon"
+    write_netcdf("era5/single.nc", {**time, "tcwv": (single, vapour, {}), "msl": (single, pressure, {})}, **grid)
+    level = {"pressure_level": ("pressure_level", [850.0], {"units": "hPa"})}
+    write_netcdf("era5/upper.nc", {**time, **level, "u": (upper, [east], {}), "v": (upper, [north], {})}, **grid)
+    data(*"import era5 --channels TMQ U850 V850 PSL --start 2018-06 --end 2018-10 --output fields".split())
+    data("label", "fields", "--output", "masks")
+    data("import", "fields", "masks", "--output", "samples")
+    got = read("samples", channels="TMQ PSL U850 V850", labels=True)
+    same(got.fields, scene.fields)
+    cyclones = got.labels[0] == 1
+    assert cyclones.sum() > 30 and (scene.labels[0][cyclones] == 1).mean() > 0.8
+
+
 def test_refusals_leave_nothing():
     write_inputs()
     Path("link").symlink_to("in")
