@@ -17,7 +17,7 @@ typedef struct {
     bool masks;                  // where a folder has *.mask.nc and other files, take the masks, not the rest
     bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
-    const char *stats_path;      // whose index saves opening the files; NULL looks beside them, "" nowhere
+    const char *stats_path;      // --stats, or NULL; "" also ignores the index beside the data
     cs_observer *observer;       // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
 

@@ -50,14 +50,17 @@ static bool read_origin(cs_dataset *dataset, cs_error *error) {
 
 static bool list_files(opening *self, const char *path, cs_error *error) {
     const cs_dataset_options *options = &self->dataset->options;
-    char *folder = cs_data_folder(path);
-    char *stats =
-        options->stats_path ? cs_copy_text(options->stats_path) : cs_path_join(folder, CS_STATISTICS_NAME);
+    char *folder = cs_data_folder(path), *beside = cs_path_join(folder, CS_STATISTICS_NAME);
     struct stat status;
-    self->index = cs_index_read(stats);
+    self->index_changed = INT64_MIN;
+    if ((!options->stats_path || options->stats_path[0]) && stat(beside, &status) == 0) {
+        self->index = cs_index_read(beside);
+        self->index_changed = self->index.count ? status.st_mtime : INT64_MIN;
+    }
     // One from elsewhere may describe other files of the same names, which only their exact times tell apart.
-    self->index_changed = !options->stats_path && stat(stats, &status) == 0 ? status.st_mtime : INT64_MIN;
-    free(stats);
+    if (!self->index.count && options->stats_path)
+        self->index = cs_index_read(options->stats_path);
+    free(beside);
     free(folder);
     return cs_list_samples(path, &self->index, options->masks, &self->listing, error);
 }

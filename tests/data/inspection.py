@@ -105,6 +105,8 @@ def test_index_saves_opening_files_but_hides_no_change():
     Path("a/4.nc").write_bytes(bytes(status.st_size))
     os.utime("a/4.nc", (status.st_atime, status.st_mtime))
     assert "Samples: 7" in data("info", "a", ranks=2).stdout
+    write_hdf5("no-index.h5", minval=[0], maxval=[1])
+    assert len(read("a", stats="no-index.h5", set="train", mode="chronological", max_files=5).names) == 4
     os.utime("a/4.nc", (status.st_atime, status.st_mtime + 100))
     refused("a", "4.nc", "neither")
     os.remove("a/4.nc")
