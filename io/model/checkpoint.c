@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKPOINT_VERSION = 1, MAX_TEXT = 1 << 28 };
+enum { CHECKPOINT_VERSION = 1 };
 
 static const char *const state_groups[CS_STATE_KINDS] = {"/optimizer/weights", "/optimizer/first_moment",
                                                          "/optimizer/second_moment",
@@ -134,9 +134,18 @@ static bool read_confusion(hid_t file, cs_checkpoint *checkpoint, cs_error *erro
     return ok || unusable("confusion", error);
 }
 
+// A checkpoint is not compressed, so a dataset that claims more than the whole file has is hollow.
+static bool file_holds(hid_t file, double bytes) {
+    hsize_t size = 0;
+    cs_hdf5_lock();
+    bool known = H5Fget_filesize(file, &size) >= 0;
+    cs_hdf5_unlock();
+    return known && bytes <= (double)size;
+}
+
 static bool read_text(hid_t file, const char *object, char **text, cs_error *error) {
     int64_t shape[CS_HDF5_MAX_RANK];
-    if (cs_hdf5_shape(file, object, shape) != 1 || shape[0] > MAX_TEXT)
+    if (cs_hdf5_shape(file, object, shape) != 1 || !file_holds(file, (double)shape[0]))
         return unusable(strrchr(object, '/') + 1, error);
     *text = cs_alloc((size_t)shape[0] + 1, 1);
     return cs_hdf5_read(file, object, H5T_NATIVE_UINT8, shape[0], *text) ||
@@ -148,11 +157,10 @@ static bool read_rank_state(hid_t file, cs_checkpoint *checkpoint, cs_error *err
     if (!cs_hdf5_exists(file, object))
         return true;
     int64_t shape[CS_HDF5_MAX_RANK];
-    if (cs_hdf5_shape(file, object, shape) != 2 || shape[0] > INT32_MAX || shape[1] > INT32_MAX)
+    if (cs_hdf5_shape(file, object, shape) != 2 ||
+        !file_holds(file, (double)shape[0] * (double)shape[1] * sizeof(double)))
         return unusable("rank_state", error);
     int64_t count = shape[0] * shape[1];
-    if (!cs_memory_fits((double)count * sizeof(double), 1, object, "ask for more memory", error))
-        return false;
     checkpoint->ranks = shape[0];
     checkpoint->rank_values = shape[1];
     checkpoint->rank_state = cs_alloc((size_t)count, sizeof(double));

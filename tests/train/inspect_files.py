@@ -63,7 +63,7 @@ def model_layout(path):
 def pictures(output, epoch, logged_iou):
     """They show the validation labels north up, and predictions with the IoU that the log gives."""
     labels, predictions = (
-        np.array([Image.open(f"{output}/test_{kind}_epoch{epoch}_estep{i}_rank0.png") for i in range(2)])
+        np.stack([np.asarray(Image.open(f"{output}/test_{kind}_epoch{epoch}_estep{i}_rank0.png")) for i in range(2)])
         for kind in ("label", "pred")
     )
     np.testing.assert_array_equal(labels, 100 * read_samples(VALIDATION, "climate/labels")[:, ::-1])

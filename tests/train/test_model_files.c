@@ -154,6 +154,27 @@ static void wrong_metadata_is_named(void **state) {
     cs_model_free(&sound);
 }
 
+static void a_hollow_dataset_is_refused_before_it_is_allocated(void **state) {
+    const files *self = *state;
+    const char *const objects[] = {"/training/metrics", "/training/rank_state"};
+    const hsize_t shapes[2][2] = {{1 << 26}, {1 << 12, 1 << 12}};
+    cs_error error;
+    cs_checkpoint sound, read;
+    assert_true(cs_checkpoint_read(&sound, self->stored_checkpoint, &error));
+    for (int i = 0; i < CS_COUNT(objects); i++) {
+        hid_t file = cs_hdf5_create_in_memory(&error), space = H5Screate_simple(i + 1, shapes[i], NULL);
+        assert_true(cs_checkpoint_write_into(&sound, file) && H5Ldelete(file, objects[i], H5P_DEFAULT) >= 0);
+        hid_t hollow =
+            H5Dcreate2(file, objects[i], H5T_NATIVE_UINT8, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+        assert_true(hollow >= 0 && cs_hdf5_close(hollow) && cs_hdf5_close(space));
+        assert_false(cs_checkpoint_read_from(&read, file, &error));
+        assert_non_null(strstr(error.message, cs_path_name(objects[i])));
+        cs_checkpoint_free(&read);
+        cs_hdf5_close(file);
+    }
+    cs_checkpoint_free(&sound);
+}
+
 // The fuzzer aborts where it finds a fault.
 static void random_edits_are_refused_or_harmless(void **state) {
     (void)state;
@@ -167,9 +188,11 @@ static void random_edits_are_refused_or_harmless(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(version_1_is_read), cmocka_unit_test(a_checkpoint_comes_back_as_it_was_written),
-        cmocka_unit_test(any_flipped_bit_or_cut_is_found), cmocka_unit_test(wrong_metadata_is_named),
-        cmocka_unit_test(random_edits_are_refused_or_harmless)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(version_1_is_read),
+                                       cmocka_unit_test(a_checkpoint_comes_back_as_it_was_written),
+                                       cmocka_unit_test(any_flipped_bit_or_cut_is_found),
+                                       cmocka_unit_test(wrong_metadata_is_named),
+                                       cmocka_unit_test(a_hollow_dataset_is_refused_before_it_is_allocated),
+                                       cmocka_unit_test(random_edits_are_refused_or_harmless)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
