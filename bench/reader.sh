@@ -1,6 +1,6 @@
 #!/bin/bash
 # Measures the reader on files in the page cache: climseg-train --disable-training beside an h5py and NumPy
-# loader on the same cores, and the start-up with 60,000 files. Takes about a minute and 2 GB under TMPDIR.
+# loader on the same cores, and the start-up with 60,000 files. Each part takes a minute or two, and 2 GB under TMPDIR.
 #
 #     PYTHON=python3 bench/reader.sh [BUILD_DIR] [throughput|startup]
 set -euo pipefail
