@@ -92,7 +92,8 @@ def test_the_manuals_era5_example():
     write_netcdf("era5/single.nc", {**time, "tcwv": (single, vapour, {}), "msl": (single, pressure, {})}, **grid)
     level = {"pressure_level": ("pressure_level", [850.0], {"units": "hPa"})}
     write_netcdf("era5/upper.nc", {**time, **level, "u": (upper, [east], {}), "v": (upper, [north], {})}, **grid)
-    data(*"import era5 --channels TMQ U850 V850 PSL --start 2018-06 --end 2018-10 --output fields".split())
+    dates = "--start", "2018-06", "--end", "2018-10"
+    data("import", "era5", "--channels", "TMQ", "U850", "V850", "PSL", *dates, "--output", "fields")
     data("label", "fields", "--output", "masks")
     data("import", "fields", "masks", "--output", "samples")
     got = read("samples", channels="TMQ PSL U850 V850", labels=True)
