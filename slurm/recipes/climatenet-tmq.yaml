@@ -1,4 +1,5 @@
 # Atmospheric rivers from water vapour alone, for a few dozen ClimateNet samples of 256 x 384.
+# doc/evaluation.md has its measured skill, which measure.sh repeats.
 preset: small
 channels: [TMQ, abs_latitude]
 periodic: yes
