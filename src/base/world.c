@@ -40,7 +40,9 @@ static bool check_launcher(const cs_world *world, cs_error *error) {
 bool cs_world_start(cs_world *world, cs_error *error) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
-    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+    // Lines must leave whole, or the ranks' are mixed. MPICH has just cut stdout's own buffer to one byte.
+    static char line_buffer[BUFSIZ];
+    setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
     *world = (cs_world){.comm = MPI_COMM_WORLD};
     MPI_Comm_rank(world->comm, &world->rank);
     MPI_Comm_size(world->comm, &world->size);

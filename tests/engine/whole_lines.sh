@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Lines that several ranks print at once are not mixed.
+# shellcheck source=tests/lib/testing.sh
+. "$CLIMSEG_SOURCE/tests/lib/testing.sh"
+
+ok_ranks 2 "$CLIMSEG_BUILD/tests/engine/whole_lines"
+expect_equal "$(grep -cE '^rank [01] says [0-9]+$' "$STDOUT")" 4000
