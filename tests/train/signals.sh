@@ -25,8 +25,11 @@ expect_stdout '^Stopped: by --max-time after step 8'
 ok_ranks 2 climseg-train "${options[@]}" --epochs 3 --output out --max-time 1:00:00
 expect_same_run whole out
 
-# A signal from outside, through the launcher.
-"$MPIEXEC" -n 2 climseg-train "${options[@]}" --epochs 1000000 --output outside >"$STDOUT" 2>"$STDERR" &
+# A signal from outside, through the launcher. MPICH's may report 0 once it has passed a signal on, so each rank's
+# own status is taken down.
+# shellcheck disable=SC2016 # for the ranks' shells
+"$MPIEXEC" -n 2 bash -c 'trap : USR1; "$@"; echo $? >>statuses' rank \
+    climseg-train "${options[@]}" --epochs 1000000 --output outside >"$STDOUT" 2>"$STDERR" &
 launcher=$!
 stop_launcher() {
     kill "$launcher" 2>/dev/null
@@ -34,8 +37,8 @@ stop_launcher() {
 at_exit stop_launcher
 wait_until grep -qs '^COMPLETED' outside/training_log.txt
 kill -USR1 $launcher
-wait $launcher || status=$?
-expect_status 75
+wait $launcher
+expect_equal "$(xargs <statuses)" '75 75'
 expect_stdout '^Stopped: by SIGUSR1'
 
 need_python tensorboard
