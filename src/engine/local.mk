@@ -63,6 +63,6 @@ libclimseg_a_SOURCES += \
 	src/ref/reference.h
 
 dist_doc_DATA += doc/network.md
-EXTRA_DIST += bench/compare.py bench/measure.py bench/sizes.py
+EXTRA_DIST += bench/beside_pytorch.py bench/measure.py bench/sizes.py
 
 include tests/engine/local.mk
