@@ -32,7 +32,8 @@ static void *open_library(const char *name, const char *folder) {
 bool cs_cuda_load(cs_cuda_api *api, cs_error *error) {
     void *library = open_library("libcuda.so.1", "");
     if (!library)
-        return cs_fail(error, "this node has no NVIDIA driver (%s)", dlerror());
+        return cs_fail(error, "this node has no NVIDIA driver (%s); --backend cuda needs a node with a GPU",
+                       dlerror());
 
     const char *missing = NULL;
     __typeof__(cuDriverGetVersion) *get_version;
