@@ -178,9 +178,12 @@ static bool run_host_step(cs_executor *executor, const cs_step *step, bool send_
                          device->streams[CS_STREAM_COMPUTE]);
     case CS_STEP_BAND_SUM:
         return cs_links_sum_bands(&executor->links, step->sum.values, step->sum.count, error);
-    case CS_STEP_HALO:
-        return cs_links_swap(&executor->links, executor->plan.swaps + step->halo.first, step->halo.count,
-                             error);
+    case CS_STEP_HALO_START:
+        return cs_links_start_swap(&executor->links, executor->plan.swaps + step->halo.first,
+                                   step->halo.count, error);
+    case CS_STEP_HALO_END:
+        return cs_links_end_swap(&executor->links, executor->plan.swaps + step->halo.first, step->halo.count,
+                                 error);
     default:
         return !send_buckets || cs_links_start_bucket(&executor->links, error);
     }

@@ -77,7 +77,7 @@ static size_t most_band_bytes(const cs_plan *plan) {
     size_t most = 0;
     for (const cs_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         size_t bytes = step->kind == CS_STEP_BAND_SUM ? step->sum.count * sizeof(double) : 0;
-        for (int i = 0; step->kind == CS_STEP_HALO && i < step->halo.count; i++)
+        for (int i = 0; step->kind == CS_STEP_HALO_START && i < step->halo.count; i++)
             bytes += plan->swaps[step->halo.first + i].sent_bytes +
                      plan->swaps[step->halo.first + i].received_bytes;
         most = CS_MAX(most, bytes);
@@ -91,6 +91,7 @@ static bool make_events(cs_links *links, cs_error *error) {
         if (!cs_device_new_event(links->device, false, &links->staged[bucket], error))
             return false;
     return cs_device_new_event(links->device, false, &links->handoff, error) &&
+           cs_device_new_event(links->device, false, &links->halo_staged, error) &&
            cs_device_new_event(links->device, false, &links->summed, error);
 }
 
@@ -185,7 +186,7 @@ bool cs_links_await_gradient(const cs_links *links, cs_error *error) {
            CS_DRIVER(device, error, cuStreamWaitEvent, device->streams[CS_STREAM_COMPUTE], links->summed, 0);
 }
 
-// The staging memory is free again by the next exchange, which starts by waiting for this stream.
+// The staging memory is free again by the next exchange, which waits for this stream before it writes there.
 static bool unstage(const cs_links *links, void *address, const char *staged, size_t bytes, cs_error *error) {
     return CS_DRIVER(links->device, error, cuMemcpyHtoDAsync, cs_device_pointer(address), staged, bytes,
                      links->device->streams[CS_STREAM_COMPUTE]);
@@ -219,11 +220,10 @@ static void swap_staged(const cs_links *links, const cs_swap *swaps, int count) 
         cs_wait(&links->requests[i]);
 }
 
-bool cs_links_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error) {
+bool cs_links_start_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error) {
     const cs_device *device = links->device;
     if (links->bands.nccl)
-        return to_network(links, error) && cs_nccl_swap(links->bands.nccl, swaps, count, error) &&
-               from_network(links, error);
+        return to_network(links, error) && cs_nccl_swap(links->bands.nccl, swaps, count, error);
     char *next = links->bands.staging;
     for (const cs_swap *swap = swaps; swap < swaps + count; swap++) {
         if (!CS_DRIVER(device, error, cuMemcpyDtoHAsync, next, cs_device_pointer(swap->sent),
@@ -231,10 +231,16 @@ bool cs_links_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *e
             return false;
         next += swap->sent_bytes + swap->received_bytes;
     }
-    if (!cs_device_wait(device, CS_STREAM_COMPUTE, error))
+    return CS_DRIVER(device, error, cuEventRecord, links->halo_staged, device->streams[CS_STREAM_COMPUTE]);
+}
+
+bool cs_links_end_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error) {
+    if (links->bands.nccl)
+        return from_network(links, error);
+    if (!CS_DRIVER(links->device, error, cuEventSynchronize, links->halo_staged))
         return false;
     swap_staged(links, swaps, count);
-    next = links->bands.staging;
+    const char *next = links->bands.staging;
     for (const cs_swap *swap = swaps; swap < swaps + count; swap++) {
         if (!unstage(links, swap->received, next + swap->sent_bytes, swap->received_bytes, error))
             return false;

@@ -17,8 +17,9 @@ typedef struct {
     cs_device *device;
     const cs_plan *plan;
     cs_link gradient, bands;
-    CUevent handoff;       // between the compute and network streams
-    CUevent summed;        // the whole gradient
+    CUevent handoff; // between the compute and network streams
+    CUevent summed;  // the whole gradient
+    CUevent halo_staged;
     CUevent *staged;       // by bucket
     MPI_Request *requests; // for one halo
     int buckets_started;
@@ -39,6 +40,9 @@ bool cs_links_finish_buckets(cs_links *links, cs_error *error);
 bool cs_links_await_gradient(const cs_links *links, cs_error *error);
 
 bool cs_links_sum_bands(cs_links *links, double *values, size_t count, cs_error *error);
-bool cs_links_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error);
+
+// Work queued on the compute stream between these two runs while the rows travel.
+bool cs_links_start_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error);
+bool cs_links_end_swap(cs_links *links, const cs_swap *swaps, int count, cs_error *error);
 
 #endif

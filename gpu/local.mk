@@ -27,11 +27,12 @@ libclimseg_a_SOURCES += \
 	gpu/plan/banks.c gpu/plan/banks.h \
 	gpu/plan/convolution.h \
 	gpu/plan/convolutions.c \
+	gpu/plan/halos.c \
 	gpu/plan/layers.c \
 	gpu/plan/objective.c \
 	gpu/plan/plan.c gpu/plan/plan.h \
 	gpu/plan/planner.c gpu/plan/planner.h \
-	gpu/plan/rows.c \
+	gpu/plan/pool.c \
 	gpu/report.c gpu/report.h \
 	gpu/executor.c gpu/executor.h \
 	gpu/tuner.c gpu/tuner.h

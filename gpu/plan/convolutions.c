@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-// A block has a bank for each layer, and one more if it borrows an operand.
-enum { MOST_BANKS = CS_MAX_BLOCK_LAYERS + 1 };
+// A block has a bank for each layer, and one more if it borrows an operand. In a band, each of the first
+// two may give two more results.
+enum { MOST_RESULTS = CS_MAX_BLOCK_LAYERS + 5 };
 
 static const cs_map *map_at(const cs_planner *planner, const cs_op *op, int entry) {
     return &planner->graph->maps[op->stack[entry]];
@@ -97,38 +98,119 @@ static cs_place term_of(const cs_planner *planner, const cs_bank *bank, cs_place
                     cs_stack_span(planner->graph, op, op->inputs + bank->first_layer, op->inputs + layer));
 }
 
-void cs_plan_convolution(cs_planner *planner) {
-    const cs_op *op = &planner->graph->ops[planner->op];
-    const int first = planner->plan->banks.first_of_op[planner->op];
-    const int count = planner->plan->banks.first_of_op[planner->op + 1] - first;
-    const cs_bank *banks = planner->plan->banks.banks + first;
-    const cs_place *operands = planner->operands + first;
-    const cs_map *input = map_at(planner, op, 0);
-    if (operands[0].view.halved)
-        cs_clear_other_rows(planner, operands[0], CS_CEIL_DIV(input->first_row, 2),
-                            CS_CEIL_DIV(input->first_row + input->rows, 2));
+// What an operation's banks have computed so far. Each is a term of the layers that its bank serves.
+typedef struct {
+    const cs_bank *banks[MOST_RESULTS];
+    cs_place places[MOST_RESULTS];
+    int count;
+} result_list;
 
-    cs_place results[MOST_BANKS], terms[MOST_BANKS];
-    for (int layer = 0, done = 0; layer < op->layers; layer++) {
-        for (; done < count && banks[done].first_layer == layer; done++) {
-            results[done] = new_result(planner, &banks[done]);
-            add_convolution(planner, &banks[done], CS_WRITE_OUTPUT, operands[done], results[done]);
+static cs_view *add_result(cs_planner *planner, result_list *results, const cs_bank *bank, cs_place operand,
+                           cs_place result) {
+    add_convolution(planner, bank, CS_WRITE_OUTPUT, operand, result);
+    results->banks[results->count] = bank;
+    results->places[results->count] = result;
+    return &results->places[results->count++].view;
+}
+
+// Convolves output rows `begin` up to `end` on their own.
+static void add_strip(cs_planner *planner, result_list *results, const cs_bank *bank, int begin, int end) {
+    const cs_op *op = &planner->graph->ops[bank->op];
+    const cs_map *map = map_at(planner, op, 0);
+    // An even number of rows into the operand is as well aligned as cuDNN was promised.
+    const int first = map->first_row + CS_MAX(begin - op->kernel / 2 - map->first_row, 0) / 2 * 2;
+    const int last = CS_MIN(end + op->kernel / 2, map->first_row + map->rows);
+    cs_place operand = cs_rows_of(planner->operands[bank - planner->plan->banks.banks], first, last);
+    cs_view *strip =
+        add_result(planner, results, bank, operand,
+                   cs_new_tensor(planner->plan, first, last - first, map->width, bank->out_channels));
+    strip->begin_row = begin;
+    strip->end_row = end;
+}
+
+// Whether the operation can start without its halo. Only one sample's rows lie together, and a low band
+// would be all edge.
+static bool has_interior(const cs_planner *planner, const cs_op *op) {
+    return op->kind == CS_OP_CONVOLUTION && planner->plan->samples == 1 &&
+           map_at(planner, op, 0)->own_rows > 4 * (op->kernel / 2);
+}
+
+// The results so far were computed while the halo travelled: replaces their rows that needed it.
+static void redo_edges(cs_planner *planner, result_list *results) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    const cs_map *map = map_at(planner, op, 0);
+    const int own_end = map->first_own_row + map->own_rows, end = map->first_row + map->rows;
+    for (int i = 0, early = results->count; i < early; i++) {
+        cs_view *interior = &results->places[i].view;
+        if (map->first_row < map->first_own_row) {
+            interior->begin_row = map->first_own_row + op->kernel / 2;
+            add_strip(planner, results, results->banks[i], map->first_row, interior->begin_row);
         }
-        for (int i = 0; i < done; i++)
-            terms[i] = term_of(planner, &banks[i], results[i], layer);
-        cs_plan_layer(planner, op->first_layer + layer, (cs_places){terms, done});
+        if (own_end < end) {
+            interior->end_row = own_end - op->kernel / 2;
+            add_strip(planner, results, results->banks[i], interior->end_row, end);
+        }
     }
 }
 
-// The filter's gradient comes first, so that the operand's memory is free for its own gradient.
-static void add_bank_gradients(cs_planner *planner, int index, cs_place result_gradient) {
+void cs_plan_convolution(cs_planner *planner) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    const cs_bank *banks = planner->plan->banks.banks;
+    const int end = planner->plan->banks.first_of_op[planner->op + 1];
+    int next = planner->plan->banks.first_of_op[planner->op];
+    const cs_map *input = map_at(planner, op, 0);
+    const bool overlaps = cs_plan_halo_start(planner, false) && has_interior(planner, op);
+    if (!overlaps)
+        cs_plan_halo_end(planner);
+    if (planner->operands[next].view.halved)
+        cs_clear_other_rows(planner, planner->operands[next], CS_CEIL_DIV(input->first_row, 2),
+                            CS_CEIL_DIV(input->first_row + input->rows, 2));
+
+    result_list results = {0};
+    cs_place terms[MOST_RESULTS];
+    for (int layer = 0; layer < op->layers; layer++) {
+        for (; next < end && banks[next].first_layer == layer; next++)
+            add_result(planner, &results, &banks[next], planner->operands[next],
+                       new_result(planner, &banks[next]));
+        if (overlaps && layer == 0) {
+            cs_plan_halo_end(planner);
+            redo_edges(planner, &results);
+        }
+        for (int i = 0; i < results.count; i++)
+            terms[i] = term_of(planner, results.banks[i], results.places[i], layer);
+        cs_plan_layer(planner, op->first_layer + layer, (cs_places){terms, results.count});
+    }
+}
+
+static void add_filter_gradient(cs_planner *planner, int index, cs_place result_gradient) {
+    add_convolution(planner, &planner->plan->banks.banks[index], CS_WRITE_FILTER, planner->operands[index],
+                    result_gradient);
+}
+
+static void add_operand_gradient(cs_planner *planner, int index, cs_place result_gradient) {
     const cs_bank *bank = &planner->plan->banks.banks[index];
-    add_convolution(planner, bank, CS_WRITE_FILTER, planner->operands[index], result_gradient);
     if (bank->entries == 1 && planner->graph->ops[bank->op].stack[bank->first_entry] == planner->graph->input)
         return;
     cs_place gradient = cs_new_tensor_like(planner->plan, planner->operands[index]);
     add_convolution(planner, bank, CS_WRITE_INPUT, gradient, result_gradient);
     add_slices(planner, bank, gradient, planner->gradients);
+}
+
+// For banks `last` down to `first`. A filter's gradient comes first, so that the operand's memory is free for
+// its own gradient; but where that has halo rows to send back, the filters' are computed while they travel.
+static void add_bank_gradients(cs_planner *planner, int first, int last, bool has_halo,
+                               cs_place result_gradient) {
+    for (int index = last; index >= first; index--) {
+        if (!has_halo)
+            add_filter_gradient(planner, index, result_gradient);
+        add_operand_gradient(planner, index, result_gradient);
+    }
+    if (!has_halo)
+        return;
+    cs_plan_halo_start(planner, true);
+    for (int index = last; index >= first; index--)
+        add_filter_gradient(planner, index, result_gradient);
+    cs_plan_halo_gradient_end(planner);
 }
 
 void cs_plan_convolution_gradient(cs_planner *planner) {
@@ -139,7 +221,7 @@ void cs_plan_convolution_gradient(cs_planner *planner) {
 
     // Banks that start at the same layer have the same result gradient; this is the last of each.
     const cs_bank *by_layer = &banks[next - (op->layers - 1)];
-    cs_place results[MOST_BANKS] = {0}, terms[MOST_BANKS];
+    cs_place results[MOST_RESULTS] = {0}, terms[MOST_RESULTS];
     for (int layer = 0; layer < op->layers; layer++)
         results[layer] = new_result(planner, &by_layer[layer]);
     const cs_map *output = map_at(planner, op, op->inputs);
@@ -149,7 +231,9 @@ void cs_plan_convolution_gradient(cs_planner *planner) {
         for (int i = 0; i <= layer; i++)
             terms[i] = term_of(planner, &by_layer[i], results[i], layer);
         cs_plan_layer_gradient(planner, op->first_layer + layer, (cs_places){terms, layer + 1});
-        for (; next >= first && banks[next].first_layer == layer; next--)
-            add_bank_gradients(planner, next, results[layer]);
+        const int last = next;
+        while (next >= first && banks[next].first_layer == layer)
+            next--;
+        add_bank_gradients(planner, next + 1, last, layer == 0 && cs_follows_halo(planner), results[layer]);
     }
 }

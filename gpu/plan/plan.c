@@ -93,9 +93,7 @@ static void plan_forward(cs_planner *planner) {
         cs_op_kind kind = graph->ops[planner->op].kind;
         if (kind == CS_OP_MAX_POOL)
             cs_plan_pool(planner);
-        else if (kind == CS_OP_HALO)
-            cs_plan_halo(planner);
-        else
+        else if (kind != CS_OP_HALO)
             cs_plan_convolution(planner);
     }
     planner->op = CS_NONE;
@@ -120,9 +118,7 @@ static void plan_backward(cs_planner *planner) {
         const cs_op *op = &planner->graph->ops[planner->op];
         if (op->kind == CS_OP_MAX_POOL)
             cs_plan_pool_gradient(planner);
-        else if (op->kind == CS_OP_HALO)
-            cs_plan_halo_gradient(planner);
-        else
+        else if (op->kind != CS_OP_HALO)
             cs_plan_convolution_gradient(planner);
         for (; bucket < plan->buckets && plan->bucket_ends[bucket] <= op->gradient_end; bucket++) {
             cs_plan_open_biases(planner);

@@ -26,7 +26,8 @@ typedef enum {
     // The host takes part in the rest, so they stand between CUDA graphs.
     CS_STEP_UPLOAD_READ, // the next upload may start
     CS_STEP_BAND_SUM,
-    CS_STEP_HALO,
+    CS_STEP_HALO_START, // the rows travel during the steps up to the next CS_STEP_HALO_END
+    CS_STEP_HALO_END,
     CS_STEP_BUCKET, // the next bucket of the gradient is complete
 } cs_step_kind;
 

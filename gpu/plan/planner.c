@@ -90,13 +90,21 @@ cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map) {
 }
 
 cs_place cs_slice(cs_place tensor, int channel) {
-    tensor.channel += channel;
+    tensor.offset += channel;
+    return tensor;
+}
+
+cs_place cs_rows_of(cs_place tensor, int first, int end) {
+    tensor.offset += (size_t)(first - tensor.view.first_row) * tensor.view.columns * tensor.view.channels;
+    tensor.view.first_row = tensor.view.begin_row = first;
+    tensor.view.end_row = end;
+    tensor.view.rows = end - first;
     return tensor;
 }
 
 cs_view cs_view_of(cs_plan *plan, cs_place place) {
     char *start = cs_address(plan, place.buffer);
-    place.view.data = start + place.channel * cs_value_bytes(plan->settings.dtype);
+    place.view.data = start + place.offset * cs_value_bytes(plan->settings.dtype);
     return place.view;
 }
 

@@ -8,7 +8,8 @@
 // A view without its address.
 typedef struct {
     cs_view view;
-    int buffer, channel;
+    int buffer;
+    size_t offset;   // in values
     int last_reader; // of a map's value: the last operation that reads it here
 } cs_place;
 
@@ -28,6 +29,12 @@ typedef struct {
     int partial_sums, blocks, layer;
 } cs_open_bias;
 
+// The rows of one map that go to one band and come from it, each packed in a tensor of their own.
+typedef struct {
+    int map, part;
+    cs_place sent, received;
+} cs_transfer;
+
 // For one forward pass and the backward pass after it.
 typedef struct {
     cs_plan *plan;
@@ -41,6 +48,8 @@ typedef struct {
     int slopes;          // the loss's
     cs_open_bias *open_biases;
     int open_bias_count;
+    cs_transfer *transfers; // of the halo that is on its way; else NULL
+    int transfer_count;
 } cs_planner;
 
 // planner.c
@@ -59,6 +68,8 @@ cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map);
 cs_place cs_new_tensor_like(cs_plan *plan, cs_place model);
 size_t cs_tensor_bytes(const cs_plan *plan, cs_place tensor);
 cs_place cs_slice(cs_place tensor, int channel);
+// Rows `first` up to `end` of a tensor of one sample, as a tensor.
+cs_place cs_rows_of(cs_place tensor, int first, int end);
 cs_view cs_view_of(cs_plan *plan, cs_place place);
 void cs_add_place(cs_places *list, cs_place place);
 #define CS_ONE_PLACE(place) ((cs_places){&(place), 1})
@@ -90,12 +101,21 @@ void cs_plan_layer(cs_planner *planner, int layer, cs_places terms);
 void cs_plan_layer_gradient(cs_planner *planner, int layer, cs_places terms);
 void cs_plan_open_biases(cs_planner *planner);
 
-// rows.c
+// pool.c
 
 void cs_plan_pool(cs_planner *planner);
 void cs_plan_pool_gradient(cs_planner *planner);
-void cs_plan_halo(cs_planner *planner);
-void cs_plan_halo_gradient(cs_planner *planner);
+
+// halos.c: an operation plans the halo that stands before it, so that it can work while the rows travel.
+// The first says whether any do; the others do nothing if none.
+
+bool cs_plan_halo_start(cs_planner *planner, bool backward);
+void cs_plan_halo_end(cs_planner *planner);
+void cs_plan_halo_gradient_end(cs_planner *planner);
+
+static inline bool cs_follows_halo(const cs_planner *planner) {
+    return planner->op > 0 && planner->graph->ops[planner->op - 1].kind == CS_OP_HALO;
+}
 
 // objective.c
 

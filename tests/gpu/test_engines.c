@@ -112,6 +112,30 @@ static void so_have_the_unet_periodic_grids_and_deterministic_runs(void **state)
     }
 }
 
+static void a_band_convolves_while_its_halo_travels(void **state) {
+    cs_graph graph;
+    cs_plan plan;
+    cs_error error;
+    cs_network network = cs_preset_of(0, 2).network;
+    cs_backend_settings settings = {.dtype = CS_BFLOAT16, .batch = 1, .training = true};
+    assert_true(cs_graph_build(&graph, &network, HEIGHT, WIDTH, &error));
+    assert_true(cs_graph_partition(&graph, 1, 3, &error));
+    assert_true(cs_plan_make(&plan, &graph, &settings, 132, &error));
+    int overlapped = 0;
+    for (const cs_step *step = plan.steps; step < plan.steps + plan.step_count; step++) {
+        if (step->kind == CS_STEP_CONVOLUTION && !came_before(&plan, step))
+            check_convolution(*state, &plan, step);
+        if (step->kind == CS_STEP_HALO_START && graph.ops[step->op + 1].kind == CS_OP_CONVOLUTION) {
+            assert_int_equal(step[1].kind, CS_STEP_CONVOLUTION);
+            overlapped++;
+        }
+    }
+    // Nine blocks in three phases, and the stem, whose input has no gradient, in two.
+    assert_int_equal(overlapped, 9 * 3 + 2);
+    cs_plan_free(&plan);
+    cs_graph_free(&graph);
+}
+
 int main(void) {
     cs_cudnn cudnn = {0};
     cs_error error;
@@ -126,6 +150,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
         cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
+        cmocka_unit_test_prestate(a_band_convolves_while_its_halo_travels, &cudnn),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     cs_descriptor_free(&cudnn, &cudnn.described_device);

@@ -44,7 +44,19 @@ static bool check_split(const cs_world *world, int parts, cs_error *error) {
     overflowing = half;
     overflowing.loss_scale = 0x1p40;
     overflowing.steps = 2;
-    return check(world, "Tiramisu", &tiramisu, error) &&
+    // Tall bands, one sample a pass: the interior is then convolved while the halo travels.
+    training_case tall = periodic;
+    tall.height = 43;
+    tall.width = 3;
+    tall.samples = tall.steps = 1;
+    tall.restart_after = tall.settings.gradient_lag = 0;
+    training_case tall_half = tall;
+    tall_half.network.filter_size = 3;
+    tall_half.network.periodic = tall_half.network.batchnorm = false;
+    tall_half.settings.dtype = CS_FLOAT16;
+    return (parts == 1 || (check(world, "tall, periodic, 5 x 5", &tall, error) &&
+                           check(world, "tall, float16", &tall_half, error))) &&
+           check(world, "Tiramisu", &tiramisu, error) &&
            check(world, "periodic, 5 x 5, lagged, resumed", &periodic, error) &&
            check(world, "U-Net, periodic", &unet, error) && check(world, "float16, lagged", &half, error) &&
            (parts > 1 || check(world, "float16, overflowing", &overflowing, error));
