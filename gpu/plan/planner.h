@@ -8,8 +8,8 @@
 // A view without its address.
 typedef struct {
     cs_view view;
+    size_t offset; // in values
     int buffer;
-    size_t offset;   // in values
     int last_reader; // of a map's value: the last operation that reads it here
 } cs_place;
 
