@@ -2,8 +2,8 @@
 """A projection, not a measurement: weak-scaling efficiency from one rank's step time and the gradient's size.
 
 A bucket of b bytes takes 2 (P - 1) / P x b / bandwidth + 2 log2(P) x latency on P ranks. Buckets leave one at a
-time, each once the backward pass has finished its share of the gradient. A step ends with the last bucket, and
-the slowest of P ranks is late by jitter x sqrt(2 ln P) steps.
+time, as the gradient is completed evenly over the last part of the backward pass. A step ends with the last
+bucket, and the slowest of P ranks is late by jitter x sqrt(2 ln P) steps.
 """
 
 import argparse
@@ -24,13 +24,13 @@ def buckets(gradient_bytes: int) -> list[int]:
 
 
 def step_seconds(ranks: int, gradient_bytes: int, given: argparse.Namespace) -> float:
-    backward = given.backward_share * given.step
+    overlap = given.overlap * given.step
     finished_bytes, link_free = 0, 0.0
     for size in buckets(gradient_bytes):
         finished_bytes += size
-        start = max(link_free, backward * finished_bytes / gradient_bytes)
+        start = max(link_free, overlap * finished_bytes / gradient_bytes)
         link_free = start + 2 * (ranks - 1) / ranks * size / given.bandwidth + 2 * math.log2(ranks) * given.latency
-    return given.step * (1 + given.jitter * math.sqrt(2 * math.log(ranks))) + link_free - backward
+    return given.step * (1 + given.jitter * math.sqrt(2 * math.log(ranks))) + link_free - overlap
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--bandwidth", type=float, default=12.5e9, help="bytes/s a rank, each way (%(default)g)")
     parser.add_argument("--latency", type=float, default=10e-6, help="seconds a hop (%(default)g)")
     parser.add_argument("--jitter", type=float, default=0.02, help="a step's relative deviation (%(default)g)")
-    parser.add_argument("--backward-share", type=float, default=0.65, help="of a step (%(default)g)")
+    parser.add_argument("--overlap", type=float, default=0.15, help="that last part's share of a step (%(default)g)")
     given = parser.parse_args()
     result = json.loads(given.result.read_text())
     source = "assumed" if given.step else f"measured on {result['backend']}"

@@ -62,7 +62,7 @@ libclimseg_a_SOURCES += \
 	src/ref/reference.c \
 	src/ref/reference.h
 
-dist_doc_DATA += doc/network.md
+dist_doc_DATA += doc/architecture.md doc/network.md doc/performance.md
 EXTRA_DIST += bench/beside_pytorch.py bench/measure.py bench/sizes.py
 
 include tests/engine/local.mk
