@@ -8,10 +8,7 @@
 enum { TABLES_BUFFER = 0 };
 
 size_t cs_plan_slot_floats(const cs_plan *plan, cs_slot slot) {
-    if (slot == CS_SLOT_PARAMETERS)
-        return plan->graph->parameter_count;
-    bool exists = plan->settings.training && (slot != CS_SLOT_LAGGED || plan->settings.gradient_lag);
-    return exists ? plan->graph->trainable_count : 0;
+    return cs_slot_floats(plan->graph, &plan->settings, slot);
 }
 
 static void add_residents(cs_plan *plan) {

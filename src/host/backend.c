@@ -9,10 +9,7 @@
 static const double MIB = 1 << 20;
 
 static size_t slot_bytes(const cs_backend *self, cs_slot slot) {
-    if (slot == CS_SLOT_PARAMETERS)
-        return self->graph->parameter_count * sizeof(float);
-    bool exists = self->settings.training && (slot != CS_SLOT_LAGGED || self->settings.gradient_lag);
-    return exists ? self->graph->trainable_count * sizeof(float) : 0;
+    return cs_slot_floats(self->graph, &self->settings, slot) * sizeof(float);
 }
 
 static bool check_slot(const cs_backend *self, cs_slot slot, cs_error *error) {

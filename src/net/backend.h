@@ -51,6 +51,15 @@ typedef enum {
     CS_SLOT_LAGGED,        // only with gradient_lag: the reduced gradient that the next update applies
 } cs_slot;
 
+// 0 where these settings have no such slot.
+static inline size_t cs_slot_floats(const cs_graph *graph, const cs_backend_settings *settings,
+                                    cs_slot slot) {
+    if (slot == CS_SLOT_PARAMETERS)
+        return graph->parameter_count;
+    bool exists = settings->training && (slot != CS_SLOT_LAGGED || settings->gradient_lag);
+    return exists ? graph->trainable_count : 0;
+}
+
 typedef struct cs_backend cs_backend;
 struct cs_device_clock; // see base/region.h
 
