@@ -113,17 +113,6 @@ hid_t cs_hdf5_open(const char *path, cs_error *error) {
     return file;
 }
 
-hid_t cs_hdf5_create(const char *path, cs_error *error) {
-    cs_hdf5_lock();
-    errno = 0;
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    if (file < 0)
-        cs_error_set(error, CS_EXIT_FAILED, "cannot write %s: %s; choose a place that you can write to", path,
-                     errno ? strerror(errno) : "HDF5 could not create it");
-    cs_hdf5_unlock();
-    return file;
-}
-
 hid_t cs_hdf5_create_in_memory(cs_error *error) {
     cs_hdf5_lock();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = -1;
@@ -164,11 +153,6 @@ bool cs_hdf5_close(hid_t id) {
 bool cs_hdf5_exists(hid_t base, const char *object) {
     cs_hdf5_lock();
     return unlock_with(H5Oexists_by_name(base, object, H5P_DEFAULT) > 0);
-}
-
-bool cs_hdf5_has_attribute(hid_t base, const char *object, const char *name) {
-    cs_hdf5_lock();
-    return unlock_with(H5Aexists_by_name(base, object, name, H5P_DEFAULT) > 0);
 }
 
 int cs_hdf5_shape(hid_t base, const char *object, int64_t shape[CS_HDF5_MAX_RANK]) {

@@ -16,9 +16,8 @@ void cs_hdf5_unlock(void);
 // last time. It tells "absent" from "unreadable just now".
 int cs_hdf5_take_passing_errno(void);
 
-// These return a negative id on failure, with the path and the cause in `error`.
-hid_t cs_hdf5_open(const char *path, cs_error *error);   // to read
-hid_t cs_hdf5_create(const char *path, cs_error *error); // truncates; see cs_replacement for atomic writes
+// Returns a negative id on failure, with the path and the cause in `error`.
+hid_t cs_hdf5_open(const char *path, cs_error *error); // to read
 
 // A file built in memory, which a full disk cannot leave stuck inside HDF5. cs_hdf5_save closes it and, if
 // `filled`, replaces `path` with it atomically; otherwise it returns false and keeps `error`.
@@ -32,7 +31,6 @@ bool cs_hdf5_close(hid_t id);
 // to the caller. `object` is a path from `base`, "." for itself. Writers make the groups on the way.
 
 bool cs_hdf5_exists(hid_t base, const char *object);
-bool cs_hdf5_has_attribute(hid_t base, const char *object, const char *name);
 
 enum { CS_HDF5_MAX_RANK = 8 };
 // The rank of a dataset, with its sizes in `shape`; -1 if there is none or its rank is larger.
