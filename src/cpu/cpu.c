@@ -21,7 +21,8 @@ typedef struct {
     int threads;
     float *scratch;
     size_t thread_floats, scratch_bytes;
-    cs_loss_tally *tallies; // by thread
+    cs_loss_tally *tallies;   // by thread
+    atomic_int *spares_taken; // by group
 } cpu_state;
 
 static bool has_own_kernel(const cpu_state *cpu, int kernel) {
@@ -66,26 +67,36 @@ static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
     return cpu->onednn && cs_onednn_plan(cpu->onednn, stage, &cpu->scratch_bytes, error);
 }
 
+// The teams of one round take the groups from `first` on.
+static cs_member member_of(const cpu_state *cpu, const cs_tiling *tiling, int first, int job) {
+    const int group = first + job / tiling->team, number = job % tiling->team;
+    return (cs_member){group, number, cpu->scratch + (job - number) * cpu->thread_floats, cpu->thread_floats,
+                       &cpu->spares_taken[group]};
+}
+
 static void sweep(const cpu_state *cpu, const cs_stage *stage) {
     if (stage->rows == 0)
         return;
     const cs_vector_kernels *kernels = cpu->options.kernels;
     const cs_tiling tiling = cs_tiling_of(stage, cpu->threads);
-    const int shares = tiling.shares, at_once = cpu->threads / shares;
+    const int teams = cpu->threads / tiling.team;
+    for (int group = 0; group < tiling.groups; group++)
+        atomic_init(&cpu->spares_taken[group], 0);
 #pragma omp parallel num_threads(cpu->threads)
-    for (int first = 0; first < tiling.groups; first += at_once) {
-        const int jobs = CS_MIN(at_once, tiling.groups - first) * shares;
+    for (int first = 0; first < tiling.groups; first += teams) {
+        const int jobs = CS_MIN(teams, tiling.groups - first) * tiling.team;
 #pragma omp for schedule(static, 1)
-        for (int job = 0; job < jobs; job++)
-            kernels->sweep(stage, &tiling, first + job / shares, job % shares,
-                           cpu->scratch + job * cpu->thread_floats);
+        for (int job = 0; job < jobs; job++) {
+            const cs_member member = member_of(cpu, &tiling, first, job);
+            kernels->sweep(stage, &tiling, &member);
+        }
         if (!stage->backward)
             continue;
 #pragma omp for schedule(static, 1)
-        for (int job = 0; job < jobs; job++)
-            kernels->add_filter_gradient(stage, &tiling, first + job / shares, job % shares,
-                                         cpu->scratch + (job - job % shares) * cpu->thread_floats,
-                                         cpu->thread_floats);
+        for (int job = 0; job < jobs; job++) {
+            const cs_member member = member_of(cpu, &tiling, first, job);
+            kernels->add_filter_gradient(stage, &tiling, &member);
+        }
     }
 }
 
@@ -210,6 +221,7 @@ static void allocate(cs_host *host) {
     cpu_state *cpu = host->kernel_state;
     cpu->scratch = cs_pages_alloc(cpu->scratch_bytes);
     cpu->tallies = cs_alloc(cpu->threads, sizeof *cpu->tallies);
+    cpu->spares_taken = cs_alloc(cs_schedule_planes(host->graph), sizeof *cpu->spares_taken);
 }
 
 static void release(cs_host *host) {
@@ -218,6 +230,7 @@ static void release(cs_host *host) {
     cs_pages_free(cpu->scratch, cpu->scratch_bytes);
     free(cpu->schedule.planes);
     free(cpu->tallies);
+    free(cpu->spares_taken);
     free(cpu);
 }
 

@@ -4,21 +4,30 @@
 
 #include "cpu/tiling.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     cs_loss_sums sums;
     int64_t confusion[CS_MAX_CLASSES][CS_MAX_CLASSES];
 } cs_loss_tally;
 
+// A thread's place in the team that sweeps one group of target planes.
+typedef struct {
+    int group, number;
+    float *team_scratch;
+    size_t scratch_step;      // floats from one member's part to the next
+    atomic_int *spares_taken; // by the team
+} cs_member;
+
 // Each call is one thread's work.
 typedef struct {
     const char *name;
 
-    // One group of target planes on one share of the tiles. Backward, it leaves that share's transformed
-    // filter gradient in `scratch`.
-    void (*sweep)(const cs_stage *stage, const cs_tiling *tiling, int group, int share, float *scratch);
+    // Sweeps the member's own share and the spare ones that it wins. Backward, it leaves their transformed
+    // filter gradients in the team's scratch memory.
+    void (*sweep)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
     // Once all shares of the group are swept: adds a part of their sum to the filter gradient.
-    void (*add_filter_gradient)(const cs_stage *stage, const cs_tiling *tiling, int group, int share,
-                                const float *first_scratch, size_t scratch_step);
+    void (*add_filter_gradient)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
 
     // Copy `count` positions of a row between one plane and memory in which they are `step` floats apart.
     // `pixels` is the plane's data or value. Writing is as the target plane says.

@@ -3,7 +3,8 @@ tests_engine_libbackends_a_SOURCES = tests/engine/backends.c tests/engine/backen
 tests_engine_libbackends_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi
 ENGINE_TEST_LIBS = tests/engine/libbackends.a $(UNIT_TEST_LIBS)
 
-ENGINE_TESTS = tests/engine/test_operations tests/engine/test_peer tests/engine/test_graph tests/engine/test_step
+ENGINE_TESTS = tests/engine/test_operations tests/engine/test_peer tests/engine/test_graph \
+	tests/engine/test_shares tests/engine/test_step
 check_PROGRAMS += $(ENGINE_TESTS) tests/engine/compare_bands tests/engine/whole_lines
 TESTS += $(ENGINE_TESTS) tests/engine/bands.sh tests/engine/whole_lines.sh
 
@@ -11,6 +12,7 @@ tests_engine_test_operations_LDADD = $(ENGINE_TEST_LIBS)
 tests_engine_test_peer_LDADD = $(ENGINE_TEST_LIBS)
 tests_engine_compare_bands_LDADD = $(ENGINE_TEST_LIBS)
 tests_engine_test_graph_LDADD = $(UNIT_TEST_LIBS)
+tests_engine_test_shares_LDADD = $(UNIT_TEST_LIBS)
 tests_engine_test_step_LDADD = $(UNIT_TEST_LIBS)
 tests_engine_test_step_LDFLAGS = -Wl,--wrap=posix_memalign,--wrap=realloc
 

@@ -121,6 +121,21 @@ static void large_layers_agree(void **state) {
     compare_with_reference(&test_backends[2], &network, 131, 257, 1, 0);
 }
 
+// Large enough for spare shares in both directions.
+static void shared_sweeps_agree(void **state) {
+    (void)state;
+    const cs_network network = {.channels = 1,
+                                .classes = 3,
+                                .stem = 2,
+                                .growth = 1,
+                                .filter_size = 3,
+                                .levels = 1,
+                                .blocks = {1},
+                                .dropout = 0.3};
+    omp_set_num_threads(3);
+    compare_with_reference(&test_backends[1], &network, 131, 157, 1, 0);
+}
+
 int main(void) {
     setenv("CLIMSEG_POISON_BUFFERS", "1", 1);
     const struct CMUnitTest tests[] = {
@@ -129,6 +144,7 @@ int main(void) {
         cmocka_unit_test(one_wrong_value_fails_the_table),
         cmocka_unit_test(random_networks_agree),
         cmocka_unit_test(large_layers_agree),
+        cmocka_unit_test(shared_sweeps_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,21 +66,18 @@ CS_INLINE void collect_gradient(int kernel, float points[][CS_PLANE], float filt
     }
 }
 
-// Adds the gradient between one source and one target plane, summed over the shares in their order.
+// Adds the gradient between one source and one target plane.
 CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tiling *tiling, int source,
-                               int target, const float *weights, const float *packed, size_t share_step) {
+                               int target, const float *weights, const float *packed) {
     const int span = SPAN_OF(kernel), taps = kernel * kernel;
     const cs_filter_block block = cs_stage_filter_block(stage, source, target);
     ALIGNED float filter[MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int t = 0; t < stage->target.planes[target].channels; t++, packed += CS_PLANE) {
         for (int point = 0; point < span * span; point++) {
             UNROLL
-            for (int lane = 0; lane < CS_PLANE; lane += LANES) {
-                vec sum = {0};
-                for (int share = 0; share < tiling->shares; share++)
-                    sum += load(packed + share * share_step + point * tiling->filter_point_step + lane);
-                store((kernel > 1 ? points[point] : filter[0]) + lane, weights[point] * sum);
-            }
+            for (int lane = 0; lane < CS_PLANE; lane += LANES)
+                store((kernel > 1 ? points[point] : filter[0]) + lane,
+                      weights[point] * load(packed + point * tiling->filter_point_step + lane));
         }
         if (kernel > 1)
             collect_gradient(kernel, points, filter);
@@ -93,27 +90,40 @@ CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tilin
     }
 }
 
-CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tiling *tiling, int group,
-                                int share, const float *packed, size_t share_step) {
-    const int first = group * tiling->group_planes,
-              planes = CS_MIN(tiling->group_planes, stage->target.count - first);
-    const int pairs = stage->source.count * planes;
-    float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, weights);
-    for (int pair = pairs * share / tiling->shares; pair < pairs * (share + 1) / tiling->shares; pair++)
-        unpack_gradient(kernel, stage, tiling, pair / planes, first + pair % planes, weights,
-                        packed + (size_t)pair * CS_PLANE * CS_PLANE, share_step);
+// Sums `floats` from `offset` of every point into the first share, in the shares' order.
+static void sum_shares(const cs_tiling *tiling, const cs_member *member, size_t offset, size_t floats) {
+    for (int point = 0; point < tiling->points; point++, offset += tiling->filter_point_step)
+        for (int share = 1; share < tiling->shares; share++) {
+            float *sum = member->team_scratch + tiling->filter_gradients + offset;
+            const float *part =
+                member->team_scratch + cs_share_gradient(tiling, share, member->scratch_step) + offset;
+            for (size_t i = 0; i < floats; i += LANES)
+                store(sum + i, load(sum + i) + load(part + i));
+        }
 }
 
-static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling, int group, int share,
-                                const float *first_scratch, size_t scratch_step) {
-    const float *packed = first_scratch + tiling->filter_gradient;
+CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tiling *tiling,
+                                const cs_member *member) {
+    const int first = member->group * tiling->group_planes,
+              planes = CS_MIN(tiling->group_planes, stage->target.count - first);
+    const int pairs = stage->source.count * planes, start = pairs * member->number / tiling->team,
+              end = pairs * (member->number + 1) / tiling->team;
+    const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
+    float weights[MAX_SPAN * MAX_SPAN];
+    find_point_weights(kernel, weights);
+    sum_shares(tiling, member, start * pair_floats, (end - start) * pair_floats);
+    for (int pair = start; pair < end; pair++)
+        unpack_gradient(kernel, stage, tiling, pair / planes, first + pair % planes, weights,
+                        member->team_scratch + tiling->filter_gradients + pair * pair_floats);
+}
+
+static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member) {
     if (stage->kernel == 1)
-        unpack_gradients(1, stage, tiling, group, share, packed, scratch_step);
+        unpack_gradients(1, stage, tiling, member);
     else if (stage->kernel == 3)
-        unpack_gradients(3, stage, tiling, group, share, packed, scratch_step);
+        unpack_gradients(3, stage, tiling, member);
     else
-        unpack_gradients(5, stage, tiling, group, share, packed, scratch_step);
+        unpack_gradients(5, stage, tiling, member);
 }
 
 #endif

@@ -210,28 +210,37 @@ static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
         pack_filters(3, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
     else
         pack_filters(5, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
-    if (at->stage->backward)
-        memset(at->filter_gradient, 0, at->tiling->points * at->tiling->filter_point_step * sizeof(float));
 }
 
-static void sweep(const cs_stage *stage, const cs_tiling *tiling, int group, int share, float *scratch) {
+static void sweep_share(sweep_state *at, const cs_member *member, int share) {
+    const cs_tiling *tiling = at->tiling;
+    if (at->stage->backward) {
+        at->filter_gradient = member->team_scratch + cs_share_gradient(tiling, share, member->scratch_step);
+        memset(at->filter_gradient, 0, tiling->filter_floats * sizeof(float));
+    }
+    at->last_tile = cs_share_start(tiling, share + 1);
+    for (at->first_tile = cs_share_start(tiling, share); at->first_tile < at->last_tile;
+         at->first_tile = at->end_tile) {
+        at->end_tile = CS_MIN(at->first_tile + tiling->batch, at->last_tile);
+        sweep_batch(at);
+    }
+}
+
+static void sweep(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member) {
+    float *scratch = member->team_scratch + member->number * member->scratch_step;
     lookahead ahead;
     sweep_state at = {.stage = stage,
                       .ahead = &ahead,
                       .tiling = tiling,
-                      .first_plane = group * tiling->group_planes,
+                      .first_plane = member->group * tiling->group_planes,
                       .filters = scratch + tiling->filters,
-                      .filter_gradient = scratch + tiling->filter_gradient,
                       .sources = scratch + tiling->sources,
                       .targets = scratch + tiling->targets};
     at.planes = CS_MIN(tiling->group_planes, stage->target.count - at.first_plane);
     prepare_filters(&at);
-    at.last_tile = tiling->tiles * (share + 1) / tiling->shares;
-    for (at.first_tile = tiling->tiles * share / tiling->shares; at.first_tile < at.last_tile;
-         at.first_tile = at.end_tile) {
-        at.end_tile = CS_MIN(at.first_tile + tiling->batch, at.last_tile);
-        sweep_batch(&at);
-    }
+    for (int share = member->number; share < tiling->shares;
+         share = tiling->team + atomic_fetch_add(member->spares_taken, 1))
+        sweep_share(&at, member, share);
 }
 
 #endif
