@@ -97,6 +97,10 @@ static const cs_option augmentation_options[] = {
     {"augment", FIELD(augment_list), .value_name = "KIND...", .fallback = "none",
      .help = "Any of roll (in longitude) and mirror (north to south, with the sign of meridional winds "
              "changed), or none."},
+    {"warp", FIELD(warp), .value_name = "H W", .count = 2, CS_RANGE(0, CS_MAX_GRID_SIDE),
+     .help = "Bend fields and labels smoothly, moving points by up to so many rows and columns."},
+    {"gain", FIELD(gain), .fallback = "0", CS_RANGE(0, 1),
+     .help = "Multiply each normalised input by a smooth random factor within 1 - X and 1 + X."},
     {"noise", FIELD(noise), .fallback = "0", CS_RANGE(0, 10),
      .help = "The standard deviation of noise added to the normalised inputs."},
     {"crop", FIELD(crop), .value_name = "H W", .count = 2, CS_RANGE(1, CS_MAX_GRID_SIDE),

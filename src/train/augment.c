@@ -8,7 +8,7 @@
 typedef struct {
     bool mirrored;
     int bottom, left;
-    uint64_t noise_key;
+    uint64_t noise_key, warp_key, gain_key;
 } choice;
 
 static choice choose(const cs_augmentation *self, int64_t sample) {
@@ -19,15 +19,27 @@ static choice choose(const cs_augmentation *self, int64_t sample) {
     chosen.bottom = (int)cs_random_below(&random, self->height - self->crop_height + 1);
     chosen.left = (int)cs_random_below(&random, anywhere ? self->width : self->width - self->crop_width + 1);
     chosen.noise_key = cs_random_bits(&random);
+    chosen.warp_key = cs_random_bits(&random);
+    chosen.gain_key = cs_random_bits(&random);
     return chosen;
+}
+
+// The band's lowest row in the data.
+static int first_row_of(const cs_augmentation *self, const choice *chosen) {
+    return chosen->bottom +
+           (chosen->mirrored ? self->crop_height - self->first_row - self->rows : self->first_row);
+}
+
+int cs_augmentation_rows_read(const cs_augmentation *self) {
+    return CS_MIN(self->rows + 2 * self->warp_rows, self->height);
 }
 
 static void choose_rows(void *context, cs_item *item) {
     const cs_augmentation *self = context;
     choice chosen = choose(self, item->sample);
-    item->rows = self->rows;
-    item->first_row = chosen.bottom +
-                      (chosen.mirrored ? self->crop_height - self->first_row - self->rows : self->first_row);
+    item->rows = cs_augmentation_rows_read(self);
+    item->first_row =
+        CS_MAX(0, CS_MIN(first_row_of(self, &chosen) - self->warp_rows, self->height - item->rows));
 }
 
 static void flip_signs(void *context, cs_item *item, float *scratch) {
@@ -80,6 +92,11 @@ static void add_noise(const cs_augmentation *self, const choice *chosen, float *
 static void transform(void *context, cs_item *item, float *scratch) {
     const cs_augmentation *self = context;
     choice chosen = choose(self, item->sample);
+    if (self->warp_rows > 0 || self->warp_columns > 0)
+        cs_warp_item((cs_warp){self->warp_rows, self->warp_columns, self->wraps}, chosen.warp_key,
+                     self->channels, first_row_of(self, &chosen), self->rows, item, scratch);
+    if (self->gain > 0)
+        cs_vary_gain(self->gain, chosen.gain_key, self->channels, item);
     if (chosen.mirrored || chosen.left > 0 || self->crop_width < self->width) {
         rearrange(self, &chosen, item->fields, self->channels->count, sizeof(float), scratch);
         if (item->labels)
@@ -93,7 +110,9 @@ static void transform(void *context, cs_item *item, float *scratch) {
 cs_prefetch_hooks cs_augmentation_hooks(cs_augmentation *augmentation) {
     bool cropped =
         augmentation->crop_height < augmentation->height || augmentation->crop_width < augmentation->width;
-    if (!augmentation->roll && !augmentation->mirror && augmentation->noise == 0 && !cropped)
+    bool distorted = augmentation->warp_rows > 0 || augmentation->warp_columns > 0 ||
+                     augmentation->gain > 0 || augmentation->noise > 0;
+    if (!augmentation->roll && !augmentation->mirror && !distorted && !cropped)
         return (cs_prefetch_hooks){0};
     return (cs_prefetch_hooks){.choose_rows = choose_rows,
                                .physical = augmentation->mirror ? flip_signs : NULL,

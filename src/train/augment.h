@@ -3,11 +3,12 @@
 #ifndef CS_TRAIN_AUGMENT_H
 #define CS_TRAIN_AUGMENT_H
 
-#include "io/sample/prefetch.h"
+#include "train/warp.h"
 
 typedef struct {
     bool roll, mirror;
-    double noise;                // its deviation, in normalised units
+    int warp_rows, warp_columns; // the furthest that a point moves
+    double gain, noise;          // the largest change of a factor of 1; a deviation in normalised units
     int height, width;           // of the data
     int crop_height, crop_width; // of the result; the data's size for no crop
     bool wraps;                  // the grid goes round the globe
@@ -16,7 +17,10 @@ typedef struct {
     uint64_t key; // of seed and epoch
 } cs_augmentation;
 
-// The hooks borrow `augmentation`. The prefetcher must be set to bands of `rows`.
+// The rows of the data that go into a band, at most.
+int cs_augmentation_rows_read(const cs_augmentation *self);
+
+// The hooks borrow `augmentation`. The prefetcher must be set to bands of cs_augmentation_rows_read().
 cs_prefetch_hooks cs_augmentation_hooks(cs_augmentation *augmentation);
 
 #endif

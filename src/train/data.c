@@ -67,9 +67,12 @@ static bool open_validation(cs_train_data *data, const cs_train_settings *settin
 
 static bool plan_augmentation(cs_train_data *data, const cs_train_settings *settings, cs_error *error) {
     const cs_dataset *dataset = data->datasets[0];
-    const cs_int_list *crop = &settings->crop;
+    const cs_int_list *crop = &settings->crop, *warp = &settings->warp;
     const cs_augmentation plan = {.roll = settings->roll,
                                   .mirror = settings->mirror,
+                                  .warp_rows = warp->count ? warp->values[0] : 0,
+                                  .warp_columns = warp->count ? warp->values[1] : 0,
+                                  .gain = settings->gain,
                                   .noise = settings->noise,
                                   .height = data->height,
                                   .width = data->width,
@@ -82,6 +85,12 @@ static bool plan_augmentation(cs_train_data *data, const cs_train_settings *sett
         return cs_fail_usage(error,
                              "--crop %d %d is larger than the %d x %d grid of %s; choose a smaller one",
                              plan.crop_height, plan.crop_width, plan.height, plan.width, dataset->folder);
+    if (plan.warp_rows > plan.height / 4 || plan.warp_columns > plan.width / 4)
+        return cs_fail_usage(error,
+                             "--warp %d %d moves points by more than a quarter of the %d x %d grid of %s; "
+                             "choose at most %d %d",
+                             plan.warp_rows, plan.warp_columns, plan.height, plan.width, dataset->folder,
+                             plan.height / 4, plan.width / 4);
     if (settings->network.periodic && plan.crop_width < plan.width)
         return cs_fail_usage(error,
                              "--periodic would join the sides of a --crop that does not go round the globe; "
@@ -150,7 +159,9 @@ bool cs_train_data_connect(cs_train_data *data, const cs_train_settings *setting
                            int pass_samples, cs_error *error) {
     data->augmentation.first_row = first_row;
     data->augmentation.rows = rows;
-    return cs_feed_connect(&data->training, settings, first_row, rows,
+    // Where the band lies is then the augmentation's choice, sample by sample.
+    return cs_feed_connect(&data->training, settings, first_row,
+                           cs_augmentation_rows_read(&data->augmentation),
                            (int64_t)settings->batch * settings->accumulate, pass_samples, error);
 }
 

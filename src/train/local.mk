@@ -25,7 +25,8 @@ libclimseg_a_SOURCES += \
 	src/train/stop.c src/train/stop.h \
 	src/train/team.c src/train/team.h \
 	src/train/trainer.c \
-	src/train/validation.c
+	src/train/validation.c \
+	src/train/warp.c src/train/warp.h
 
 bin_PROGRAMS += climseg-train
 climseg_train_SOURCES = src/app/train.c

@@ -42,8 +42,8 @@ typedef struct {
     int64_t average_every;
 
     cs_text_list augment_list;
-    double noise;
-    cs_int_list crop;
+    double gain, noise;
+    cs_int_list warp, crop;
 
     int64_t epochs, steps, steps_per_epoch, seed, patience;
     int batch, accumulate;

@@ -1,9 +1,11 @@
 train_unit_tests = \
 	tests/train/test_augment \
+	tests/train/test_warp \
 	tests/train/test_model_files \
 	tests/train/test_sampler \
 	tests/train/test_schedule
 tests_train_test_augment_LDADD = $(UNIT_TEST_LIBS)
+tests_train_test_warp_LDADD = $(UNIT_TEST_LIBS)
 tests_train_test_model_files_SOURCES = tests/train/test_model_files.c tests/train/fuzz_model.c
 tests_train_test_model_files_LDADD = $(UNIT_TEST_LIBS)
 tests_train_test_sampler_LDADD = $(UNIT_TEST_LIBS)

@@ -23,7 +23,7 @@ interrupt capped 1 "4" --optimizer LARC-RMSProp --steps-per-epoch 3 --lr-schedul
 interrupt half 1 "9" --dtype float16 --gradient-lag 1 --optimizer LAMB --weight-decay 0.1 --deterministic
 # All that ranks keep apart within an epoch: statistics, ranges and scores.
 interrupt apart 2 "2 7" --use-batchnorm --normalize running --per-rank-output --average-weights 0.8 \
-    --augment roll mirror --noise 0.1 --lr-schedule cosine --lr-warmup 3 --optimizer Momentum
+    --augment roll mirror --noise 0.1 --warp 2 3 --lr-schedule cosine --lr-warmup 3 --optimizer Momentum
 inspect joined_statistics "$(checkpoint_file apart 7)"
 
 # A finished run ends cleanly and changes nothing, but puts back a model that a kill kept it from writing.

@@ -85,7 +85,9 @@ static void a_band_is_its_rows_of_the_whole(void **state) {
         cs_augmentation whole =
             plan_of(1 + (int)cs_random_below(&random, HEIGHT), 1 + (int)cs_random_below(&random, WIDTH));
         whole.mirror = whole.wraps = true;
-        whole.noise = 0.5;
+        whole.noise = whole.gain = 0.5;
+        whole.warp_rows = (int)cs_random_below(&random, 3);
+        whole.warp_columns = (int)cs_random_below(&random, 3);
         cs_augmentation band = whole;
         band.first_row = (int)cs_random_below(&random, whole.rows);
         band.rows = 1 + (int)cs_random_below(&random, whole.rows - band.first_row);
