@@ -1,15 +1,18 @@
 #!/bin/bash
 # Measures the reader on files in the page cache: climseg-train --disable-training beside an h5py and NumPy
-# loader on the same cores, and the start-up with 60,000 files. Each part takes a minute or two, and 2 GB under TMPDIR.
+# loader on the same cores, and the start-up with 60,000 files. The first takes some minutes, and 2 GB under TMPDIR.
 #
 #     PYTHON=python3 bench/reader.sh [BUILD_DIR] [throughput|startup]
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=bench/spread.sh
+. "$here/spread.sh"
 PATH=$(cd "${1:-build}" && pwd):$PATH
 part=${2:-all}
 cores=$(nproc)
 epochs=6
+rounds=${ROUNDS:-5}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -27,24 +30,30 @@ peer_rate() {
         --workers "$cores" --epochs $epochs
 }
 
+print_row() {
+    printf '%-8s %8s %23s %23s %23s %23s\n' "$@"
+}
+
 throughput() {
-    local layout list channels options
-    echo "768 x 1152 x 16 float32, $cores cores, samples a second"
-    printf '%-8s %8s %8s %8s %11s %6s %11s %6s\n' stored channels climseg --cache 'h5py plain' ratio 'h5py tuned' ratio
+    local layout list channels options own cached plain tuned
+    local -A axes=([single]='(C,H,W)' [deepcam]='(H,W,C)')
+    echo "768 x 1152 x 16 float32, $cores cores: median (range) of $rounds rounds"
+    print_row stored channels 'samples a second' 'with --cache' 'against plain h5py' 'against tuned h5py'
     for layout in single deepcam; do
         mpiexec -n "$cores" climseg-data synth "$layout" --layout "$layout" --grid 768 1152 --samples 24 >/dev/null
         climseg-data stats "$layout" >/dev/null
         for list in '0 1 2 10' "$(seq -s ' ' 0 15)"; do
             read -ra channels <<<"$list"
             options=(--datadir-train "$layout" --datadir-validation "$layout" --channels "${channels[@]}")
-            {
-                echo "$layout ${#channels[@]}"
-                climseg_rate "${options[@]}"
-                climseg_rate "${options[@]}" --cache
-                peer_rate plain "$layout" --channels "${channels[@]}"
-                peer_rate tuned "$layout" --channels "${channels[@]}"
-            } | xargs | awk '{ printf "%-8s %8d %8.1f %8.1f %11.1f %6.2f %11.1f %6.2f\n",
-                $1 == "single" ? "(C,H,W)" : "(H,W,C)", $2, $3, $4, $5, $3 / $5, $6, $3 / $6 }'
+            for _ in $(seq "$rounds"); do
+                own=$(climseg_rate "${options[@]}")
+                tuned=$(peer_rate tuned "$layout" --channels "${channels[@]}")
+                plain=$(peer_rate plain "$layout" --channels "${channels[@]}")
+                cached=$(climseg_rate "${options[@]}" --cache)
+                echo "$own $cached $plain $tuned"
+            done >rates
+            print_row "${axes[$layout]}" "${#channels[@]}" "$(spread rates 1)" "$(spread rates 2)" \
+                "$(spread rates 1 3)" "$(spread rates 1 4)"
         done
         rm -r "$layout"
     done

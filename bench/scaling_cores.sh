@@ -1,24 +1,25 @@
 #!/bin/bash
 # Training on 2 threads and on 2 ranks (a thread each) against 1 thread. Its arguments go to climseg-train.
-# The layouts take turns and the median round counts, since a shared machine's speed drifts.
+# A shared machine's speed drifts, so the layouts take turns, and each of ROUNDS (9) gives its own ratios.
 # shellcheck source=bench/scaling_common.sh
 . "$(dirname "$0")/scaling_common.sh"
+# shellcheck source=bench/spread.sh
+. "$(dirname "$0")/spread.sh"
 
-layouts=('1 1' '1 2' '2 1')
-for _ in 1 2 3; do
-    for layout in "${layouts[@]}"; do
-        read -r ranks threads <<<"$layout"
-        OMP_NUM_THREADS=$threads "$MPIEXEC" -n "$ranks" "${BENCHMARK[@]}" >"$WORK/log"
-        figure .train.samples_per_s >>"$WORK/rates-$ranks-$threads"
-    done
+# rate RANKS THREADS
+rate() {
+    OMP_NUM_THREADS=$2 "$MPIEXEC" -n "$1" "${BENCHMARK[@]}" >"$WORK/log" && figure .train.samples_per_s
+}
+
+for _ in $(seq "${ROUNDS:-9}"); do
+    threads=$(rate 1 2)
+    single=$(rate 1 1)
+    ranks=$(rate 2 1)
+    echo "$single $threads $ranks" >>"$WORK/rates"
 done
 
-printf '%5s %7s %28s %9s\n' ranks threads 'samples/s: low, median, high' speed-up
-for layout in "${layouts[@]}"; do
-    read -r ranks threads <<<"$layout"
-    read -r low median high < <(sort -g "$WORK/rates-$ranks-$threads" | xargs)
-    : "${single_rate:=$median}"
-    printf '%5d %7d %12.3f %7.3f %7.3f %9.2f\n' "$ranks" "$threads" "$low" "$median" "$high" \
-        "$(jq -n "$median / $single_rate")"
-done
+echo "median (range) of ${ROUNDS:-9} rounds"
+echo "1 thread, samples a second: $(spread "$WORK/rates" 1)"
+echo "2 threads against it:       $(spread "$WORK/rates" 2 1)"
+echo "2 ranks against it:         $(spread "$WORK/rates" 3 1)"
 describe_run

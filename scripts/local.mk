@@ -32,6 +32,7 @@ print-tests:
 EXTRA_DIST += \
 	bench/scaling_common.sh \
 	bench/scaling_cores.sh \
+	bench/spread.sh \
 	bench/scaling_link.sh \
 	bench/scaling_projection.py
 
