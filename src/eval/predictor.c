@@ -189,8 +189,8 @@ static void add_tile(const cs_tile_runner *runner, view copy, cs_span rows, cs_s
 
 static bool add_view(cs_member *member, view copy, float *sum, cs_error *error) {
     cs_tile_runner *runner = &member->runner;
-    for (cs_span rows = {0}; cs_tiling_next(&runner->rows, &rows);) {
-        for (cs_span columns = {0}; cs_tiling_next(&runner->columns, &columns);) {
+    for (cs_span rows = {0}; cs_tile_axis_next(&runner->rows, &rows);) {
+        for (cs_span columns = {0}; cs_tile_axis_next(&runner->columns, &columns);) {
             if (!cs_world_agree(&runner->crew->band, fill_input(member, copy, rows, columns, error), error))
                 return false;
             if (!cs_tile_runner_run(runner, error)) {

@@ -43,14 +43,15 @@ static bool create_backend(cs_tile_runner *runner, const cs_network *network, co
 }
 
 // An overlap of the whole reach is given up only where a tile would keep less than a fifth of its side.
-static cs_tiling tiling_within(const cs_tiling *axis, int tile, int reach, const cs_inference *settings) {
+static cs_tile_axis tiling_within(const cs_tile_axis *axis, int tile, int reach,
+                                  const cs_inference *settings) {
     int exact = CS_ROUND_UP(reach, axis->stride);
     int overlap = settings->overlap ? settings->overlap : 2 * tile >= 5 * exact ? exact : tile / 4;
-    return cs_tiling_make(axis->size, tile, overlap, axis->stride, axis->periodic);
+    return cs_tile_axis_make(axis->size, tile, overlap, axis->stride, axis->periodic);
 }
 
-static bool shrink_axis(cs_tiling *axis, int reach, const cs_inference *settings) {
-    cs_tiling smaller =
+static bool shrink_axis(cs_tile_axis *axis, int reach, const cs_inference *settings) {
+    cs_tile_axis smaller =
         tiling_within(axis, axis->tile - CS_MAX(axis->tile / 6, axis->stride), reach, settings);
     if (smaller.tile >= axis->tile)
         return false;
@@ -98,8 +99,8 @@ static bool lay_out_whole(cs_tile_runner *runner, const cs_network *network, con
     cs_footprint footprint = runner->footprint = cs_graph_footprint(&runner->graph);
     int overlap = settings->overlap ? settings->overlap : footprint.reach;
     const int *tile = settings->tile.count ? settings->tile.values : (int[]){grid->height, grid->width};
-    runner->rows = cs_tiling_make(grid->height, tile[0], overlap, footprint.stride, false);
-    runner->columns = cs_tiling_make(grid->width, tile[1], overlap, footprint.stride, network->periodic);
+    runner->rows = cs_tile_axis_make(grid->height, tile[0], overlap, footprint.stride, false);
+    runner->columns = cs_tile_axis_make(grid->width, tile[1], overlap, footprint.stride, network->periodic);
     return true;
 }
 

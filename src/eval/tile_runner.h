@@ -9,7 +9,7 @@
 
 typedef struct {
     const cs_crew *crew;
-    cs_tiling rows, columns;
+    cs_tile_axis rows, columns;
     cs_footprint footprint;
     cs_graph graph; // of one tile
     cs_backend *backend;

@@ -37,14 +37,14 @@ cs_footprint cs_graph_footprint(const cs_graph *graph) {
     return whole;
 }
 
-cs_tiling cs_tiling_make(int size, int tile, int overlap, int stride, bool periodic) {
+cs_tile_axis cs_tile_axis_make(int size, int tile, int overlap, int stride, bool periodic) {
     overlap = CS_ROUND_UP(overlap, stride);
     tile = CS_MAX(tile, 2 * overlap + stride);
     tile = tile < size ? size - (size - tile) / stride * stride : size;
-    return (cs_tiling){size, tile, tile < size ? overlap : 0, stride, periodic};
+    return (cs_tile_axis){size, tile, tile < size ? overlap : 0, stride, periodic};
 }
 
-bool cs_tiling_next(const cs_tiling *tiling, cs_span *span) {
+bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_span *span) {
     int size = tiling->size, tile = tiling->tile, overlap = tiling->overlap;
     // On a ring every tile has two cuts, so the kept pixels run from `overlap` once round.
     int first = tiling->periodic ? overlap : 0, end = first + size;

@@ -18,7 +18,7 @@ cs_footprint cs_graph_footprint(const cs_graph *graph);
 typedef struct {
     int size, tile, overlap, stride;
     bool periodic;
-} cs_tiling;
+} cs_tile_axis;
 
 // A tile's place on one axis. Its pixel i, for i in 0..tile-1, is the grid's (start + i) % size, and lies at
 // (i + shift) % tile in the network's input: that puts a periodic grid's seam on the tile's own.
@@ -29,9 +29,9 @@ typedef struct {
 
 // Tiles of about `tile` pixels that discard `overlap` pixels at each cut. Both are adjusted to the stride,
 // and the tile grows if it would keep nothing.
-cs_tiling cs_tiling_make(int size, int tile, int overlap, int stride, bool periodic);
+cs_tile_axis cs_tile_axis_make(int size, int tile, int overlap, int stride, bool periodic);
 
 // Steps `span`, which starts zeroed, to the next tile; false after the last. Each pixel is kept exactly once.
-bool cs_tiling_next(const cs_tiling *tiling, cs_span *span);
+bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_span *span);
 
 #endif
