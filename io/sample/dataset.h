@@ -27,7 +27,7 @@ typedef struct {
     int steps;             // how many of them
     int height, width;     // as the network sees it; files may differ
     int label_sets;        // 0 without labels
-    int64_t size, changed; // bytes, and seconds since 1970
+    int64_t size, changed; // bytes, and seconds since 1970; with those of a pair's labels
 } cs_data_file;
 
 typedef struct {

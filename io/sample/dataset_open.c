@@ -4,6 +4,7 @@
 #include "io/sample/dataset_state.h"
 
 #include "base/memory.h"
+#include "base/numeric.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
 #include "net/network.h"
@@ -111,13 +112,27 @@ static bool open_file(opening *self, int64_t i, cs_error *error) {
     return true;
 }
 
+// The two files of a pair count as one, so that new labels are a change.
+static bool find_status(const char *path, struct stat *status) {
+    if (stat(path, status) != 0)
+        return false;
+    char *companion = cs_labels_companion(path);
+    struct stat labels;
+    if (companion && stat(companion, &labels) == 0) {
+        status->st_size += labels.st_size;
+        status->st_mtime = CS_MAX(status->st_mtime, labels.st_mtime);
+    }
+    free(companion);
+    return true;
+}
+
 // The index holds for a file of the same size that has its old time or, after a copy, is older than the
 // index.
 static bool examine(opening *self, int64_t i, cs_error *error) {
     record *entry = &self->records[i];
     char *path = cs_path_join(self->dataset->folder, self->listing.names[i]);
     struct stat status = {0};
-    bool covered = stat(path, &status) == 0 && entry->indexed && status.st_size == entry->size &&
+    bool covered = find_status(path, &status) && entry->indexed && status.st_size == entry->size &&
                    (status.st_mtime == entry->changed || status.st_mtime < self->index_changed) &&
                    (entry->label_sets > 0 || !self->dataset->options.need_labels);
     bool ok =

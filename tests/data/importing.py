@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from reading import LAT, LON, classes, close, data, expect_error, field, read, run_tests, same, write_netcdf
+from reading import LAT, LON, classes, close, data, expect_error, field, read, run_tests, same, write_hdf5, write_netcdf
 from scipy.interpolate import RegularGridInterpolator
 
 VAPOUR, WIND, LABELS, HEIGHT = field(0, (6, 7, 12)), field(1, (5, 2, 7, 12)), classes(0, (6, 7, 12)), field(2)
@@ -49,6 +49,19 @@ def test_join_and_rerun():
     assert sorted(os.listdir("out")) == got.names
     os.utime("in/prw-a.nc", (0, 0))
     assert "3 already there" in data(*IMPORT, "--output", "out").stdout
+
+
+def test_new_labels_of_a_pair_are_a_change():
+    name = "2000-01-01-00-1.h5"
+    write_hdf5(f"in/data-{name}", data=field(0, (7, 12, 16)))
+    write_hdf5(f"in/labels-{name}", labels=LABELS[0])
+    data("stats", "in")
+    data("import", "in", "--output", "out")
+    write_hdf5(f"in/labels-{name}", labels=LABELS[1])
+    later = os.stat("in/stats.h5").st_mtime + 10
+    os.utime(f"in/labels-{name}", (later, later))
+    data("import", "in", "--output", "out")
+    same(read("out", labels=True).labels, LABELS[1:2])
 
 
 def test_merged_with_idle_ranks_and_dates():
