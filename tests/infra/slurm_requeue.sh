@@ -1,6 +1,6 @@
 #!/bin/bash
 # Before its time limit a job checkpoints and requeues itself, and it ends with the weights of an unbroken run.
-# After scancel it checkpoints and stays cancelled.
+# After scancel it checkpoints and stays cancelled. A rank that is killed outright ends the job, by name.
 # shellcheck source=tests/lib/testing.sh
 . "$CLIMSEG_SOURCE/tests/lib/testing.sh"
 # shellcheck source=tests/lib/cluster.sh
@@ -16,6 +16,12 @@ is_training() {
     grep -qs '^REPORT' "job-$job.out"
 }
 
+# process_of OUTPUT RANK
+process_of() {
+    wait_until grep -qs 'Init MPI' "$1/time_logger_output/$2"
+    awk -F, '/Init MPI/ { print $8 }' "$1/time_logger_output/$2"
+}
+
 # The run is endless until the test, knowing where it stopped, gives it a last step in this file.
 echo 'steps:' >end.yaml
 submit --ntasks=2 --time=60 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --config end.yaml --output requeued
@@ -23,12 +29,7 @@ wait_until is_training
 
 # Slurm looks at time limits every 30 s. To keep the run short the ranks are held still; Slurm wakes them for
 # its warning.
-ranks=()
-for log in requeued/time_logger_output/{0,1}; do
-    wait_until grep -qs 'Init MPI' "$log"
-    ranks+=("$(awk -F, '/Init MPI/ { print $8 }' "$log")")
-done
-kill -STOP "${ranks[@]}"
+kill -STOP "$(process_of requeued 0)" "$(process_of requeued 1)"
 scontrol update JobId="$job" TimeLimit=2
 
 wait_until job_is PENDING
@@ -51,3 +52,10 @@ scancel "$job"
 await_job 75
 expect_equal "$(job_field JobState) $(job_field Restarts)" 'CANCELLED 0'
 expect_file cancelled/checkpoint/*.h5
+
+CLIMSEG_SRUN_FLAGS=--wait=2 submit --ntasks=2 "$CLIMSEG_SOURCE/slurm/train.sh" "${options[@]}" --output killed
+wait_until is_training
+kill -KILL "$(process_of killed 1)"
+wait_until job_is FAILED
+expect_equal "$(job_field Restarts)" 0
+expect_in_file "job-$job.out" 'task 1: Killed'
