@@ -3,12 +3,15 @@
 preset: small
 channels: [TMQ, abs_latitude]
 periodic: yes
+use-batchnorm: yes
 dropout: 0
 augment: [roll, mirror]
+warp: [20, 24] # grid points: about 14 degrees of latitude and 22 of longitude
+gain: 0.2
 frequencies: [0.75, 0.25, 0.25]
 optimizer: Adam
-lr: 2e-3
+lr: 4e-3
 lr-schedule: cosine
 lr-warmup: 30
-epochs: 40
+epochs: 120
 cache: yes
