@@ -33,17 +33,13 @@ static void form_teams(cs_tiling *tiling, const cs_stage *stage, int threads) {
 // Up to a quarter of the tiles is spare. Backward, a share's own gradient costs as much as 6 tiles, and
 // memory.
 static void cut_shares(cs_tiling *tiling, bool backward) {
-    tiling->shares = tiling->team;
-    tiling->own_tiles = tiling->tiles;
-    if (tiling->team < 2)
-        return;
     const int most = (backward ? 8 : 32) * tiling->team, least_batches = backward ? 4 : 1;
-    const int64_t batches = tiling->tiles / 4 / tiling->batch;
+    const int64_t batches = tiling->team > 1 ? tiling->tiles / 4 / tiling->batch : 0;
     const int64_t share_batches = CS_MAX(CS_CEIL_DIV(batches, most), least_batches);
     const int spares = (int)(batches / share_batches);
-    tiling->shares += spares;
+    tiling->shares = tiling->team + spares;
     tiling->spare_size = share_batches * tiling->batch;
-    tiling->own_tiles -= spares * tiling->spare_size;
+    tiling->own_tiles = tiling->tiles - spares * tiling->spare_size;
 }
 
 // An odd number of cache lines, so that rows this far apart spread over all cache sets.
@@ -56,6 +52,7 @@ cs_tiling cs_tiling_of(const cs_stage *stage, int threads) {
     const int span = winograd ? CS_TILE + stage->kernel - 1 : 1;
     cs_tiling tiling = {.side = winograd ? CS_TILE : 1, .points = span * span, .batch = winograd ? 24 : 48};
     tiling.first_row = stage->first_row;
+    tiling.team = 1;
     tiling.tile_columns = CS_CEIL_DIV(stage->columns, tiling.side);
     tiling.tiles = (int64_t)CS_CEIL_DIV(stage->rows, tiling.side) * tiling.tile_columns;
     form_teams(&tiling, stage, threads);
