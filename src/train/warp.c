@@ -51,7 +51,7 @@ typedef struct {
 static source source_of(int position, float move, int reach, int size, bool wraps) {
     const int whole = CS_MAX(-reach, CS_MIN((int)floorf(move), reach - 1));
     source from = {position + whole, position + whole + (reach > 0), reach ? move - (float)whole : 0, false};
-    if (wraps) {
+    if (wraps) { // as cs_wrap, without its division for every pixel
         from.low += from.low < 0 ? size : from.low >= size ? -size : 0;
         from.high += from.high < 0 ? size : from.high >= size ? -size : 0;
         return from;

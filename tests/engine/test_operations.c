@@ -97,6 +97,16 @@ static void random_networks_agree(void **state) {
     }
 }
 
+// Cheap for the reference on a large grid.
+static const cs_network slim_network = {.channels = 1,
+                                        .classes = 3,
+                                        .stem = 2,
+                                        .growth = 1,
+                                        .filter_size = 3,
+                                        .levels = 1,
+                                        .blocks = {1},
+                                        .dropout = 0.3};
+
 // Wide enough that the filters are taken in several rounds of groups, and tall enough for several strips.
 static void large_layers_agree(void **state) {
     (void)state;
@@ -110,30 +120,14 @@ static void large_layers_agree(void **state) {
                           .dropout = 0.3};
     omp_set_num_threads(1);
     compare_with_reference(&test_backends[1], &network, 3, 3, 1, 0);
-    network = (cs_network){.channels = 1,
-                           .classes = 3,
-                           .stem = 2,
-                           .growth = 1,
-                           .filter_size = 3,
-                           .levels = 1,
-                           .blocks = {1},
-                           .dropout = 0.3};
-    compare_with_reference(&test_backends[2], &network, 131, 257, 1, 0);
+    compare_with_reference(&test_backends[2], &slim_network, 131, 257, 1, 0);
 }
 
 // Large enough for spare shares in both directions.
 static void shared_sweeps_agree(void **state) {
     (void)state;
-    const cs_network network = {.channels = 1,
-                                .classes = 3,
-                                .stem = 2,
-                                .growth = 1,
-                                .filter_size = 3,
-                                .levels = 1,
-                                .blocks = {1},
-                                .dropout = 0.3};
     omp_set_num_threads(3);
-    compare_with_reference(&test_backends[1], &network, 131, 157, 1, 0);
+    compare_with_reference(&test_backends[1], &slim_network, 131, 157, 1, 0);
 }
 
 int main(void) {
