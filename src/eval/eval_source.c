@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "eval/matching.h"
+#include "eval/sieve.h"
 #include "io/output/mask_file.h"
 
 #include <stdlib.h>
@@ -81,6 +82,8 @@ static bool open_with_masks(cs_eval_source *source, const cs_options *options, c
                             cs_error *error) {
     const cs_eval_settings *settings = source->settings;
     source->classes = labels.classes = settings->classes;
+    if (!cs_sieve_check(&settings->inference.min_areas_km2, source->classes, error))
+        return false;
     cs_dataset_options masks = {.need_labels = true, .classes = settings->classes, .masks = true};
     source->masks = cs_dataset_open(settings->predictions, &masks, source->crew.world, error);
     if (!source->masks)
@@ -149,6 +152,7 @@ static bool read_saved(cs_eval_source *source, int64_t sample, cs_scored_sample 
     if (!cs_dataset_read(source->masks, source->mask_of[sample], &(cs_request){.labels = source->mask},
                          error))
         return false;
+    cs_sieve(&source->settings->inference.min_areas_km2, source->classes, &source->grid, source->mask);
     if (!source->settings->report)
         return true;
     cs_sample saved = source->masks->samples[source->mask_of[sample]];

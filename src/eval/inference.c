@@ -13,6 +13,8 @@ const cs_option cs_inference_options[] = {
      .help = "Average with a copy that is mirrored north to south."},
     {"rolls", CS_FIELD(cs_inference, rolls), .fallback = "1", CS_RANGE(1, 64),
      .help = "Average over so many copies of a global grid, rolled evenly in longitude."},
+    {"min-area", CS_FIELD(cs_inference, min_areas_km2), .value_name = "KM2...", CS_RANGE(0, INFINITY),
+     .help = "Clear a mask's smaller patches: one area, or one for each class after the background."},
     {"backend", CS_FIELD(cs_inference, backend), .choices = cs_backend_names, .fallback = "auto",
      .help = "What runs the network."},
     {"dtype", CS_FIELD(cs_inference, dtype), .choices = cs_dtype_names, .fallback = "auto",

@@ -9,6 +9,7 @@ typedef struct {
     cs_text_list models, channels;
     bool regrid, mirror;
     int rolls;
+    cs_real_list min_areas_km2;
     cs_backend_kind backend;
     cs_dtype dtype;
     int spatial_partitions, read_threads;

@@ -24,6 +24,7 @@ libclimseg_a_SOURCES += \
 	src/eval/results.c src/eval/results.h \
 	src/eval/results_text.c \
 	src/eval/score.c src/eval/score.h \
+	src/eval/sieve.c src/eval/sieve.h \
 	src/eval/sorting.c src/eval/sorting.h \
 	src/eval/tally.c src/eval/tally.h \
 	src/eval/tile_runner.c src/eval/tile_runner.h \

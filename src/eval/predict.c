@@ -50,6 +50,8 @@ static char *describe_method(const cs_inference *settings) {
             settings->mirror ? "" : "no-", settings->rolls, cs_dtype_names[settings->dtype]);
     if (settings->overlap)
         fprintf(out, " --overlap %d", settings->overlap);
+    for (int i = 0; i < settings->min_areas_km2.count; i++)
+        fprintf(out, "%s %.15g", i ? "" : " --min-area", settings->min_areas_km2.values[i]);
     for (int i = 0; i < settings->channels.count; i++)
         fprintf(out, "%s %s", i ? "" : " --channels", settings->channels.values[i]);
     return cs_text_stream_close(&text);

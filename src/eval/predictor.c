@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/text_stream.h"
+#include "eval/sieve.h"
 #include "io/geo/regrid.h"
 #include "io/output/classes.h"
 
@@ -26,7 +27,7 @@ bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, co
                            settings->models.values[0], predictor->classes);
         predictor->classes = model->info.network.classes;
     }
-    return true;
+    return cs_sieve_check(&settings->min_areas_km2, predictor->classes, error);
 }
 
 // The user names the inputs that come from the file, with or without those that come from the grid.
@@ -299,6 +300,7 @@ bool cs_predictor_run(cs_predictor *predictor, int64_t sample, cs_error *error) 
     if (crew->leads) {
         predictor->mask = cs_resize(predictor->mask, pixels, 1);
         cs_choose_classes(predictor->probabilities, predictor->classes, pixels, predictor->mask);
+        cs_sieve(&predictor->settings->min_areas_km2, predictor->classes, predictor->grid, predictor->mask);
     }
     return true;
 }

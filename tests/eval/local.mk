@@ -3,6 +3,7 @@ EVAL_SCRIPT_TESTS = \
 	tests/eval/events.sh \
 	tests/eval/events_known.sh \
 	tests/eval/events_memory.sh \
+	tests/eval/min_area.sh \
 	tests/eval/model_scores.sh \
 	tests/eval/pages.sh \
 	tests/eval/predict_averages.sh \

@@ -1,0 +1,40 @@
+#include "eval/sieve.h"
+
+#include "base/memory.h"
+#include "io/geo/sphere.h"
+
+#include <stdlib.h>
+
+bool cs_sieve_check(const cs_real_list *min_areas_km2, int classes, cs_error *error) {
+    return min_areas_km2->count <= 1 || min_areas_km2->count == classes - 1 ||
+           cs_fail_usage(error,
+                         "--min-area has %d areas for %d classes; give one for all, or one for each class "
+                         "after the background",
+                         min_areas_km2->count, classes);
+}
+
+static void sieve_class(double min_area_km2, int class_id, const cs_grid *grid, uint8_t *mask) {
+    size_t width = grid->width, pixels = grid->height * width;
+    int32_t *ids = cs_resize(NULL, pixels, sizeof *ids);
+    int32_t patches = cs_label_regions(mask, class_id, grid->height, grid->width, grid->wraps, ids);
+    double *areas = cs_alloc(patches + 1, sizeof *areas);
+    for (int row = 0; row < grid->height; row++) {
+        double cell = cs_cell_area_km2(grid, row);
+        for (size_t i = row * width; i < (row + 1) * width; i++)
+            if (ids[i])
+                areas[ids[i]] += cell;
+    }
+    for (size_t i = 0; i < pixels; i++)
+        if (ids[i] && areas[ids[i]] < min_area_km2)
+            mask[i] = 0;
+    free(areas);
+    free(ids);
+}
+
+void cs_sieve(const cs_real_list *min_areas_km2, int classes, const cs_grid *grid, uint8_t *mask) {
+    for (int class_id = 1; class_id < classes && min_areas_km2->count; class_id++) {
+        double min_area_km2 = min_areas_km2->values[min_areas_km2->count == 1 ? 0 : class_id - 1];
+        if (min_area_km2 > 0)
+            sieve_class(min_area_km2, class_id, grid, mask);
+    }
+}
