@@ -99,6 +99,11 @@ static const cs_option augmentation_options[] = {
              "changed), or none."},
     {"warp", FIELD(warp), .value_name = "H W", .count = 2, CS_RANGE(0, CS_MAX_GRID_SIDE),
      .help = "Bend fields and labels smoothly, moving points by up to so many rows and columns."},
+    {"ripple", FIELD(ripple), .fallback = "0", CS_RANGE(0, CS_MAX_GRID_SIDE),
+     .help = "Add bends a third as long as those of --warp, of up to so many rows and columns."},
+    {"shear", FIELD(shear), .fallback = "0", CS_RANGE(0, CS_MAX_GRID_SIDE),
+     .help =
+         "Slide the rows east or west: the middle one not at all, the outermost by up to so many columns."},
     {"gain", FIELD(gain), .fallback = "0", CS_RANGE(0, 1),
      .help = "Multiply each normalised input by a smooth random factor within 1 - X and 1 + X."},
     {"noise", FIELD(noise), .fallback = "0", CS_RANGE(0, 10),

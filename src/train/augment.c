@@ -31,15 +31,15 @@ static int first_row_of(const cs_augmentation *self, const choice *chosen) {
 }
 
 int cs_augmentation_rows_read(const cs_augmentation *self) {
-    return CS_MIN(self->rows + 2 * self->warp_rows, self->height);
+    return CS_MIN(self->rows + 2 * cs_warp_row_reach(self->warp), self->height);
 }
 
 static void choose_rows(void *context, cs_item *item) {
     const cs_augmentation *self = context;
     choice chosen = choose(self, item->sample);
     item->rows = cs_augmentation_rows_read(self);
-    item->first_row =
-        CS_MAX(0, CS_MIN(first_row_of(self, &chosen) - self->warp_rows, self->height - item->rows));
+    item->first_row = CS_MAX(
+        0, CS_MIN(first_row_of(self, &chosen) - cs_warp_row_reach(self->warp), self->height - item->rows));
 }
 
 static void flip_signs(void *context, cs_item *item, float *scratch) {
@@ -89,12 +89,16 @@ static void add_noise(const cs_augmentation *self, const choice *chosen, float *
     }
 }
 
+static bool moves_points(cs_warp warp) {
+    return cs_warp_row_reach(warp) > 0 || cs_warp_column_reach(warp) > 0;
+}
+
 static void transform(void *context, cs_item *item, float *scratch) {
     const cs_augmentation *self = context;
     choice chosen = choose(self, item->sample);
-    if (self->warp_rows > 0 || self->warp_columns > 0)
-        cs_warp_item((cs_warp){self->warp_rows, self->warp_columns, self->wraps}, chosen.warp_key,
-                     self->channels, first_row_of(self, &chosen), self->rows, item, scratch);
+    if (moves_points(self->warp))
+        cs_warp_item(self->warp, self->wraps, chosen.warp_key, self->channels, first_row_of(self, &chosen),
+                     self->rows, item, scratch);
     if (self->gain > 0)
         cs_vary_gain(self->gain, chosen.gain_key, self->channels, item);
     if (chosen.mirrored || chosen.left > 0 || self->crop_width < self->width) {
@@ -110,8 +114,7 @@ static void transform(void *context, cs_item *item, float *scratch) {
 cs_prefetch_hooks cs_augmentation_hooks(cs_augmentation *augmentation) {
     bool cropped =
         augmentation->crop_height < augmentation->height || augmentation->crop_width < augmentation->width;
-    bool distorted = augmentation->warp_rows > 0 || augmentation->warp_columns > 0 ||
-                     augmentation->gain > 0 || augmentation->noise > 0;
+    bool distorted = moves_points(augmentation->warp) || augmentation->gain > 0 || augmentation->noise > 0;
     if (!augmentation->roll && !augmentation->mirror && !distorted && !cropped)
         return (cs_prefetch_hooks){0};
     return (cs_prefetch_hooks){.choose_rows = choose_rows,

@@ -7,7 +7,7 @@
 
 typedef struct {
     bool roll, mirror;
-    int warp_rows, warp_columns; // the furthest that a point moves
+    cs_warp warp;
     double gain, noise;          // the largest change of a factor of 1; a deviation in normalised units
     int height, width;           // of the data
     int crop_height, crop_width; // of the result; the data's size for no crop

@@ -65,13 +65,36 @@ static bool open_validation(cs_train_data *data, const cs_train_settings *settin
     return true;
 }
 
+static bool check_warp(const cs_augmentation *plan, const char *folder, cs_error *error) {
+    const cs_warp warp = plan->warp;
+    const int rows = plan->height / 4, columns = plan->width / 4;
+    char option[64], most[32];
+    if (warp.rows > rows || warp.columns > columns) {
+        snprintf(option, sizeof option, "--warp %d %d", warp.rows, warp.columns);
+        snprintf(most, sizeof most, "%d %d", rows, columns);
+    } else if (warp.ripple > CS_MIN(rows, columns)) {
+        snprintf(option, sizeof option, "--ripple %d", warp.ripple);
+        snprintf(most, sizeof most, "%d", CS_MIN(rows, columns));
+    } else if (warp.shear > columns) {
+        snprintf(option, sizeof option, "--shear %d", warp.shear);
+        snprintf(most, sizeof most, "%d", columns);
+    } else {
+        return true;
+    }
+    return cs_fail_usage(
+        error, "%s moves points by more than a quarter of the %d x %d grid of %s; choose at most %s", option,
+        plan->height, plan->width, folder, most);
+}
+
 static bool plan_augmentation(cs_train_data *data, const cs_train_settings *settings, cs_error *error) {
     const cs_dataset *dataset = data->datasets[0];
     const cs_int_list *crop = &settings->crop, *warp = &settings->warp;
     const cs_augmentation plan = {.roll = settings->roll,
                                   .mirror = settings->mirror,
-                                  .warp_rows = warp->count ? warp->values[0] : 0,
-                                  .warp_columns = warp->count ? warp->values[1] : 0,
+                                  .warp = {.rows = warp->count ? warp->values[0] : 0,
+                                           .columns = warp->count ? warp->values[1] : 0,
+                                           .ripple = settings->ripple,
+                                           .shear = settings->shear},
                                   .gain = settings->gain,
                                   .noise = settings->noise,
                                   .height = data->height,
@@ -85,12 +108,8 @@ static bool plan_augmentation(cs_train_data *data, const cs_train_settings *sett
         return cs_fail_usage(error,
                              "--crop %d %d is larger than the %d x %d grid of %s; choose a smaller one",
                              plan.crop_height, plan.crop_width, plan.height, plan.width, dataset->folder);
-    if (plan.warp_rows > plan.height / 4 || plan.warp_columns > plan.width / 4)
-        return cs_fail_usage(error,
-                             "--warp %d %d moves points by more than a quarter of the %d x %d grid of %s; "
-                             "choose at most %d %d",
-                             plan.warp_rows, plan.warp_columns, plan.height, plan.width, dataset->folder,
-                             plan.height / 4, plan.width / 4);
+    if (!check_warp(&plan, dataset->folder, error))
+        return false;
     if (settings->network.periodic && plan.crop_width < plan.width)
         return cs_fail_usage(error,
                              "--periodic would join the sides of a --crop that does not go round the globe; "

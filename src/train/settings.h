@@ -44,6 +44,7 @@ typedef struct {
     cs_text_list augment_list;
     double gain, noise;
     cs_int_list warp, crop;
+    int ripple, shear;
 
     int64_t epochs, steps, steps_per_epoch, seed, patience;
     int batch, accumulate;

@@ -6,11 +6,11 @@
 #include <string.h>
 
 // Cells across the grid's width; there are half as many down its height.
-enum { WARP_CELLS = 8, GAIN_CELLS = 4, RUN = 256 };
+enum { WARP_CELLS = 8, RIPPLE_CELLS = 24, GAIN_CELLS = 4, RUN = 256 };
 
 // One row of a surface that eases between uniform values in [-1, 1] at the corners of its cells.
 typedef struct {
-    float corners[WARP_CELLS + 2];
+    float corners[RIPPLE_CELLS + 2];
     float cells_a_column, offset;
 } smooth_row;
 
@@ -67,15 +67,38 @@ typedef struct {
     source y, x; // y counts the item's rows
 } origin;
 
-static void find_origins(cs_warp warp, uint64_t key, const cs_item *item, int row, int first_column,
-                         int count, origin *origins) {
-    const smooth_row north = smooth_row_at(cs_random_key(key, 0), WARP_CELLS, item, row);
-    const smooth_row east = smooth_row_at(cs_random_key(key, 1), WARP_CELLS, item, row);
-    for (int i = 0, column = first_column; i < count; i++, column++) {
-        origins[i].y =
-            source_of(row, (float)warp.rows * smooth_value(&north, column), warp.rows, item->height, false);
-        origins[i].x = source_of(column, (float)warp.columns * smooth_value(&east, column), warp.columns,
-                                 item->width, warp.wraps);
+enum { BEND_NORTH, BEND_EAST, RIPPLE_NORTH, RIPPLE_EAST, SHEAR }; // each has its own random numbers
+
+static void add_waves(int reach, uint64_t key, int cells, const cs_item *item, int row, int first_column,
+                      int count, float *moves) {
+    if (reach == 0)
+        return;
+    const smooth_row wave = smooth_row_at(key, cells, item, row);
+    for (int i = 0; i < count; i++)
+        moves[i] += (float)reach * smooth_value(&wave, first_column + i);
+}
+
+// Both hemispheres lean the same way towards their poles, as rivers do.
+static float slide_of(int shear, uint64_t key, const cs_item *item, int row) {
+    cs_random random = {.key = key};
+    const double from_middle = fabs((2.0 * row + 1) / item->height - 1);
+    return (float)(shear * (2 * cs_random_uniform(&random) - 1) * from_middle);
+}
+
+static void find_origins(cs_warp warp, bool wraps, uint64_t key, const cs_item *item, int row,
+                         int first_column, int count, origin *origins) {
+    float north[RUN] = {0}, east[RUN] = {0};
+    add_waves(warp.rows, cs_random_key(key, BEND_NORTH), WARP_CELLS, item, row, first_column, count, north);
+    add_waves(warp.columns, cs_random_key(key, BEND_EAST), WARP_CELLS, item, row, first_column, count, east);
+    add_waves(warp.ripple, cs_random_key(key, RIPPLE_NORTH), RIPPLE_CELLS, item, row, first_column, count,
+              north);
+    add_waves(warp.ripple, cs_random_key(key, RIPPLE_EAST), RIPPLE_CELLS, item, row, first_column, count,
+              east);
+    const float slide = slide_of(warp.shear, cs_random_key(key, SHEAR), item, row);
+    for (int i = 0; i < count; i++) {
+        origins[i].y = source_of(row, north[i], cs_warp_row_reach(warp), item->height, false);
+        origins[i].x =
+            source_of(first_column + i, east[i] + slide, cs_warp_column_reach(warp), item->width, wraps);
         origins[i].y.low -= item->first_row;
         origins[i].y.high -= item->first_row;
     }
@@ -100,8 +123,8 @@ static void interpolate(const float *plane, size_t width, const origin *origins,
     }
 }
 
-void cs_warp_item(cs_warp warp, uint64_t key, const cs_channels *channels, int first_row, int rows,
-                  cs_item *item, float *scratch) {
+void cs_warp_item(cs_warp warp, bool wraps, uint64_t key, const cs_channels *channels, int first_row,
+                  int rows, cs_item *item, float *scratch) {
     const size_t width = item->width, held = item->rows * width, kept = rows * width;
     const size_t skipped = (first_row - item->first_row) * width;
     origin origins[RUN];
@@ -113,8 +136,8 @@ void cs_warp_item(cs_warp warp, uint64_t key, const cs_channels *channels, int f
             memcpy(scratch, item->labels, held);
         for (size_t pixel = 0, count; pixel < kept; pixel += count) {
             count = CS_MIN((size_t)RUN, width - pixel % width);
-            find_origins(warp, key, item, first_row + (int)(pixel / width), (int)(pixel % width), (int)count,
-                         origins);
+            find_origins(warp, wraps, key, item, first_row + (int)(pixel / width), (int)(pixel % width),
+                         (int)count, origins);
             if (!fields)
                 take_nearest((const uint8_t *)scratch, width, origins, (int)count, item->labels + pixel);
             for (int c = 0; fields && c < channels->count; c++) {

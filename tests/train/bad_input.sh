@@ -22,6 +22,8 @@ refused 2 'datadir-train' --datadir data --datadir-train data
 refused 2 'datadir-validation' --datadir-train data --patience 3
 refused 2 'crop 22 8 is larger than the 21 x 30 grid' --datadir data --crop 22 8
 refused 2 'warp 6 2 .* 21 x 30 grid .*at most 5 7' --datadir data --warp 6 2
+refused 2 'ripple 6 .* 21 x 30 grid .*at most 5' --datadir data --ripple 6
+refused 2 'shear 8 .* 21 x 30 grid .*at most 7' --datadir data --shear 8
 refused 2 'periodic.*--crop 8 30' --datadir data --crop 8 8 --periodic
 refused 1 'none of its 1 sample for training' --datadir data --trn-sz 1
 

@@ -21,7 +21,8 @@ compare() {
 }
 
 compare two 2 2 --use-batchnorm --batch 2 --loss jaccard --augment mirror --crop 17 22 --normalize running
-compare three 3 3 --periodic --loss ce-dice --augment roll mirror --noise 0.1 --warp 2 4 --gain 0.2
+compare three 3 3 --periodic --loss ce-dice --augment roll mirror --noise 0.1 --warp 2 4 --ripple 1 --shear 3 \
+    --gain 0.2
 compare four 4 4 --network unet --stem 4 --blocks 1 1 1
 compare groups 4 2 --loss weighted --per-rank-output
 

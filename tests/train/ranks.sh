@@ -19,7 +19,7 @@ expect_close_weights one accumulated
 
 # These show that the comparison can fail, and that each setting has an effect.
 for other in '--batch 2' '--dropout 0' '--augment roll' '--augment mirror' '--noise 0' '--crop 16 20' '--warp 2 3' \
-    '--gain 0.3'; do
+    '--ripple 1' '--shear 3' '--gain 0.3'; do
     rm -rf other
     # shellcheck disable=SC2086 # an option and its values
     ok climseg-train "${run[@]}" --batch 3 $other --output other

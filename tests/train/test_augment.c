@@ -86,8 +86,10 @@ static void a_band_is_its_rows_of_the_whole(void **state) {
             plan_of(1 + (int)cs_random_below(&random, HEIGHT), 1 + (int)cs_random_below(&random, WIDTH));
         whole.mirror = whole.wraps = true;
         whole.noise = whole.gain = 0.5;
-        whole.warp_rows = (int)cs_random_below(&random, 3);
-        whole.warp_columns = (int)cs_random_below(&random, 3);
+        whole.warp.rows = (int)cs_random_below(&random, 3);
+        whole.warp.columns = (int)cs_random_below(&random, 3);
+        whole.warp.ripple = (int)cs_random_below(&random, 2);
+        whole.warp.shear = (int)cs_random_below(&random, 3);
         cs_augmentation band = whole;
         band.first_row = (int)cs_random_below(&random, whole.rows);
         band.rows = 1 + (int)cs_random_below(&random, whole.rows - band.first_row);
