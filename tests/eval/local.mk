@@ -1,5 +1,6 @@
 EVAL_UNIT_TESTS = tests/eval/test_output tests/eval/test_tiles
 EVAL_SCRIPT_TESTS = \
+	tests/eval/committee.sh \
 	tests/eval/events.sh \
 	tests/eval/events_known.sh \
 	tests/eval/events_memory.sh \
