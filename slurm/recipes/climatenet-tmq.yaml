@@ -1,5 +1,6 @@
 # Atmospheric rivers from water vapour alone, for a few dozen ClimateNet samples of 256 x 384.
-# doc/evaluation.md has its measured skill, which measure.sh repeats.
+# For the best skill, let committee.sh train it several times, and average the models. doc/evaluation.md has
+# the measured skill of both, which measure.sh repeats.
 preset: small
 channels: [TMQ, abs_latitude]
 periodic: yes
