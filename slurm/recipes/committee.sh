@@ -1,5 +1,5 @@
 #!/bin/bash
-# Trains a committee of small river models, whose average is better than any one of them.
+# Trains a committee of small river models, whose average is better and steadier than a single one.
 #
 #   committee.sh TRAIN OUTPUT [OPTION...]
 #   climseg-predict --model OUTPUT/member-*/model.h5 --mirror --min-area 0 5e5 --datadir DIR --output masks
