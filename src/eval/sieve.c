@@ -14,20 +14,15 @@ bool cs_sieve_check(const cs_real_list *min_areas_km2, int classes, cs_error *er
 }
 
 static void sieve_class(double min_area_km2, int class_id, const cs_grid *grid, uint8_t *mask) {
-    size_t width = grid->width, pixels = grid->height * width;
+    size_t pixels = (size_t)grid->height * grid->width;
     int32_t *ids = cs_resize(NULL, pixels, sizeof *ids);
     int32_t patches = cs_label_regions(mask, class_id, grid->height, grid->width, grid->wraps, ids);
-    double *areas = cs_alloc(patches + 1, sizeof *areas);
-    for (int row = 0; row < grid->height; row++) {
-        double cell = cs_cell_area_km2(grid, row);
-        for (size_t i = row * width; i < (row + 1) * width; i++)
-            if (ids[i])
-                areas[ids[i]] += cell;
-    }
+    cs_shape *shapes = cs_alloc(patches + 1, sizeof *shapes);
+    cs_measure_regions(grid, ids, patches, shapes);
     for (size_t i = 0; i < pixels; i++)
-        if (ids[i] && areas[ids[i]] < min_area_km2)
+        if (ids[i] && shapes[ids[i] - 1].area_km2 < min_area_km2)
             mask[i] = 0;
-    free(areas);
+    free(shapes);
     free(ids);
 }
 
