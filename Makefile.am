@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) $(NVTX_CPPFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) $(NVTX_CPPFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR_CFLAGS) -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
 LDADD = libclimseg.a $(DEPENDENCY_LIBS)
 UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
@@ -13,18 +13,16 @@ TESTS =
 FUZZERS =
 EXTRA_DIST =
 CLEANFILES =
-dist_doc_DATA =
 
-include src/base/local.mk
-include src/options/local.mk
-include src/engine/local.mk
+include core/local.mk
+include cpu/local.mk
 include gpu/local.mk
 include io/local.mk
-include src/monitor/local.mk
 include data-tools/local.mk
-include src/train/local.mk
-include src/eval/local.mk
-include src/app/local.mk
-include slurm/local.mk
+include src/local.mk
+include bench/local.mk
+include doc/local.mk
 include scripts/local.mk
+include slurm/local.mk
+include slurm/recipes/local.mk
 include tests/local.mk

@@ -1,11 +1,20 @@
 AC_PREREQ([2.69])
 AC_INIT([climseg], [0.1.0])
-AC_CONFIG_SRCDIR([src/net/graph.h])
+AC_CONFIG_SRCDIR([core/net/graph.h])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+
+# Autoconf clears away core dumps with `rm -f core`, which fails on the folder of that name.
+rm () {
+    for climseg_name; do
+        shift
+        test "$climseg_name" = core || set -- "$@" "$climseg_name"
+    done
+    command rm "$@"
+}
 
 AC_PROG_CC
 AC_PROG_CPP

@@ -11,7 +11,7 @@ import json
 import math
 from pathlib import Path
 
-# As in src/net/exchange.c, in bytes: counted from the end of the pass, buckets grow fourfold up to a limit.
+# As in core/net/exchange.c, in bytes: counted from the end of the pass, buckets grow fourfold up to a limit.
 LAST_BUCKET, LARGE_BUCKET = 4 << 13, 4 << 20
 
 

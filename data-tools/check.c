@@ -1,13 +1,13 @@
 #include "data-tools/commands.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/progress.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
+#include "core/net/network.h"
 #include "data-tools/moments.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
 #include "io/sample/vocabulary.h"
-#include "net/network.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "data-tools/commands.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
 

@@ -3,7 +3,7 @@
 #define CS_DATA_TOOLS_COMMANDS_H
 
 #include "io/sample/dataset.h"
-#include "options/program.h"
+#include "src/options/program.h"
 
 extern const cs_command cs_synth_command, cs_info_command, cs_check_command, cs_stats_command,
     cs_import_command, cs_label_command, cs_stage_command;

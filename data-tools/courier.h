@@ -3,7 +3,7 @@
 #ifndef CS_DATA_TOOLS_COURIER_H
 #define CS_DATA_TOOLS_COURIER_H
 
-#include "base/world.h"
+#include "core/base/world.h"
 
 #include <stdint.h>
 

@@ -1,15 +1,15 @@
 #include "data-tools/commands.h"
 
-#include "base/memory.h"
-#include "base/progress.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/progress.h"
+#include "core/base/random.h"
+#include "core/geo/regrid.h"
 #include "data-tools/join.h"
 #include "data-tools/writer.h"
 #include "io/file/files.h"
-#include "io/geo/regrid.h"
 #include "io/layout/source.h"
 
-#include "net/objective.h"
+#include "core/net/objective.h"
 
 #include <stdlib.h>
 #include <string.h>

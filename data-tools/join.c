@@ -1,8 +1,8 @@
 #include "data-tools/join.h"
 
-#include "base/memory.h"
-#include "base/progress.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/progress.h"
+#include "core/base/random.h"
 #include "io/layout/source.h"
 
 #include <stdlib.h>

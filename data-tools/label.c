@@ -1,12 +1,12 @@
 #include "data-tools/commands.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/progress.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
+#include "core/net/objective.h"
 #include "data-tools/threshold.h"
 #include "io/layout/source.h"
 #include "io/output/mask_file.h"
-#include "net/objective.h"
 
 #include <stdlib.h>
 #include <string.h>

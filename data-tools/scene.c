@@ -1,8 +1,8 @@
 #include "data-tools/scene.h"
 
-#include "base/memory.h"
-#include "base/random.h"
-#include "io/geo/sphere.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "core/geo/sphere.h"
 #include "io/sample/channels.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef CS_DATA_TOOLS_SCENE_H
 #define CS_DATA_TOOLS_SCENE_H
 
-#include "io/geo/grid.h"
+#include "core/geo/grid.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "data-tools/commands.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/progress.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
 #include "data-tools/moments.h"
 #include "io/file/files.h"
 #include "io/sample/statistics_file.h"

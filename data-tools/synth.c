@@ -1,14 +1,14 @@
 #include "data-tools/commands.h"
 
-#include "base/numeric.h"
-#include "base/progress.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
+#include "core/base/text_stream.h"
+#include "core/net/network.h"
 #include "data-tools/scene.h"
 #include "data-tools/writer.h"
 #include "io/file/files.h"
 #include "io/layout/source.h"
 #include "io/sample/vocabulary.h"
-#include "net/network.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "data-tools/threshold.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "io/geo/sphere.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/geo/sphere.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef CS_DATA_TOOLS_THRESHOLD_H
 #define CS_DATA_TOOLS_THRESHOLD_H
 
-#include "io/geo/grid.h"
+#include "core/geo/grid.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "data-tools/writer.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/precision.h"
 #include "io/layout/source.h"
-#include "net/precision.h"
 
 #include <stdlib.h>
 #include <string.h>

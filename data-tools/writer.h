@@ -2,11 +2,11 @@
 #ifndef CS_DATA_TOOLS_WRITER_H
 #define CS_DATA_TOOLS_WRITER_H
 
-#include "base/world.h"
+#include "core/base/world.h"
+#include "core/geo/calendar.h"
+#include "core/geo/grid.h"
 #include "data-tools/moments.h"
 #include "io/file/hdf5.h"
-#include "io/geo/calendar.h"
-#include "io/geo/grid.h"
 #include "io/sample/channels.h"
 
 // Each list of names follows its enum and ends with NULL.

@@ -2,11 +2,11 @@
 // empty selection when it has no sample left.
 #include "data-tools/writer.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/progress.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
+#include "core/net/objective.h"
 #include "io/file/files.h"
-#include "net/objective.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // The back-end interface on an executor.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "gpu/clock.h"
 #include "gpu/cuda_backend.h"
 #include "gpu/report.h"

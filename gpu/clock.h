@@ -2,7 +2,7 @@
 #ifndef CS_GPU_CLOCK_H
 #define CS_GPU_CLOCK_H
 
-#include "base/region.h"
+#include "core/base/region.h"
 #include "gpu/device.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CS_GPU_CUDA_BACKEND_H
 #define CS_GPU_CUDA_BACKEND_H
 
-#include "net/backend.h"
+#include "core/net/backend.h"
 
 // Takes the GPU of this rank's place on its node. CS_DTYPE_AUTO becomes bfloat16, or float16 on a GPU
 // that has none. With `plan_only` it needs no GPU.

@@ -2,7 +2,7 @@
 #ifndef CS_GPU_DEVICE_H
 #define CS_GPU_DEVICE_H
 
-#include "base/world.h"
+#include "core/base/world.h"
 #include "gpu/engines.h"
 #include "gpu/kernels/arguments.h"
 

@@ -1,7 +1,7 @@
 #include "gpu/engines.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 
 #include <stdlib.h>
 #include <string.h>

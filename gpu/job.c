@@ -1,6 +1,6 @@
 #include "gpu/cuda_backend.h"
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 
 #include <stdlib.h>
 #include <string.h>

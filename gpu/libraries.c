@@ -1,6 +1,6 @@
 #include "gpu/libraries.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef CS_GPU_LIBRARIES_H
 #define CS_GPU_LIBRARIES_H
 
-#include "base/error.h"
 #include "config.h"
+#include "core/base/error.h"
 
 #include <cuda.h>
 #include <cudnn.h>

@@ -46,10 +46,9 @@ endif
 nodist_libclimseg_a_SOURCES = gpu/kernel_image.c
 CLEANFILES += gpu/kernels.fatbin gpu/kernel_image.c
 
-gpu/kernels.fatbin: $(gpu_kernel_sources) src/base/numeric.h src/base/random.h src/net/dropout.h \
-		src/net/graph.h src/net/loss_rule.h src/net/network.h src/net/objective.h src/net/update_rule.h
+gpu/kernels.fatbin: $(gpu_kernel_sources) $(wildcard $(srcdir)/core/*/*.h)
 	@$(MKDIR_P) gpu
-	$(AM_V_GEN)$(NVCC) -I$(top_srcdir)/src -I$(top_srcdir) $(WERROR_CFLAGS:-Werror=-Werror all-warnings) \
+	$(AM_V_GEN)$(NVCC) -I$(top_srcdir) $(WERROR_CFLAGS:-Werror=-Werror all-warnings) \
 		$(NVCCFLAGS) $(CUDA_CODE) --threads 0 -fatbin -o $@ $(top_srcdir)/gpu/kernels/entries.cu
 
 gpu/kernel_image.c: gpu/kernels.fatbin
@@ -58,9 +57,6 @@ else
 libclimseg_a_SOURCES += gpu/without_cuda.c
 endif
 
-include tests/gpu/local.mk
-
-dist_doc_DATA += doc/gpu.md
 EXTRA_DIST += gpu/bundle/compare.py gpu/bundle/pack.sh gpu/bundle/run.sh
 CLEANFILES += climseg-gpu.tar.xz
 gpu_bundled_programs = $(bin_PROGRAMS) tests/gpu/test_ranks tests/gpu/test_steps

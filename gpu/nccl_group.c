@@ -1,6 +1,6 @@
 #include "gpu/nccl_group.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,6 @@
 libclimseg_a_SOURCES += \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
-	io/geo/calendar.c io/geo/calendar.h \
-	io/geo/grid.c io/geo/grid.h \
-	io/geo/regrid.c io/geo/regrid.h \
-	io/geo/sphere.c io/geo/sphere.h \
-	io/geo/time_parser.c \
 	io/layout/array.c io/layout/array.h \
 	io/layout/hdf5_layouts.c \
 	io/layout/netcdf_catalogue.c \
@@ -17,6 +12,27 @@ libclimseg_a_SOURCES += \
 	io/layout/plane.c io/layout/plane.h \
 	io/layout/source.c io/layout/source.h \
 	io/layout/store.c \
+	io/logs/tensorboard.c io/logs/tensorboard.h \
+	io/model/checkpoint.c io/model/checkpoint.h \
+	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
+	io/model/metadata.c io/model/metadata.h \
+	io/model/model.c io/model/model.h \
+	io/model/seal.c io/model/seal.h \
+	io/model/tensors.c io/model/tensors.h \
+	io/model/warm_start.c io/model/warm_start.h \
+	io/output/backdrop.c io/output/backdrop.h \
+	io/output/chart.c io/output/chart.h \
+	io/output/classes.c io/output/classes.h \
+	io/output/coast.c io/output/coast.h \
+	io/output/image.c io/output/image.h \
+	io/output/map.c io/output/map.h \
+	io/output/mask_file.c io/output/mask_file.h \
+	io/output/page.c io/output/page.h \
+	io/output/shading.c io/output/shading.h \
+	io/output/stream.c io/output/stream.h \
+	io/output/text.c io/output/text.h \
+	io/output/tiff_file.c io/output/tiff_file.h \
+	io/output/validation_pictures.c io/output/validation_pictures.h \
 	io/sample/cache.c io/sample/cache.h \
 	io/sample/channels.c io/sample/channels.h \
 	io/sample/dataset.c io/sample/dataset.h \
@@ -24,6 +40,7 @@ libclimseg_a_SOURCES += \
 	io/sample/dataset_state.h \
 	io/sample/limits.h \
 	io/sample/listing.c io/sample/listing.h \
+	io/sample/matching.c io/sample/matching.h \
 	io/sample/normalization.c io/sample/normalization.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
 	io/sample/request.h \
@@ -32,8 +49,3 @@ libclimseg_a_SOURCES += \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h \
 	io/sample/vocabulary.c io/sample/vocabulary.h
-
-dist_doc_DATA += doc/data.md
-EXTRA_DIST += bench/reader.sh bench/reader_peer.py
-
-include tests/data/local.mk

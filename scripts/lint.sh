@@ -38,11 +38,24 @@ tidy() {
         { grep -Ev '^[0-9 ]*warnings? generated' || true; }
 }
 
+# A layer includes only itself and lower ones: core, then cpu, gpu and io, then src, then data-tools.
+# shellcheck disable=SC2317 # called through lint
+layers() {
+    awk -F '["/]' '
+        BEGIN { rank["core"] = 1; rank["cpu"] = rank["gpu"] = rank["io"] = 2; rank["src"] = 3
+                rank["data-tools"] = 4; rank["tests"] = 5 }
+        FNR == 1 { split(FILENAME, path, "/"); own = path[1] }
+        /^#include "[^"]*\// && $2 != own && !($2 in rank && rank[$2] < rank[own]) {
+            print FILENAME ":" FNR ": " own " may not include " $2; broken = 1 }
+        END { exit broken }' "$@"
+}
+
 none='^$'
 needs_cuda=$none
 grep -qs '^#define HAVE_CUDA ' build/config.h || needs_cuda='^(tests/)?gpu/'
 
 lint clang-format '\.(c|h|cu|cc|cpp)$' "$none" clang-format --dry-run --Werror
+lint layers '\.(c|h|cu)$' "$none" layers
 lint shellcheck '\.sh$|^\.ci/run$' "$none" shellcheck --external-sources
 lint ruff '\.py$' "$none" ruff check --quiet
 lint mypy '\.py$' '^tests/' mypy --ignore-missing-imports --scripts-are-modules --no-error-summary

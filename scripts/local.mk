@@ -23,17 +23,8 @@ options-page: $(bin_PROGRAMS)
 	mv options.md.new $(srcdir)/doc/options.md
 
 print-lint-flags:
-	@echo -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/src -D_GNU_SOURCE $(DEFS) $(DEPENDENCY_CPPFLAGS) \
+	@echo -I$(abs_builddir) -I$(abs_srcdir) -D_GNU_SOURCE $(DEFS) $(DEPENDENCY_CPPFLAGS) \
 		$(NVTX_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS) -std=c11 -fopenmp
 
 print-tests:
 	@printf '%s\n' $(TESTS)
-
-EXTRA_DIST += \
-	bench/scaling_common.sh \
-	bench/scaling_cores.sh \
-	bench/spread.sh \
-	bench/scaling_link.sh \
-	bench/scaling_projection.py
-
-dist_doc_DATA += doc/install.md doc/options.md doc/profiling.md doc/slurm.md

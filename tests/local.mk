@@ -32,4 +32,9 @@ fuzz-here: $(FUZZERS:.c=.fuzzed)
 distclean-local:
 	rm -rf fuzz
 
+include tests/engine/local.mk
+include tests/gpu/local.mk
+include tests/data/local.mk
+include tests/train/local.mk
+include tests/eval/local.mk
 include tests/infra/local.mk

@@ -3,9 +3,9 @@
 #ifndef CS_GPU_KERNELS_ARGUMENTS_H
 #define CS_GPU_KERNELS_ARGUMENTS_H
 
-#include "net/graph.h"
-#include "net/loss_rule.h"
-#include "net/update_rule.h"
+#include "core/net/graph.h"
+#include "core/net/loss_rule.h"
+#include "core/net/update_rule.h"
 
 // X(kernel, family): it takes a cs_FAMILY_arguments.
 #define CS_KERNELS(X)                                                                                        \

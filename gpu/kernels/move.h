@@ -3,8 +3,8 @@
 #ifndef CS_GPU_KERNELS_MOVE_H
 #define CS_GPU_KERNELS_MOVE_H
 
+#include "core/net/dropout.h"
 #include "gpu/kernels/values.h"
-#include "net/dropout.h"
 
 #define CS_EACH_PIXEL(pixel)                                                                                 \
     CS_UNROLL for (int pixel = 0; pixel < CS_MOVE_PIXELS; pixel++) // NOLINT(bugprone-macro-*)

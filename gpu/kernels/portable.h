@@ -39,7 +39,7 @@ CS_DEVICE uint16_t cs_narrow(float value, cs_dtype dtype) {
                                : __bfloat16_as_ushort(__float2bfloat16_rn(value));
 }
 #else
-#include "net/precision.h"
+#include "core/net/precision.h"
 
 #define CS_DEVICE static inline
 #define CS_SHARED

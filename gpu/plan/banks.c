@@ -1,6 +1,6 @@
 #include "gpu/plan/banks.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "gpu/kernels/arguments.h"
 
 #include <stdlib.h>

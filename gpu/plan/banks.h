@@ -6,7 +6,7 @@
 #ifndef CS_GPU_PLAN_BANKS_H
 #define CS_GPU_PLAN_BANKS_H
 
-#include "net/graph.h"
+#include "core/net/graph.h"
 
 typedef struct {
     int op;

@@ -3,7 +3,7 @@
 #ifndef CS_GPU_PLAN_CONVOLUTION_H
 #define CS_GPU_PLAN_CONVOLUTION_H
 
-#include "net/objective.h"
+#include "core/net/objective.h"
 
 // Named after the tensor that is written.
 typedef enum { CS_WRITE_OUTPUT, CS_WRITE_INPUT, CS_WRITE_FILTER } cs_direction;

@@ -1,7 +1,7 @@
 // The steps that exchange the halo rows of a split sample.
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/halo.h"
 #include "gpu/plan/planner.h"
-#include "net/halo.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // What follows a layer's convolution: bias or batch normalisation, ReLU and dropout, and their gradients.
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/dropout.h"
 #include "gpu/plan/planner.h"
-#include "net/dropout.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // The steps of the loss and the optimiser.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "gpu/plan/planner.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Walks the graph for each phase. The walk is made twice: to learn the buffers' lives, then with addresses.
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/exchange.h"
 #include "gpu/plan/planner.h"
-#include "net/exchange.h"
 
 #include <stdlib.h>
 

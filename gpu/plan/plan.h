@@ -2,11 +2,11 @@
 #ifndef CS_GPU_PLAN_PLAN_H
 #define CS_GPU_PLAN_PLAN_H
 
+#include "core/net/arena.h"
+#include "core/net/backend.h"
 #include "gpu/kernels/arguments.h"
 #include "gpu/plan/banks.h"
 #include "gpu/plan/convolution.h"
-#include "net/arena.h"
-#include "net/backend.h"
 
 #include <limits.h>
 

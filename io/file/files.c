@@ -1,6 +1,6 @@
 #include "io/file/files.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef CS_IO_FILE_FILES_H
 #define CS_IO_FILE_FILES_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <stddef.h>
 

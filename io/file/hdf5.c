@@ -1,6 +1,6 @@
 #include "io/file/hdf5.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 
 #include <dlfcn.h>

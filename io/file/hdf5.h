@@ -2,7 +2,7 @@
 #ifndef CS_IO_FILE_HDF5_H
 #define CS_IO_FILE_HDF5_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <hdf5.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "io/layout/array.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/file/files.h"
 #include "io/sample/scaling.h"
 

@@ -1,8 +1,8 @@
 // The HDF5 layouts: pair, single, MLPerf DeepCAM and merged. All keep their arrays in the group /climate.
 #include "io/layout/source.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/file/files.h"
 #include "io/sample/vocabulary.h"
 

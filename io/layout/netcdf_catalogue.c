@@ -1,8 +1,8 @@
 // Reading a NetCDF file's metadata, and telling its axes apart.
 #include "io/layout/netcdf_file.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/sample/vocabulary.h"
 
 #include <ctype.h>

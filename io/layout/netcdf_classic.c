@@ -2,7 +2,7 @@
 // starts, reads a cut file as zeros, and allocates whatever a damaged count asks for.
 #include "io/layout/netcdf_file.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // The NetCDF layout: one variable a channel, each time step a sample, and LABELS.
 #include "io/layout/netcdf_file.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/sample/vocabulary.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Finding the variable, and the level, that a channel's name stands for.
 #include "io/layout/netcdf_file.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/sample/vocabulary.h"
 
 #include <stdlib.h>

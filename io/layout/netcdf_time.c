@@ -1,7 +1,7 @@
 // The times of a NetCDF file's steps: CF numbers, or texts.
 #include "io/layout/netcdf_file.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/sample/vocabulary.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef CS_IO_LAYOUT_PLANE_H
 #define CS_IO_LAYOUT_PLANE_H
 
-#include "io/geo/grid.h"
+#include "core/geo/grid.h"
 #include "io/layout/array.h"
 #include "io/sample/scaling.h"
 

@@ -1,9 +1,9 @@
 #include "io/layout/source.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/network.h"
 #include "io/file/files.h"
 #include "io/sample/vocabulary.h"
-#include "net/network.h"
 
 #include <errno.h>
 #include <stdarg.h>

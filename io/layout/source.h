@@ -5,7 +5,7 @@
 #ifndef CS_IO_LAYOUT_SOURCE_H
 #define CS_IO_LAYOUT_SOURCE_H
 
-#include "io/geo/calendar.h"
+#include "core/geo/calendar.h"
 #include "io/layout/plane.h"
 #include "io/sample/limits.h"
 #include "io/sample/request.h"

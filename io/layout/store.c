@@ -1,7 +1,7 @@
 // Opening files, and finding where an HDF5 dataset's bytes lie.
 #include "io/layout/array.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

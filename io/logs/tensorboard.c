@@ -3,7 +3,7 @@
 // event.proto and summary.proto.
 #include "io/logs/tensorboard.h"
 
-#include "base/text_stream.h"
+#include "core/base/text_stream.h"
 #include "io/file/files.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
 #ifndef CS_IO_LOGS_TENSORBOARD_H
 #define CS_IO_LOGS_TENSORBOARD_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

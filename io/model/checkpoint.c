@@ -1,7 +1,7 @@
 #include "io/model/checkpoint.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/model/seal.h"
 #include "io/model/tensors.h"
 

@@ -2,8 +2,8 @@
 #ifndef CS_IO_MODEL_CHECKPOINT_H
 #define CS_IO_MODEL_CHECKPOINT_H
 
+#include "core/net/objective.h"
 #include "io/model/model.h"
-#include "net/objective.h"
 
 // How far a run has come. It holds no pointers.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "io/model/checkpoint_folder.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 
 #include <ctype.h>

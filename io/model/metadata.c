@@ -1,7 +1,7 @@
 #include "io/model/metadata.h"
 
-#include "base/numeric.h"
-#include "options/options.h"
+#include "core/base/names.h"
+#include "core/base/numeric.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "io/model/model.h"
 
-#include "base/memory.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
 #include "io/model/metadata.h"
 #include "io/model/seal.h"
 #include "io/model/tensors.h"

@@ -2,9 +2,9 @@
 #ifndef CS_IO_MODEL_MODEL_H
 #define CS_IO_MODEL_MODEL_H
 
+#include "core/net/graph.h"
 #include "io/file/hdf5.h"
 #include "io/sample/survey.h"
-#include "net/graph.h"
 
 // How the trainer parted its data, which `climseg-eval --split` repeats.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "io/model/tensors.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CS_IO_MODEL_TENSORS_H
 #define CS_IO_MODEL_TENSORS_H
 
+#include "core/net/graph.h"
 #include "io/file/hdf5.h"
-#include "net/graph.h"
 
 typedef enum { CS_ALL_TENSORS, CS_TRAINABLE_TENSORS } cs_tensor_choice;
 

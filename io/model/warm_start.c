@@ -1,7 +1,7 @@
 #include "io/model/warm_start.h"
 
-#include "base/numeric.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/text_stream.h"
 #include "io/model/metadata.h"
 #include "io/model/seal.h"
 #include "io/model/tensors.h"

@@ -1,7 +1,7 @@
 #include "io/output/coast.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 
 #include <endian.h>
 #include <errno.h>

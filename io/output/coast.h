@@ -2,7 +2,7 @@
 #ifndef CS_IO_OUTPUT_COAST_H
 #define CS_IO_OUTPUT_COAST_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 #include "io/output/image.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 
 #include <png.h>

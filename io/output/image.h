@@ -2,7 +2,7 @@
 #ifndef CS_IO_OUTPUT_IMAGE_H
 #define CS_IO_OUTPUT_IMAGE_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "io/output/map.h"
 
-#include "base/numeric.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/text_stream.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
 #include "io/output/text.h"

@@ -1,11 +1,11 @@
 #include "io/output/mask_file.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
 #include "config.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/net/objective.h"
 #include "io/file/hdf5.h"
 #include "io/output/classes.h"
-#include "net/objective.h"
 
 #include <math.h>
 #include <netcdf.h>

@@ -2,9 +2,9 @@
 #ifndef CS_IO_OUTPUT_MASK_FILE_H
 #define CS_IO_OUTPUT_MASK_FILE_H
 
+#include "core/geo/calendar.h"
+#include "core/geo/grid.h"
 #include "io/file/files.h"
-#include "io/geo/calendar.h"
-#include "io/geo/grid.h"
 
 #define CS_MASK_SUFFIX ".mask.nc"
 

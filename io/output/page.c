@@ -1,6 +1,6 @@
 #include "io/output/page.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/output/text.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "io/output/shading.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/net/network.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
-#include "net/network.h"
 
 #include <math.h>
 #include <stdlib.h>

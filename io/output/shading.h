@@ -2,7 +2,7 @@
 #ifndef CS_IO_OUTPUT_SHADING_H
 #define CS_IO_OUTPUT_SHADING_H
 
-#include "io/geo/grid.h"
+#include "core/geo/grid.h"
 #include "io/output/coast.h"
 #include "io/output/image.h"
 

@@ -1,6 +1,6 @@
 #include "io/output/stream.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "io/output/tiff_file.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
+#include "core/net/network.h"
 #include "io/file/files.h"
 #include "io/output/classes.h"
-#include "net/network.h"
 
 #include <errno.h>
 #include <stdlib.h>

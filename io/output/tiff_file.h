@@ -2,7 +2,7 @@
 #ifndef CS_IO_OUTPUT_TIFF_FILE_H
 #define CS_IO_OUTPUT_TIFF_FILE_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 #include <stdint.h>
 

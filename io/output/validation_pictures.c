@@ -1,7 +1,7 @@
 #include "io/output/validation_pictures.h"
 
-#include "base/numeric.h"
-#include "net/objective.h"
+#include "core/base/numeric.h"
+#include "core/net/objective.h"
 
 #include <string.h>
 

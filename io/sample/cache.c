@@ -1,6 +1,6 @@
 #include "io/sample/cache.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

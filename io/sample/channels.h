@@ -2,7 +2,7 @@
 #ifndef CS_IO_SAMPLE_CHANNELS_H
 #define CS_IO_SAMPLE_CHANNELS_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 enum { CS_MAX_CHANNELS = 256, CS_CHANNEL_NAME_SIZE = 64, CS_CAM5_CHANNELS = 16 };
 

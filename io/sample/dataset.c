@@ -1,7 +1,7 @@
 #include "io/sample/dataset_state.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/file/files.h"
 
 #include <errno.h>

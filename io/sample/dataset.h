@@ -2,9 +2,9 @@
 #ifndef CS_IO_SAMPLE_DATASET_H
 #define CS_IO_SAMPLE_DATASET_H
 
-#include "base/region.h"
-#include "io/geo/calendar.h"
-#include "io/geo/grid.h"
+#include "core/base/region.h"
+#include "core/geo/calendar.h"
+#include "core/geo/grid.h"
 #include "io/sample/limits.h"
 #include "io/sample/request.h"
 

@@ -3,11 +3,11 @@
 // rank's memory and messages grow with the number of files alone.
 #include "io/sample/dataset_state.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/net/network.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
-#include "net/network.h"
 
 #include <stdlib.h>
 #include <string.h>

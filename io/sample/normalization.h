@@ -2,7 +2,7 @@
 #ifndef CS_IO_SAMPLE_NORMALIZATION_H
 #define CS_IO_SAMPLE_NORMALIZATION_H
 
-#include "base/world.h"
+#include "core/base/world.h"
 #include "io/sample/channels.h"
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "io/sample/prefetch.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/sample/cache.h"
 #include "io/sample/dataset_state.h"
 

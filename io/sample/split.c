@@ -1,6 +1,6 @@
 #include "io/sample/split.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/sample/dataset_state.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "io/sample/statistics_file.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/net/network.h"
 #include "io/file/files.h"
 #include "io/sample/vocabulary.h"
-#include "net/network.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef CS_IO_SAMPLE_SURVEY_H
 #define CS_IO_SAMPLE_SURVEY_H
 
+#include "core/net/network.h"
 #include "io/sample/split.h"
-#include "net/network.h"
 
 // Min and max from options.stats_path, else from a stats.h5 beside the data, else from `training`.
 // `origin` gets a few words on which it was. Collective.

@@ -1,6 +1,6 @@
 #include "io/sample/vocabulary.h"
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,5 +1,5 @@
-#include "eval/evaluate.h"
-#include "options/program.h"
+#include "src/eval/evaluate.h"
+#include "src/options/program.h"
 
 #include <math.h>
 

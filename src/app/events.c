@@ -1,5 +1,5 @@
-#include "eval/events/events.h"
-#include "options/program.h"
+#include "src/events/events.h"
+#include "src/options/program.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "eval/predict.h"
-#include "options/program.h"
+#include "src/predict/predict.h"
+#include "src/options/program.h"
 
 static const cs_option file_options[] = {
     {"datadir", CS_FIELD(cs_predict_settings, datadir), .value_name = "DIR", .required = true,

@@ -1,5 +1,5 @@
 // climseg-train: its options.
-#include "train/modes.h"
+#include "src/train/modes.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "engine/select.h"
+#include "src/engine/select.h"
 
-#include "cpu/cpu.h"
+#include "cpu/reference/reference.h"
+#include "cpu/tuned/cpu.h"
 #include "gpu/cuda_backend.h"
-#include "ref/reference.h"
 
 #include <string.h>
 

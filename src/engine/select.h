@@ -2,7 +2,7 @@
 #ifndef CS_ENGINE_SELECT_H
 #define CS_ENGINE_SELECT_H
 
-#include "net/backend.h"
+#include "core/net/backend.h"
 
 // Makes the back end that settings->kind names. `auto` takes a GPU if there is one; a job that was given
 // GPUs and cannot use them fails. Pass the outcome through cs_world_agree.

@@ -1,9 +1,9 @@
-#include "engine/self_check.h"
+#include "src/engine/self_check.h"
 
-#include "base/numeric.h"
-#include "engine/trial.h"
-#include "net/builder.h"
-#include "ref/reference.h"
+#include "core/base/numeric.h"
+#include "core/net/builder.h"
+#include "cpu/reference/reference.h"
+#include "src/engine/trial.h"
 
 #include <stdlib.h>
 

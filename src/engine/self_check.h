@@ -2,7 +2,7 @@
 #ifndef CS_ENGINE_SELF_CHECK_H
 #define CS_ENGINE_SELF_CHECK_H
 
-#include "net/backend.h"
+#include "core/net/backend.h"
 
 // Checks what `create` makes from settings' kind and dtype, on this rank alone. `brief` runs a few cases.
 // Writes a line a case to `report` unless that is NULL. A NaN anywhere fails.

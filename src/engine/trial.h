@@ -2,7 +2,7 @@
 #ifndef CS_ENGINE_TRIAL_H
 #define CS_ENGINE_TRIAL_H
 
-#include "net/backend.h"
+#include "core/net/backend.h"
 
 typedef struct {
     double error; // relative L2; infinite if either side has a NaN

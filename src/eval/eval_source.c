@@ -1,9 +1,9 @@
-#include "eval/eval_source.h"
+#include "src/eval/eval_source.h"
 
-#include "base/memory.h"
-#include "eval/matching.h"
-#include "eval/sieve.h"
+#include "core/base/memory.h"
 #include "io/output/mask_file.h"
+#include "io/sample/matching.h"
+#include "src/inference/sieve.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef CS_EVAL_EVAL_SOURCE_H
 #define CS_EVAL_EVAL_SOURCE_H
 
-#include "eval/evaluate.h"
-#include "eval/predictor.h"
+#include "src/eval/evaluate.h"
+#include "src/inference/predictor.h"
 
 typedef struct {
     const cs_eval_settings *settings;

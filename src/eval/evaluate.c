@@ -1,12 +1,12 @@
-#include "eval/evaluate.h"
+#include "src/eval/evaluate.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/progress.h"
-#include "eval/eval_source.h"
-#include "eval/report.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/progress.h"
 #include "io/output/mask_file.h"
 #include "io/output/stream.h"
+#include "src/eval/eval_source.h"
+#include "src/report/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef CS_EVAL_EVALUATE_H
 #define CS_EVAL_EVALUATE_H
 
-#include "eval/inference.h"
-#include "eval/tally.h"
 #include "io/sample/split.h"
+#include "src/inference/inference.h"
+#include "src/scores/tally.h"
 
 typedef struct {
     cs_inference inference;

@@ -1,7 +1,7 @@
-#include "monitor/activity.h"
+#include "src/monitor/activity.h"
 
-#include "base/memory.h"
-#include "base/world.h"
+#include "core/base/memory.h"
+#include "core/base/world.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CS_MONITOR_ACTIVITY_H
 #define CS_MONITOR_ACTIVITY_H
 
-#include "monitor/span.h"
+#include "src/monitor/span.h"
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "monitor/device_times.h"
+#include "src/monitor/device_times.h"
 
 // A failed device leaves the host's time in place; the back end reports the failure.
 static bool read_mark(cs_device_times *times, int *slot, bool wait, double *time) {

@@ -2,7 +2,7 @@
 #ifndef CS_MONITOR_DEVICE_TIMES_H
 #define CS_MONITOR_DEVICE_TIMES_H
 
-#include "monitor/span.h"
+#include "src/monitor/span.h"
 
 // Starts as {.deliver = ..., .context = ...}, without a clock.
 typedef struct {

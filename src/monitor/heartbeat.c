@@ -1,7 +1,7 @@
-#include "monitor/heartbeat.h"
+#include "src/monitor/heartbeat.h"
 
-#include "base/memory.h"
-#include "monitor/ticker.h"
+#include "core/base/memory.h"
+#include "src/monitor/ticker.h"
 
 typedef struct {
     cs_pulse pulse;

@@ -3,8 +3,8 @@
 #ifndef CS_MONITOR_HEARTBEAT_H
 #define CS_MONITOR_HEARTBEAT_H
 
-#include "base/world.h"
-#include "monitor/activity.h"
+#include "core/base/world.h"
+#include "src/monitor/activity.h"
 
 typedef struct {
     int rank;

@@ -1,6 +1,6 @@
-#include "monitor/last_words.h"
+#include "src/monitor/last_words.h"
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 #include "io/file/files.h"
 
 #include <errno.h>

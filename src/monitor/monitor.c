@@ -1,15 +1,15 @@
-#include "monitor/monitor.h"
+#include "src/monitor/monitor.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/file/files.h"
-#include "monitor/device_times.h"
-#include "monitor/last_words.h"
-#include "monitor/origin.h"
-#include "monitor/summary.h"
-#include "monitor/timing_log.h"
-#include "monitor/trace.h"
-#include "monitor/watchdog.h"
+#include "src/monitor/device_times.h"
+#include "src/monitor/last_words.h"
+#include "src/monitor/origin.h"
+#include "src/monitor/summary.h"
+#include "src/monitor/timing_log.h"
+#include "src/monitor/trace.h"
+#include "src/monitor/watchdog.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-// Watches a run through its regions (base/region.h): the timing log, the trace, the closing table, and a
+// Watches a run through its regions (core/base/region.h): the timing log, the trace, the closing table, and a
 // watchdog that ends a stalled job. Its memory does not grow with the run. Call these on the main thread.
 #ifndef CS_MONITOR_MONITOR_H
 #define CS_MONITOR_MONITOR_H
 
-#include "base/region.h"
-#include "options/program.h"
+#include "core/base/region.h"
+#include "src/options/program.h"
 
 typedef struct {
     bool no_timing_log, timeline;

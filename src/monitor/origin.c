@@ -1,4 +1,4 @@
-#include "monitor/origin.h"
+#include "src/monitor/origin.h"
 
 #include <math.h>
 #include <stdio.h>

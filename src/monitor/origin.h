@@ -2,8 +2,8 @@
 #ifndef CS_MONITOR_ORIGIN_H
 #define CS_MONITOR_ORIGIN_H
 
-#include "base/world.h"
-#include "monitor/span.h"
+#include "core/base/world.h"
+#include "src/monitor/span.h"
 
 // Collective.
 cs_origin cs_origin_find(const cs_world *world);

@@ -2,7 +2,7 @@
 #ifndef CS_MONITOR_SPAN_H
 #define CS_MONITOR_SPAN_H
 
-#include "base/region.h"
+#include "core/base/region.h"
 
 enum { CS_SPAN_DETAIL_SIZE = 256, CS_HOST_NAME_SIZE = 72 };
 

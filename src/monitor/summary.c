@@ -1,7 +1,7 @@
-#include "monitor/summary.h"
+#include "src/monitor/summary.h"
 
-#include "base/numeric.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/text_stream.h"
 
 #include <string.h>
 

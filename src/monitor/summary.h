@@ -2,8 +2,8 @@
 #ifndef CS_MONITOR_SUMMARY_H
 #define CS_MONITOR_SUMMARY_H
 
-#include "monitor/monitor.h"
-#include "monitor/span.h"
+#include "src/monitor/monitor.h"
+#include "src/monitor/span.h"
 
 // One rank's sums. Starts zeroed.
 typedef struct {

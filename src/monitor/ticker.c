@@ -1,8 +1,8 @@
-#include "monitor/ticker.h"
+#include "src/monitor/ticker.h"
 
-#include "base/numeric.h"
-#include "base/region.h"
-#include "base/world.h"
+#include "core/base/numeric.h"
+#include "core/base/region.h"
+#include "core/base/world.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "monitor/timing_log.h"
+#include "src/monitor/timing_log.h"
 
-#include "base/memory.h"
-#include "base/world.h"
+#include "core/base/memory.h"
+#include "core/base/world.h"
 #include "io/file/files.h"
 #include "io/output/text.h"
 

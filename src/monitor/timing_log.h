@@ -2,8 +2,8 @@
 #ifndef CS_MONITOR_TIMING_LOG_H
 #define CS_MONITOR_TIMING_LOG_H
 
-#include "base/error.h"
-#include "monitor/span.h"
+#include "core/base/error.h"
+#include "src/monitor/span.h"
 
 typedef struct cs_timing_log cs_timing_log;
 

@@ -1,7 +1,7 @@
-#include "monitor/trace.h"
+#include "src/monitor/trace.h"
 
-#include "base/numeric.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/text_stream.h"
 #include "io/file/files.h"
 #include "io/output/text.h"
 

@@ -2,8 +2,8 @@
 #ifndef CS_MONITOR_TRACE_H
 #define CS_MONITOR_TRACE_H
 
-#include "base/world.h"
-#include "monitor/span.h"
+#include "core/base/world.h"
+#include "src/monitor/span.h"
 
 // Starts as {.first_step = ..., .last_step = ...}, counted from this run's start. Free `spans` at the end.
 typedef struct {

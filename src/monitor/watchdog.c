@@ -1,9 +1,9 @@
-#include "monitor/watchdog.h"
+#include "src/monitor/watchdog.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "monitor/heartbeat.h"
-#include "monitor/ticker.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "src/monitor/heartbeat.h"
+#include "src/monitor/ticker.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CS_MONITOR_WATCHDOG_H
 #define CS_MONITOR_WATCHDOG_H
 
-#include "base/world.h"
-#include "monitor/activity.h"
+#include "core/base/world.h"
+#include "src/monitor/activity.h"
 
 typedef struct cs_watchdog cs_watchdog;
 

@@ -1,6 +1,6 @@
 // Reading a YAML configuration: one mapping from option names to values or lists.
-#include "base/memory.h"
-#include "options/internal.h"
+#include "core/base/memory.h"
+#include "src/options/internal.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "options/help.h"
+#include "src/options/help.h"
 
-#include "base/text_stream.h"
 #include "config.h"
-#include "options/internal.h"
+#include "core/base/text_stream.h"
+#include "src/options/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

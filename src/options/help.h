@@ -2,7 +2,7 @@
 #ifndef CS_OPTIONS_HELP_H
 #define CS_OPTIONS_HELP_H
 
-#include "options/program.h"
+#include "src/options/program.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // The command line.
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/world.h"
-#include "options/internal.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/world.h"
+#include "src/options/internal.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -10,7 +10,8 @@
 #ifndef CS_OPTIONS_OPTIONS_H
 #define CS_OPTIONS_OPTIONS_H
 
-#include "base/error.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -105,13 +106,5 @@ bool cs_options_given(const cs_options *options, const void *field);
 // YAML that --config takes back, of the settings as they are now, so with what the program has filled in.
 // An option without a default that was neither given nor filled in is left empty. The caller frees it.
 char *cs_options_yaml(const cs_options *options);
-
-// For values that a program parses itself. Names match whatever their letter case and their - or _.
-bool cs_same_name(const char *a, const char *b);
-// The index of `text` in NULL-terminated `choices`. The usage error names --`option` and lists the choices.
-bool cs_parse_choice(const char *option, const char *text, const char *const *choices, int *index,
-                     cs_error *error);
-// The one of `count` names that `text` most likely misspells, or NULL.
-const char *cs_closest_name(const char *text, const char *const *names, int count);
 
 #endif

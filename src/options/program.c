@@ -1,11 +1,11 @@
-#include "options/program.h"
+#include "src/options/program.h"
 
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/region.h"
 #include "config.h"
-#include "options/help.h"
-#include "options/internal.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/region.h"
+#include "src/options/help.h"
+#include "src/options/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

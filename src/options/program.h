@@ -2,8 +2,8 @@
 #ifndef CS_OPTIONS_PROGRAM_H
 #define CS_OPTIONS_PROGRAM_H
 
-#include "base/world.h"
-#include "options/options.h"
+#include "core/base/world.h"
+#include "src/options/options.h"
 
 typedef struct {
     const cs_world *world;

@@ -1,6 +1,6 @@
 // Writing the settings as the YAML that config.c reads.
-#include "base/text_stream.h"
-#include "options/internal.h"
+#include "core/base/text_stream.h"
+#include "src/options/internal.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // From words to the value of one option.
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "options/internal.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "src/options/internal.h"
 
 #include <ctype.h>
 #include <errno.h>

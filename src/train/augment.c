@@ -1,6 +1,6 @@
-#include "train/augment.h"
+#include "src/train/augment.h"
 
-#include "base/random.h"
+#include "core/base/random.h"
 
 #include <string.h>
 

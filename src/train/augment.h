@@ -3,7 +3,7 @@
 #ifndef CS_TRAIN_AUGMENT_H
 #define CS_TRAIN_AUGMENT_H
 
-#include "train/warp.h"
+#include "src/train/warp.h"
 
 typedef struct {
     bool roll, mirror;

@@ -1,6 +1,6 @@
-#include "train/banner.h"
+#include "src/train/banner.h"
 
-#include "base/text_stream.h"
+#include "core/base/text_stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CS_TRAIN_BANNER_H
 #define CS_TRAIN_BANNER_H
 
-#include "train/data.h"
-#include "train/journal.h"
+#include "src/train/data.h"
+#include "src/train/journal.h"
 
 // `backend` and `data` may each be NULL.
 void cs_banner_print(cs_journal *journal, const cs_train_settings *settings, int ranks,

@@ -1,12 +1,12 @@
 // --benchmark: prediction and training steps on random samples.
-#include "base/random.h"
-#include "base/text_stream.h"
+#include "core/base/random.h"
+#include "core/base/text_stream.h"
 #include "io/file/files.h"
 #include "io/output/text.h"
-#include "train/banner.h"
-#include "train/claim.h"
-#include "train/modes.h"
-#include "train/runner.h"
+#include "src/train/banner.h"
+#include "src/train/claim.h"
+#include "src/train/modes.h"
+#include "src/train/runner.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

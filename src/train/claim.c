@@ -1,8 +1,8 @@
-#include "train/claim.h"
+#include "src/train/claim.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
-#include "monitor/ticker.h"
+#include "src/monitor/ticker.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #ifndef CS_TRAIN_CLAIM_H
 #define CS_TRAIN_CLAIM_H
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 typedef struct cs_claim cs_claim;
 

@@ -1,6 +1,6 @@
-#include "train/data.h"
+#include "src/train/data.h"
 
-#include "base/random.h"
+#include "core/base/random.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

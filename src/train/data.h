@@ -2,10 +2,10 @@
 #ifndef CS_TRAIN_DATA_H
 #define CS_TRAIN_DATA_H
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 #include "io/model/model.h"
-#include "train/augment.h"
-#include "train/feed.h"
+#include "src/train/augment.h"
+#include "src/train/feed.h"
 
 typedef struct {
     cs_dataset *datasets[2];      // the second only for --datadir-validation

@@ -1,9 +1,9 @@
 // --dry-run: the plan and its memory, with nothing large allocated and nothing written.
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "engine/select.h"
-#include "train/banner.h"
-#include "train/modes.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "src/engine/select.h"
+#include "src/train/banner.h"
+#include "src/train/modes.h"
 
 static const double GIB = 1 << 30;
 

@@ -2,12 +2,12 @@
 #ifndef CS_TRAIN_FEED_H
 #define CS_TRAIN_FEED_H
 
+#include "core/net/backend.h"
 #include "io/sample/prefetch.h"
-#include "net/backend.h"
-#include "train/journal.h"
-#include "train/sampler.h"
-#include "train/settings.h"
-#include "train/team.h"
+#include "src/train/journal.h"
+#include "src/train/sampler.h"
+#include "src/train/settings.h"
+#include "src/train/team.h"
 
 typedef struct {
     const cs_team *team;

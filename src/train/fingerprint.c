@@ -1,7 +1,7 @@
-#include "train/fingerprint.h"
+#include "src/train/fingerprint.h"
 
-#include "base/numeric.h"
-#include "base/text_stream.h"
+#include "core/base/numeric.h"
+#include "core/base/text_stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef CS_TRAIN_FINGERPRINT_H
 #define CS_TRAIN_FINGERPRINT_H
 
-#include "train/settings.h"
+#include "src/train/settings.h"
 
 // `stats` is the range from --stats, or NULL. The caller frees the text.
 char *cs_fingerprint(const cs_train_settings *settings, const cs_options *options, int64_t training_samples,

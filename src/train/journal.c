@@ -1,9 +1,9 @@
-#include "train/journal.h"
+#include "src/train/journal.h"
 
-#include "base/text_stream.h"
-#include "eval/score.h"
+#include "core/base/text_stream.h"
 #include "io/file/files.h"
 #include "io/output/text.h"
+#include "src/scores/score.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,9 +3,9 @@
 #ifndef CS_TRAIN_JOURNAL_H
 #define CS_TRAIN_JOURNAL_H
 
-#include "base/progress.h"
+#include "core/base/progress.h"
+#include "core/net/objective.h"
 #include "io/logs/tensorboard.h"
-#include "net/objective.h"
 
 #include <stdio.h>
 

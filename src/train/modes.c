@@ -1,8 +1,8 @@
-#include "train/modes.h"
+#include "src/train/modes.h"
 
-#include "engine/select.h"
-#include "engine/self_check.h"
-#include "train/stop.h"
+#include "src/engine/select.h"
+#include "src/engine/self_check.h"
+#include "src/train/stop.h"
 
 #include <stdlib.h>
 

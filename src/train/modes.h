@@ -2,9 +2,9 @@
 #ifndef CS_TRAIN_MODES_H
 #define CS_TRAIN_MODES_H
 
-#include "train/journal.h"
-#include "train/settings.h"
-#include "train/team.h"
+#include "src/train/journal.h"
+#include "src/train/settings.h"
+#include "src/train/team.h"
 
 typedef struct {
     const cs_job *job;

@@ -1,6 +1,6 @@
-#include "train/report.h"
+#include "src/train/report.h"
 
-#include "eval/score.h"
+#include "src/scores/score.h"
 
 #include <inttypes.h>
 #include <math.h>

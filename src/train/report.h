@@ -2,7 +2,7 @@
 #ifndef CS_TRAIN_REPORT_H
 #define CS_TRAIN_REPORT_H
 
-#include "train/run.h"
+#include "src/train/run.h"
 
 // `total` is of all ranks. With --per-rank-output these are collective, and add a line for each rank's `own`.
 void cs_report_step(cs_run *run, const cs_score *own, const cs_score *total);

@@ -3,11 +3,11 @@
 #ifndef CS_TRAIN_RUN_H
 #define CS_TRAIN_RUN_H
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 #include "io/model/checkpoint.h"
-#include "train/data.h"
-#include "train/journal.h"
-#include "train/runner.h"
+#include "src/train/data.h"
+#include "src/train/journal.h"
+#include "src/train/runner.h"
 
 typedef struct {
     int signal; // or 0

@@ -1,7 +1,7 @@
-#include "train/runner.h"
+#include "src/train/runner.h"
 
-#include "engine/select.h"
-#include "engine/self_check.h"
+#include "src/engine/select.h"
+#include "src/engine/self_check.h"
 
 #include <string.h>
 

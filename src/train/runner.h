@@ -5,8 +5,8 @@
 #ifndef CS_TRAIN_RUNNER_H
 #define CS_TRAIN_RUNNER_H
 
-#include "net/backend.h"
-#include "train/team.h"
+#include "core/net/backend.h"
+#include "src/train/team.h"
 
 typedef struct {
     cs_graph graph;

@@ -1,6 +1,6 @@
-#include "train/sampler.h"
+#include "src/train/sampler.h"
 
-#include "base/random.h"
+#include "core/base/random.h"
 
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
 // Between a run's state and its model and checkpoint files.
-#include "base/memory.h"
-#include "eval/score.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint_folder.h"
 #include "io/model/tensors.h"
-#include "train/fingerprint.h"
-#include "train/run.h"
+#include "src/scores/score.h"
+#include "src/train/fingerprint.h"
+#include "src/train/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "train/schedule.h"
+#include "src/train/schedule.h"
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 
 #include <math.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
-#include "train/settings.h"
+#include "src/train/settings.h"
 
-#include "base/numeric.h"
+#include "core/base/numeric.h"
 
 #include <math.h>
 #include <stdlib.h>

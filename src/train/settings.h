@@ -2,10 +2,10 @@
 #ifndef CS_TRAIN_SETTINGS_H
 #define CS_TRAIN_SETTINGS_H
 
+#include "core/net/backend.h"
 #include "io/sample/split.h"
-#include "monitor/monitor.h"
-#include "net/backend.h"
-#include "train/schedule.h"
+#include "src/monitor/monitor.h"
+#include "src/train/schedule.h"
 
 // Each list of names follows its enum and ends with NULL.
 typedef enum { CS_FS_GLOBAL, CS_FS_LOCAL } cs_file_system;

@@ -1,12 +1,12 @@
 // All that comes before step 1.
-#include "base/memory.h"
-#include "eval/score.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint_folder.h"
 #include "io/model/warm_start.h"
-#include "train/banner.h"
-#include "train/fingerprint.h"
-#include "train/run.h"
+#include "src/scores/score.h"
+#include "src/train/banner.h"
+#include "src/train/fingerprint.h"
+#include "src/train/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // One training step, and what the ranks must agree on in it.
-#include "base/numeric.h"
-#include "eval/score.h"
-#include "train/report.h"
-#include "train/stop.h"
+#include "core/base/numeric.h"
+#include "src/scores/score.h"
+#include "src/train/report.h"
+#include "src/train/stop.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
-#include "train/team.h"
+#include "src/train/team.h"
 
-#include "base/band_group.h"
-#include "base/memory.h"
+#include "core/base/band_group.h"
+#include "core/base/memory.h"
 
 bool cs_team_form(cs_team *team, const cs_world *world, cs_observer *observer, int parts, bool by_node,
                   cs_error *error) {

@@ -2,8 +2,8 @@
 #ifndef CS_TRAIN_TEAM_H
 #define CS_TRAIN_TEAM_H
 
-#include "base/region.h"
-#include "base/world.h"
+#include "core/base/region.h"
+#include "core/base/world.h"
 
 typedef struct {
     const cs_world *world;

@@ -1,11 +1,11 @@
 // The epoch loop.
-#include "base/memory.h"
-#include "eval/score.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
-#include "train/claim.h"
-#include "train/modes.h"
-#include "train/report.h"
-#include "train/stop.h"
+#include "src/scores/score.h"
+#include "src/train/claim.h"
+#include "src/train/modes.h"
+#include "src/train/report.h"
+#include "src/train/stop.h"
 
 #include <inttypes.h>
 #include <math.h>

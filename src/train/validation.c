@@ -1,8 +1,8 @@
 // Scoring the validation set, with pictures of its first samples.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/output/classes.h"
 #include "io/output/validation_pictures.h"
-#include "train/run.h"
+#include "src/train/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

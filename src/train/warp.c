@@ -1,7 +1,7 @@
-#include "train/warp.h"
+#include "src/train/warp.h"
 
-#include "base/random.h"
-#include "net/objective.h"
+#include "core/base/random.h"
+#include "core/net/objective.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 // Reads a dataset through the prefetcher, as the programs do, and leaves what each rank got in
 // OUTPUT.RANK.json and OUTPUT.RANK.bin (each sample's floats, then its labels) for tests/data/reading.py.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/output/text.h"
 #include "io/sample/prefetch.h"
 #include "io/sample/survey.h"
-#include "options/program.h"
+#include "src/options/program.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Whole classic NetCDF files: the walk over their header, the matching of axes and times, and the reading.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/file/files.h"
 #include "io/layout/source.h"
 

@@ -1,5 +1,5 @@
 // Channel names and units.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "io/sample/vocabulary.h"
 
 #include <stdint.h>

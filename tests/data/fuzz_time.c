@@ -1,6 +1,6 @@
 // Time units, dates and file names. An input is a calendar's byte, a value's 8 bytes and a text.
-#include "base/memory.h"
-#include "io/geo/calendar.h"
+#include "core/base/memory.h"
+#include "core/geo/calendar.h"
 
 #include <stdlib.h>
 #include <string.h>

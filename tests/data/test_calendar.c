@@ -1,8 +1,8 @@
 #include "tests/infra/unit_test.h"
 
-#include "base/numeric.h"
-#include "base/random.h"
-#include "io/geo/calendar.h"
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+#include "core/geo/calendar.h"
 
 static void units_as_people_write_them(void **state) {
     (void)state;

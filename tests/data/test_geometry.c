@@ -1,7 +1,7 @@
 #include "tests/infra/unit_test.h"
 
-#include "io/geo/regrid.h"
-#include "io/geo/sphere.h"
+#include "core/geo/regrid.h"
+#include "core/geo/sphere.h"
 
 #include <stdlib.h>
 #include <string.h>

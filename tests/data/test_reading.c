@@ -1,7 +1,7 @@
 // The prefetcher's hooks, the warnings about unlike data, and a file system that fails for a while.
 #include "tests/infra/unit_test.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "data-tools/courier.h"
 #include "io/file/files.h"
 #include "io/file/hdf5.h"

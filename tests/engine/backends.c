@@ -1,12 +1,12 @@
 #include "tests/engine/backends.h"
 
-#include "cpu/cpu.h"
-#include "ref/reference.h"
+#include "cpu/reference/reference.h"
+#include "cpu/tuned/cpu.h"
 
 // The AVX-512 kernels' source with its vector width and blocking, in instructions that any processor has.
 #define LANES 16
 #define PRODUCT_ROWS 12
-#include "cpu/kernels/all.h"
+#include "cpu/tuned/kernels/all.h"
 
 static const cs_vector_kernels wide_kernels = VECTOR_KERNELS("512-bit vectors, emulated");
 

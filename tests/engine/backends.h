@@ -2,7 +2,7 @@
 #ifndef CS_TESTS_ENGINE_BACKENDS_H
 #define CS_TESTS_ENGINE_BACKENDS_H
 
-#include "net/backend.h"
+#include "core/net/backend.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 // Under mpiexec: one sample split over all ranks must give the unsplit logits, score and gradient.
-#include "base/memory.h"
-#include "base/random.h"
-#include "engine/trial.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "src/engine/trial.h"
 #include "tests/engine/backends.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 // The networks as data: sizes, limits, bands, buckets and the memory plan.
-#include "base/memory.h"
-#include "cpu/cpu.h"
-#include "net/arena.h"
-#include "net/dropout.h"
-#include "net/exchange.h"
-#include "net/halo.h"
-#include "net/precision.h"
+#include "core/base/memory.h"
+#include "core/net/arena.h"
+#include "core/net/dropout.h"
+#include "core/net/exchange.h"
+#include "core/net/halo.h"
+#include "core/net/precision.h"
+#include "cpu/tuned/cpu.h"
 #include "tests/engine/checks.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 // The table of operations on every host back end, and seeded random networks against the reference.
-#include "base/random.h"
-#include "cpu/cpu.h"
-#include "engine/self_check.h"
-#include "engine/trial.h"
-#include "ref/reference.h"
+#include "core/base/random.h"
+#include "cpu/reference/reference.h"
+#include "cpu/tuned/cpu.h"
+#include "src/engine/self_check.h"
+#include "src/engine/trial.h"
 #include "tests/engine/backends.h"
 #include "tests/engine/checks.h"
 

@@ -1,8 +1,8 @@
 // Every host back end against what PyTorch computed (tests/peer/make_expected.py).
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "engine/trial.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/file/hdf5.h"
+#include "src/engine/trial.h"
 #include "tests/engine/backends.h"
 #include "tests/engine/checks.h"
 

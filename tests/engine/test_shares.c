@@ -1,8 +1,8 @@
 // Threads win spare shares of a stage as they come free, and that must not show in any result.
-#include "base/memory.h"
-#include "base/random.h"
-#include "cpu/cpu.h"
-#include "cpu/tiling.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "cpu/tuned/cpu.h"
+#include "cpu/tuned/tiling.h"
 #include "tests/engine/checks.h"
 
 #include <omp.h>

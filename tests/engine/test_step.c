@@ -1,8 +1,8 @@
 // What a training step promises: the same bits every time, no allocation, the loss scale, gradient lag.
-#include "base/memory.h"
-#include "base/random.h"
-#include "cpu/cpu.h"
-#include "net/update_rule.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "core/net/update_rule.h"
+#include "cpu/tuned/cpu.h"
 #include "tests/engine/checks.h"
 
 #include <omp.h>

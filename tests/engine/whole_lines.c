@@ -1,5 +1,5 @@
 // Under mpiexec: every rank prints many lines at once, each in several pieces.
-#include "base/world.h"
+#include "core/base/world.h"
 
 #include <stdio.h>
 

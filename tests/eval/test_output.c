@@ -1,5 +1,5 @@
-#include "base/random.h"
-#include "base/text_stream.h"
+#include "core/base/random.h"
+#include "core/base/text_stream.h"
 #include "io/output/map.h"
 #include "io/output/mask_file.h"
 #include "io/output/text.h"

@@ -1,5 +1,5 @@
-#include "base/random.h"
-#include "eval/tiles.h"
+#include "core/base/random.h"
+#include "src/inference/tiles.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

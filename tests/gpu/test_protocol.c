@@ -1,5 +1,5 @@
 // How the back end uses the driver, as the stand-in counts it.
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "gpu/cuda_backend.h"
 #include "tests/gpu/standin/standin.h"
 #include "tests/gpu/training.h"

@@ -1,7 +1,7 @@
 // The GPU back end over all ranks of the job, as whole samples and as bands, against the reference back end
 // on one rank with unsplit samples. Prints a line a case, with how its data travelled.
+#include "cpu/reference/reference.h"
 #include "gpu/cuda_backend.h"
-#include "ref/reference.h"
 #include "tests/gpu/training.h"
 
 #include <string.h>

@@ -1,11 +1,11 @@
 // The GPU back end against the reference, on whichever driver is found: a real one, or the stand-in.
 // An argument picks tests by a pattern such as '*float32*'.
-#include "base/memory.h"
-#include "base/random.h"
-#include "base/region.h"
-#include "engine/self_check.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "core/base/region.h"
+#include "cpu/reference/reference.h"
 #include "gpu/cuda_backend.h"
-#include "ref/reference.h"
+#include "src/engine/self_check.h"
 #include "tests/gpu/training.h"
 #include "tests/infra/unit_test.h"
 

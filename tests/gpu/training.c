@@ -1,7 +1,7 @@
 #include "tests/gpu/training.h"
 
-#include "base/memory.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CS_TESTS_GPU_TRAINING_H
 #define CS_TESTS_GPU_TRAINING_H
 
-#include "engine/trial.h"
+#include "src/engine/trial.h"
 
 typedef struct {
     cs_network network;

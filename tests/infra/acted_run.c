@@ -1,6 +1,6 @@
 // Acts out a training run with sleeps, and a chosen fault on one rank, under the real monitor.
-#include "base/progress.h"
-#include "monitor/monitor.h"
+#include "core/base/progress.h"
+#include "src/monitor/monitor.h"
 
 #include <pthread.h>
 #include <signal.h>

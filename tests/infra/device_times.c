@@ -1,6 +1,6 @@
 // Logged times are those of a device that runs far behind the host.
-#include "monitor/device_times.h"
-#include "base/memory.h"
+#include "src/monitor/device_times.h"
+#include "core/base/memory.h"
 #include "tests/infra/unit_test.h"
 
 #include <stdlib.h>

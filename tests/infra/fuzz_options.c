@@ -1,7 +1,7 @@
 // Feeds bytes to the option parser, as arguments parted by zeros and as a configuration file. What is
 // accepted must be saved as a file that is accepted too.
-#include "base/memory.h"
-#include "options/internal.h"
+#include "core/base/memory.h"
+#include "src/options/internal.h"
 #include "tests/infra/sample_options.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The command line and the configuration file.
-#include "base/memory.h"
-#include "base/numeric.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/random.h"
 #include "tests/infra/sample_options.h"
 #include "tests/infra/unit_test.h"
 

@@ -2,7 +2,7 @@
 #ifndef CS_TESTS_INFRA_SAMPLE_OPTIONS_H
 #define CS_TESTS_INFRA_SAMPLE_OPTIONS_H
 
-#include "options/options.h"
+#include "src/options/options.h"
 
 #include <math.h>
 

@@ -6,7 +6,7 @@
 //   FAULT_KILL=TEXT              the same, but the process is killed half way
 //   FAULT_READ=TEXT              each thread's first large read from such a path fails with EIO
 //   FAULT_SIGNAL="RANK PASS N"   that rank gets signal N in that forward pass of its own, counted from 1
-#include "train/runner.h"
+#include "src/train/runner.h"
 
 #include <errno.h>
 #include <limits.h>

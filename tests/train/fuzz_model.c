@@ -1,7 +1,7 @@
 // Fuzzes the reader of models and checkpoints. Mutating a file's own bytes would test HDF5, so the input
 // spells out edits to the attributes and datasets of a sound checkpoint, in memory.
-#include "base/memory.h"
-#include "base/numeric.h"
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/model/checkpoint.h"
 #include "io/model/tensors.h"
 

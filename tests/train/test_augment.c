@@ -1,6 +1,6 @@
-#include "base/random.h"
+#include "core/base/random.h"
+#include "src/train/augment.h"
 #include "tests/infra/unit_test.h"
-#include "train/augment.h"
 
 enum { HEIGHT = 9, WIDTH = 11, PIXELS = HEIGHT * WIDTH, CHANNELS = 3, SAMPLES = 400 };
 static const cs_channels channels = {CHANNELS, {"TMQ", "V850", "latitude"}};

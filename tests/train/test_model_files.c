@@ -1,5 +1,5 @@
-#include "base/memory.h"
-#include "base/random.h"
+#include "core/base/memory.h"
+#include "core/base/random.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint.h"
 #include "io/model/tensors.h"

@@ -1,6 +1,6 @@
-#include "base/random.h"
+#include "core/base/random.h"
+#include "src/train/sampler.h"
 #include "tests/infra/unit_test.h"
-#include "train/sampler.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "base/numeric.h"
+#include "core/base/numeric.h"
+#include "src/train/schedule.h"
 #include "tests/infra/unit_test.h"
-#include "train/schedule.h"
 
 #include <math.h>
 

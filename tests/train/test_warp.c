@@ -1,6 +1,6 @@
-#include "net/objective.h"
+#include "core/net/objective.h"
+#include "src/train/warp.h"
 #include "tests/infra/unit_test.h"
-#include "train/warp.h"
 
 #include <math.h>
 

@@ -1,0 +1,11 @@
+EXTRA_DIST += \
+	bench/beside_pytorch.py \
+	bench/measure.py \
+	bench/reader.sh \
+	bench/reader_peer.py \
+	bench/scaling_common.sh \
+	bench/scaling_cores.sh \
+	bench/scaling_link.sh \
+	bench/scaling_projection.py \
+	bench/sizes.py \
+	bench/spread.sh

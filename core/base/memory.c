@@ -1,0 +1,155 @@
+#include "core/base/memory.h"
+
+#include "core/base/numeric.h"
+#include "core/base/world.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static const double GIB = 1 << 30;
+
+static _Noreturn void out_of_memory(double bytes) {
+    cs_error error;
+    cs_error_set(&error, CS_EXIT_FAILED, "out of memory (asked for %.2f GiB more); give the job more memory",
+                 bytes / GIB);
+    cs_abort(&error);
+}
+
+static size_t checked_bytes(size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        out_of_memory((double)count * (double)size);
+    return CS_MAX(bytes, 1);
+}
+
+void *cs_alloc(size_t count, size_t size) {
+    size_t bytes = checked_bytes(count, size);
+    void *block = NULL;
+    if (posix_memalign(&block, 64, bytes) != 0)
+        out_of_memory((double)bytes);
+    return memset(block, 0, bytes);
+}
+
+void *cs_resize(void *block, size_t count, size_t size) {
+    size_t bytes = checked_bytes(count, size);
+    void *moved = realloc(block, bytes);
+    if (!moved)
+        out_of_memory((double)bytes);
+    return moved;
+}
+
+char *cs_copy_text(const char *text) {
+    return cs_format("%s", text);
+}
+
+char *cs_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || !text)
+        out_of_memory(0);
+    return text;
+}
+
+#ifdef __SANITIZE_ADDRESS__
+// The sanitizer guards only the heap.
+void *cs_pages_alloc(size_t bytes) {
+    return cs_alloc(bytes, 1);
+}
+
+void cs_pages_free(void *pages, size_t bytes) {
+    (void)bytes;
+    free(pages);
+}
+#else
+void *cs_pages_alloc(size_t bytes) {
+    void *pages = mmap(NULL, CS_MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        out_of_memory((double)bytes);
+    madvise(pages, bytes, MADV_HUGEPAGE); // only advice: small pages work too
+    return pages;
+}
+
+void cs_pages_free(void *pages, size_t bytes) {
+    if (pages)
+        munmap(pages, CS_MAX(bytes, 1));
+}
+#endif
+
+// The number after `key` at the start of a line, or -1.
+static double read_number(const char *folder, const char *name, const char *key) {
+    char *path = cs_format("%s/%s", folder, name), line[256];
+    FILE *file = fopen(path, "r");
+    free(path);
+    double value = -1;
+    while (file && value < 0 && fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        char *start = line + strlen(key), *end;
+        double parsed = strtod(start, &end);
+        value = end > start ? parsed : -1;
+    }
+    if (file)
+        fclose(file);
+    return value;
+}
+
+// The tightest limit may be set on any ancestor. Page cache is not counted as used: it gives way.
+static double group_room(char *folder, const char *limit_file, const char *used_key, double room) {
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        double limit = read_number(folder, limit_file, "");
+        double used = read_number(folder, "memory.stat", used_key);
+        if (limit > 0)
+            room = CS_MIN(room, limit - CS_MAX(used, 0));
+    }
+    free(folder);
+    return room;
+}
+
+static double control_group_room(double room) {
+    FILE *file = fopen("/proc/self/cgroup", "r");
+    char line[1024];
+    while (file && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *version_1 = strstr(line, ":memory:");
+        if (strncmp(line, "0::", 3) == 0)
+            room = group_room(cs_format("/sys/fs/cgroup%s", line + 3), "memory.max", "anon ", room);
+        else if (version_1)
+            room = group_room(cs_format("/sys/fs/cgroup/memory%s", version_1 + strlen(":memory:")),
+                              "memory.limit_in_bytes", "total_rss ", room);
+    }
+    if (file)
+        fclose(file);
+    return room;
+}
+
+size_t cs_memory_available(int sharers) {
+    double free_kib = read_number("/proc", "meminfo", "MemAvailable:");
+    double room = control_group_room(free_kib > 0 ? 1024 * free_kib : 0x1p60) / CS_MAX(sharers, 1);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        double own = (double)limit.rlim_cur - 1024 * read_number("/proc/self", "status", "VmSize:");
+        room = CS_MIN(room, own);
+    }
+    return (size_t)CS_MAX(room, 0);
+}
+
+bool cs_memory_fits(double bytes, int sharers, const char *what, const char *remedy, cs_error *error) {
+    double available = (double)cs_memory_available(sharers);
+    if (bytes <= available)
+        return true;
+    return cs_fail(error, "%s needs %.2f GiB of memory%s, but only %.2f GiB are available; %s", what,
+                   bytes / GIB, sharers > 1 ? " a rank" : "", available / GIB, remedy);
+}
+
+size_t cs_memory_peak(void) {
+    double kib = read_number("/proc/self", "status", "VmHWM:");
+    return (size_t)(1024 * CS_MAX(kib, 0));
+}

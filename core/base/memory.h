@@ -1,0 +1,32 @@
+// Allocation. Check a size that comes from a user or a file against its limit, and with
+// cs_memory_fits, first: these calls never return NULL, they end the job with a message.
+#ifndef CS_CORE_BASE_MEMORY_H
+#define CS_CORE_BASE_MEMORY_H
+
+#include "core/base/error.h"
+
+#include <stddef.h>
+
+#define CS_NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
+
+// All of these are released with free(). cs_alloc zeroes and aligns to 64 bytes.
+void *cs_alloc(size_t count, size_t size) CS_NEVER_NULL;
+void *cs_resize(void *block, size_t count, size_t size) CS_NEVER_NULL;
+char *cs_copy_text(const char *text) CS_NEVER_NULL;
+char *cs_format(const char *format, ...) CS_NEVER_NULL __attribute__((format(printf, 1, 2)));
+
+// Zeroed huge pages, not yet touched, so each lands on the NUMA node of the thread that writes it first.
+void *cs_pages_alloc(size_t bytes) CS_NEVER_NULL;
+void cs_pages_free(void *pages, size_t bytes);
+
+// Bytes that each of `sharers` processes on this node can still get: the least of its share of free
+// memory, its share of the control group's (Slurm's --mem) and its own address-space limit.
+size_t cs_memory_available(int sharers);
+
+// Fails with "WHAT needs X GiB, but only Y GiB are available; REMEDY".
+bool cs_memory_fits(double bytes, int sharers, const char *what, const char *remedy, cs_error *error);
+
+// This process's peak resident bytes.
+size_t cs_memory_peak(void);
+
+#endif

@@ -1,0 +1,164 @@
+#include "core/base/world.h"
+
+#include "core/base/numeric.h"
+#include "core/base/threads.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+// MPI counts are ints, so longer messages go in pieces.
+static const size_t PIECE = (size_t)1 << 28;
+
+static long environment_number(const char *name) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+static bool check_launcher(const cs_world *world, cs_error *error) {
+    if (world->size > 1)
+        return true;
+    // PMI_SIZE=1 is an mpiexec -n 1 inside a wider step: one rank was meant.
+    long slurm_tasks = environment_number("SLURM_STEP_NUM_TASKS");
+    if (slurm_tasks > 1 && environment_number("PMI_SIZE") != 1)
+        return cs_fail(
+            error,
+            "srun started %ld tasks, but MPI sees each as a job of its own; use srun --mpi=pmi2, or "
+            "the entry of `srun --mpi=list` that suits this MPI library",
+            slurm_tasks);
+    long open_mpi_tasks = environment_number("OMPI_COMM_WORLD_SIZE");
+    if (open_mpi_tasks > 1)
+        return cs_fail(error,
+                       "Open MPI's mpiexec started %ld tasks, but MPI sees each as a job of its own; use the "
+                       "mpiexec of the library that climseg was built with (mpiexec.mpich)",
+                       open_mpi_tasks);
+    return true;
+}
+
+bool cs_world_start(cs_world *world, cs_error *error) {
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    // Lines must leave whole, or the ranks' are mixed. MPICH has just cut stdout's own buffer to one byte.
+    static char line_buffer[BUFSIZ];
+    setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
+    *world = (cs_world){.comm = MPI_COMM_WORLD};
+    MPI_Comm_rank(world->comm, &world->rank);
+    MPI_Comm_size(world->comm, &world->size);
+    MPI_Comm_split_type(world->comm, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL, &world->node_comm);
+    MPI_Comm_rank(world->node_comm, &world->node_rank);
+    MPI_Comm_size(world->node_comm, &world->node_size);
+
+    int leads_node = world->node_rank == 0;
+    MPI_Request request;
+    MPI_Iscan(&leads_node, &world->node, 1, MPI_INT, MPI_SUM, world->comm, &request);
+    cs_wait(&request);
+    world->node--;
+    cs_broadcast(&world->node, sizeof world->node, 0, world->node_comm);
+    world->nodes = leads_node;
+    cs_allreduce(&world->nodes, 1, MPI_INT, MPI_SUM, world->comm);
+
+    world->threads = cs_threads_share_cores(world->node_comm);
+    return check_launcher(world, error);
+}
+
+bool cs_world_agree(const cs_world *world, bool ok, cs_error *error) {
+    int first_failed = ok ? world->size : world->rank;
+    cs_allreduce(&first_failed, 1, MPI_INT, MPI_MIN, world->comm);
+    if (first_failed == world->size)
+        return true;
+    cs_broadcast(error, sizeof *error, first_failed, world->comm);
+    return false;
+}
+
+int cs_world_finish(cs_world *world, bool ok, cs_error *error) {
+    ok = cs_world_agree(world, ok, error);
+    // Lone ranks of one launch all have rank 0; the first speaks for them.
+    bool echo = world->size == 1 && !check_launcher(world, &(cs_error){0}) &&
+                environment_number("SLURM_PROCID") + environment_number("OMPI_COMM_WORLD_RANK") > 0;
+    if (!ok && world->rank == 0 && !echo && error->message[0])
+        cs_error_print(error);
+    fflush(stdout);
+    // A launcher kills the other ranks when one exits badly, so the message must be out by then.
+    cs_barrier(world->comm);
+    MPI_Comm_free(&world->node_comm);
+    MPI_Finalize();
+    return ok ? CS_EXIT_DONE : error->status;
+}
+
+void cs_abort(const cs_error *error) {
+    cs_error_print(error);
+    int started, finished, ranks = 1;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (started && !finished)
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks > 1) {
+        // Lets the launcher forward the message, and keeps MPI's own banner from following it.
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+        close(STDERR_FILENO);
+        MPI_Abort(MPI_COMM_WORLD, error->status);
+    }
+    _exit(error->status);
+}
+
+static _Thread_local atomic_bool waiting;
+
+const atomic_bool *cs_waiting_flag(void) {
+    return &waiting;
+}
+
+static void poll_until_done(MPI_Request *request) {
+    const double patience_s = 2e-3;
+    double start = cs_now();
+    for (;;) {
+        // A large message advances a little with each poll, so poll in bursts.
+        for (int poll = 0, done; poll < 64; poll++) {
+            MPI_Test(request, &done, MPI_STATUS_IGNORE);
+            if (done)
+                return;
+        }
+        if (cs_now() - start < patience_s)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+}
+
+void cs_wait(MPI_Request *request) {
+    waiting = true;
+    poll_until_done(request);
+    waiting = false;
+}
+
+void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm) {
+    int size;
+    MPI_Type_size(type, &size);
+    for (size_t done = 0; done < count; done += PIECE) {
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, (char *)values + done * size, (int)CS_MIN(PIECE, count - done), type,
+                       operation, comm, &request);
+        cs_wait(&request);
+    }
+}
+
+void cs_broadcast(void *data, size_t bytes, int root, MPI_Comm comm) {
+    for (size_t done = 0; done < bytes; done += PIECE) {
+        MPI_Request request;
+        MPI_Ibcast((char *)data + done, (int)CS_MIN(PIECE, bytes - done), MPI_BYTE, root, comm, &request);
+        cs_wait(&request);
+    }
+}
+
+void cs_barrier(MPI_Comm comm) {
+    MPI_Request request;
+    MPI_Ibarrier(comm, &request);
+    cs_wait(&request);
+}
+
+double cs_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}

@@ -1,0 +1,19 @@
+// Which rows of a map travel between the bands of a split sample.
+#ifndef CS_CORE_NET_HALO_H
+#define CS_CORE_NET_HALO_H
+
+#include "core/net/graph.h"
+
+// Rows are counted from this band's first stored row. Forward, lent rows are sent and borrowed ones
+// received; backward, the borrowed rows' gradient is sent, and what arrives is added to the lent rows'.
+typedef struct {
+    int part;                        // the other band: its rank in band_comm
+    int lent_row, lent_rows;         // own rows that it stores too
+    int borrowed_row, borrowed_rows; // its own rows that this band stores too
+} cs_halo_link;
+
+// Fills `links`, which has room for graph->parts, in order of part, and returns their number. A deep
+// margin reaches past the nearest band. Neither count of rows is ever 0.
+int cs_halo_links(const cs_graph *graph, int map, cs_halo_link *links);
+
+#endif

@@ -1,0 +1,62 @@
+#include "core/net/network.h"
+
+#include "core/base/numeric.h"
+#include "core/net/builder.h"
+
+const char *const cs_network_names[] = {"tiramisu", "unet", NULL};
+static const cs_architecture *const architectures[] = {&cs_tiramisu, &cs_unet};
+
+const char *const cs_preset_names[] = {"deep", "wide", "small", NULL};
+static const cs_preset presets[] = {
+    {{.channels = 4,
+      .stem = 48,
+      .growth = 16,
+      .filter_size = 3,
+      .levels = 7,
+      .blocks = {3, 3, 4, 4, 7, 7, 10}},
+     {0, 1, 2, 10}},
+    {{.channels = 16, .stem = 64, .growth = 32, .filter_size = 5, .levels = 5, .blocks = {2, 2, 2, 4, 5}},
+     {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
+    {{.channels = 4, .stem = 16, .growth = 16, .filter_size = 3, .levels = 5, .blocks = {1, 2, 2, 2, 4}},
+     {0, 1, 2, 10}},
+};
+
+const cs_architecture *cs_architecture_of(int kind) {
+    return architectures[kind];
+}
+
+cs_preset cs_preset_of(int kind, int preset) {
+    cs_preset chosen = presets[preset];
+    chosen.network.kind = kind;
+    chosen.network.classes = 3;
+    chosen.network.dropout = 0.2;
+    if (architectures[kind]->set_defaults)
+        architectures[kind]->set_defaults(&chosen.network);
+    return chosen;
+}
+
+static bool within(const char *what, int value, int least, int most, cs_error *error) {
+    if (value >= least && value <= most)
+        return true;
+    return cs_fail_usage(error, "%s is %d, but must be from %d to %d", what, value, least, most);
+}
+
+bool cs_network_check(const cs_network *network, cs_error *error) {
+    if (!within("the kind of --network", network->kind, 0, CS_COUNT(architectures) - 1, error) ||
+        !within("the number of --channels", network->channels, 1, CS_MAX_WIDTH, error) ||
+        !within("--classes", network->classes, 2, CS_MAX_CLASSES, error) ||
+        !within("--stem", network->stem, 1, CS_MAX_WIDTH, error) ||
+        !within("--growth", network->growth, 1, CS_MAX_WIDTH, error) ||
+        !within("--filter-sz", network->filter_size, 1, CS_MAX_FILTER_SIZE, error) ||
+        !within("the number of --blocks", network->levels, 1, CS_MAX_LEVELS, error))
+        return false;
+    for (int i = 0; i < network->levels; i++)
+        if (!within("an entry of --blocks", network->blocks[i], 1, CS_MAX_BLOCK_LAYERS, error))
+            return false;
+    if (network->filter_size % 2 == 0)
+        return cs_fail_usage(error, "--filter-sz is %d, but a filter needs a centre; choose an odd size",
+                             network->filter_size);
+    if (!(network->dropout >= 0 && network->dropout < 1))
+        return cs_fail_usage(error, "--dropout is %g, but must be at least 0 and below 1", network->dropout);
+    return true;
+}

@@ -1,0 +1,204 @@
+// A host back end's life: planning, allocation, and its state going in and out.
+#include "core/base/memory.h"
+#include "core/net/update_rule.h"
+#include "cpu/host/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double MIB = 1 << 20;
+
+static size_t slot_bytes(const cs_backend *self, cs_slot slot) {
+    return cs_slot_floats(self->graph, &self->settings, slot) * sizeof(float);
+}
+
+static bool check_slot(const cs_backend *self, cs_slot slot, cs_error *error) {
+    return ((const cs_host *)self)->slots[slot] ||
+           cs_fail(error, "internal: this back end has no slot %d", slot);
+}
+
+static bool write_slot(cs_backend *self, cs_slot slot, const float *values, cs_error *error) {
+    if (!check_slot(self, slot, error))
+        return false;
+    memcpy(((cs_host *)self)->slots[slot], values, slot_bytes(self, slot));
+    cs_host_refresh_filters((cs_host *)self);
+    return true;
+}
+
+static bool read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *error) {
+    if (!check_slot(self, slot, error))
+        return false;
+    memcpy(values, ((cs_host *)self)->slots[slot], slot_bytes(self, slot));
+    return true;
+}
+
+static double initial_loss_scale(const cs_backend *self) {
+    const cs_map *input = &self->graph->maps[self->graph->input];
+    return cs_initial_loss_scale(self->settings.dtype, input->height, input->width);
+}
+
+static bool write_progress(cs_backend *self, const cs_optimizer_progress *progress, cs_error *error) {
+    (void)error;
+    cs_host *host = (cs_host *)self;
+    host->progress = *progress;
+    if (self->settings.dtype != CS_FLOAT16 || !(progress->loss_scale >= 1))
+        host->progress.loss_scale = initial_loss_scale(self);
+    return true;
+}
+
+static bool read_progress(cs_backend *self, cs_optimizer_progress *progress, cs_error *error) {
+    (void)error;
+    *progress = ((cs_host *)self)->progress;
+    return true;
+}
+
+static bool reduce(cs_backend *self, cs_error *error) {
+    (void)error;
+    cs_exchange_finish(((cs_host *)self)->exchange);
+    return true;
+}
+
+static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
+    (void)error;
+    cs_score *own = &((cs_host *)self)->score;
+    cs_score_accumulate(score, own);
+    *own = (cs_score){0};
+    return true;
+}
+
+static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
+    const cs_host *host = (const cs_host *)self;
+    if (sample < 0 || sample >= host->samples)
+        return cs_fail(error, "internal: the last pass had no sample %d", sample);
+    const cs_map *map = &self->graph->maps[self->graph->logits];
+    cs_image image = cs_host_value(host, self->graph->logits, sample);
+    const float *own = cs_pixel(&image, map->first_own_row - map->first_row, 0);
+    size_t pixels = (size_t)map->own_rows * map->width;
+#pragma omp parallel for
+    for (size_t pixel = 0; pixel < pixels; pixel++)
+        for (int c = 0; c < image.channels; c++)
+            logits[c * pixels + pixel] = own[pixel * image.stride + c];
+    return true;
+}
+
+static bool finish(cs_backend *self, cs_error *error) {
+    (void)self;
+    (void)error;
+    return true;
+}
+
+static void print_plan(const cs_backend *self, FILE *out) {
+    const cs_host *host = (const cs_host *)self;
+    const cs_graph *graph = self->graph;
+    fprintf(out, "%-24s %13s %14s  %s\n", "operation", "grid", "channels", "algorithm");
+    for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
+        int entries = op->inputs + op->outputs, channels[2] = {0, 0};
+        for (int i = 0; i < entries; i++)
+            channels[i >= op->inputs] += graph->maps[op->stack[i]].channels;
+        const cs_map *last = &graph->maps[op->stack[entries - 1]];
+        const char *algorithm = op->kind == CS_OP_HALO       ? "rows from other bands"
+                                : op->kind == CS_OP_MAX_POOL ? "2 x 2 maximum"
+                                                             : host->kernels->algorithm(host, op);
+        fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  %s\n", op->name, last->rows, last->width, channels[0],
+                op->outputs ? channels[1] : channels[0], algorithm);
+    }
+    fprintf(out, "Planned memory: %.1f MiB a rank, of which feature maps %.1f MiB\n",
+            (double)self->host_bytes / MIB, (double)host->arena_bytes / MIB);
+}
+
+static void destroy(cs_backend *self) {
+    cs_host *host = (cs_host *)self;
+    host->kernels->release(host);
+    cs_exchange_free(host->exchange);
+    cs_host_free_update(host->update_plan);
+    cs_host_free_halos(host->halo_plan);
+    cs_host_free_buffers(host);
+    if (host->filters != host->slots[CS_SLOT_PARAMETERS])
+        free(host->filters);
+    for (int slot = 0; slot < CS_COUNT(host->slots); slot++)
+        cs_pages_free(host->slots[slot], slot_bytes(self, slot));
+    free(host);
+}
+
+static bool plan(cs_host *host, cs_error *error) {
+    cs_backend *self = &host->backend;
+    const cs_backend_settings *settings = &self->settings;
+    // Samples meet only in batch normalisation's statistics; otherwise one at a time takes least memory.
+    self->pass_samples =
+        settings->training && self->graph->network.batchnorm ? CS_MAX(settings->batch, 1) : 1;
+    self->host_bytes = host->arena_bytes = cs_host_plan_buffers(host);
+    for (int slot = 0; slot < CS_COUNT(host->slots); slot++)
+        self->host_bytes += slot_bytes(self, slot);
+    if (!host->kernels->plan(host, error))
+        return false;
+    if (settings->dtype != CS_FLOAT32) {
+        self->host_bytes += self->graph->trainable_count * sizeof(float);
+        size_t length = strlen(self->description);
+        snprintf(self->description + length, sizeof self->description - length,
+                 "; float32 arithmetic on values rounded to %s", cs_dtype_names[settings->dtype]);
+    }
+    return settings->plan_only ||
+           cs_memory_fits(
+               (double)self->host_bytes, settings->world ? settings->world->node_size : 1,
+               "the network on this grid",
+               "choose a smaller network, fewer ranks a node, or --spatial-partitions over more nodes",
+               error);
+}
+
+static void allocate(cs_host *host) {
+    const cs_backend *self = &host->backend;
+    const cs_graph *graph = host->graph;
+    for (int slot = 0; slot < CS_COUNT(host->slots); slot++)
+        if (slot_bytes(self, slot))
+            host->slots[slot] = cs_pages_alloc(slot_bytes(self, slot));
+    host->filters = self->settings.dtype == CS_FLOAT32 ? host->slots[CS_SLOT_PARAMETERS]
+                                                       : cs_alloc(graph->trainable_count, sizeof(float));
+    host->progress.loss_scale = initial_loss_scale(self);
+    cs_host_allocate_buffers(host);
+    host->halo_plan = cs_host_plan_halos(host);
+    host->kernels->allocate(host);
+    if (!self->settings.training)
+        return;
+    for (size_t i = 0; i < graph->trainable_count; i++)
+        host->slots[CS_SLOT_SECOND_MOMENT][i] = cs_initial_second_moment(self->settings.optimizer.kind);
+    host->update_plan = cs_host_plan_update(graph);
+    host->exchange = cs_exchange_create(graph, self->settings.world, host->slots[CS_SLOT_GRADIENT]);
+}
+
+cs_backend *cs_host_create(const cs_graph *graph, const cs_backend_settings *settings,
+                           const cs_host_kernels *kernels, const void *kernel_options, cs_error *error) {
+    const char *poison = getenv("CLIMSEG_POISON_BUFFERS");
+    cs_host *host = cs_alloc(1, sizeof *host);
+    *host = (cs_host){.backend = {.graph = graph,
+                                  .settings = *settings,
+                                  .write_slot = write_slot,
+                                  .read_slot = read_slot,
+                                  .write_progress = write_progress,
+                                  .read_progress = read_progress,
+                                  .forward = cs_host_forward,
+                                  .backward = cs_host_backward,
+                                  .reduce = reduce,
+                                  .update = cs_host_update,
+                                  .take_score = take_score,
+                                  .read_logits = read_logits,
+                                  .finish = finish,
+                                  .print_plan = print_plan,
+                                  .destroy = destroy},
+                      .graph = graph,
+                      .kernels = kernels,
+                      .kernel_options = kernel_options,
+                      .poison = poison && strcmp(poison, "1") == 0};
+    if (settings->dtype == CS_DTYPE_AUTO)
+        host->backend.settings.dtype = CS_FLOAT32;
+    bool ok = plan(host, error);
+    // A rank that failed alone would leave the others waiting in the collective calls below.
+    if (settings->training && settings->world && !settings->plan_only)
+        ok = cs_world_agree(settings->world, ok, error);
+    if (!ok) {
+        destroy(&host->backend);
+        return NULL;
+    }
+    if (!settings->plan_only)
+        allocate(host);
+    return &host->backend;
+}

@@ -1,0 +1,148 @@
+// What the back ends that compute in host memory share: buffers, the walk through the graph, batch
+// normalisation, pooling, halos and the optimiser. They differ in their cs_host_kernels.
+//
+// A map is stored as (sample, row, column, channel), its channels padded with zeros to a multiple of
+// CS_PLANE. Its gradient is kept as that of the value before ReLU and dropout: whoever adds to it
+// multiplies by cs_host_gate where the value is positive, and adds nothing elsewhere.
+#ifndef CS_CPU_HOST_HOST_H
+#define CS_CPU_HOST_HOST_H
+
+#include "core/net/backend.h"
+#include "core/net/exchange.h"
+#include "core/net/loss_rule.h"
+
+enum { CS_PLANE = 16 }; // channels in one cache line
+
+typedef struct {
+    float *data;
+    int rows, width, channels;
+    int stride; // floats from one pixel to the next
+} cs_image;
+
+typedef struct cs_host cs_host;
+
+typedef struct {
+    // Sets the description and kernel_state, and adds to host_bytes. Allocates nothing large.
+    bool (*plan)(cs_host *host, cs_error *error);
+    void (*allocate)(cs_host *host);
+    void (*release)(cs_host *host);
+    const char *(*algorithm)(const cs_host *host, const cs_op *op);
+
+    // Called for layer 0, 1, ... of a convolution or transposed convolution. Completes that layer's
+    // cs_host_sum with its bias; applies ReLU and dropout too if cs_host_fuses_activation.
+    bool (*forward)(cs_host *host, const cs_op *op, int layer, cs_error *error);
+    // ReLU and dropout in place; `layer` counts in the graph.
+    void (*activate)(cs_host *host, int layer);
+    // Called for the layers in reverse. Must complete the previous layer's output gradient, and after
+    // layer 0 have added all of the operation's filter and input gradients.
+    bool (*backward)(cs_host *host, const cs_op *op, int layer, cs_error *error);
+
+    // Adds one sample's labelled pixels to `sums` and to the score's confusion matrix.
+    void (*measure)(cs_host *host, int sample, cs_loss_sums *sums);
+    // Overwrites one sample's gradient of the logits.
+    void (*loss_gradient)(cs_host *host, int sample, const cs_loss_slopes *slopes);
+} cs_host_kernels;
+
+struct cs_host {
+    cs_backend backend;
+    const cs_graph *graph;
+    const cs_host_kernels *kernels;
+    const void *kernel_options; // as given to cs_host_create; only `plan` may read them
+    void *kernel_state;
+
+    float *slots[CS_SLOT_LAGGED + 1];
+    float *filters; // the parameters that convolutions read: a rounded copy in 16-bit precisions
+    cs_optimizer_progress progress;
+    cs_exchange *exchange;
+    struct cs_update_plan *update_plan;
+    struct cs_halo_plan *halo_plan;
+
+    char *arena;
+    size_t arena_bytes;
+    float **values, **gradients; // by map; the input's gradient, which nobody needs, is NULL
+    float **sums;                // by layer: what the convolution writes
+    bool *gradient_begun;        // by map: false while its buffer holds leftovers
+    double *channel_sums;        // room for two sums a channel and thread
+    float **batch_statistics;    // by layer: the pass's means, then its 1 / deviations
+    bool poison;                 // fills each buffer with NaN as its life begins
+
+    // The current pass.
+    int samples;
+    cs_mode mode;
+    uint64_t *dropout_keys;
+    uint8_t *labels; // (sample, stored row, column); other bands' rows are unlabelled
+    cs_loss_slopes *slopes;
+    cs_score score;
+};
+
+// CLIMSEG_POISON_BUFFERS=1 in the environment turns `poison` on.
+cs_backend *cs_host_create(const cs_graph *graph, const cs_backend_settings *settings,
+                           const cs_host_kernels *kernels, const void *kernel_options, cs_error *error);
+
+static inline size_t cs_image_floats(const cs_image *image) {
+    return (size_t)image->rows * image->width * image->stride;
+}
+
+static inline float *cs_pixel(const cs_image *image, int row, int column) {
+    return image->data + ((size_t)row * image->width + column) * image->stride;
+}
+
+static inline cs_image cs_host_shape(const cs_host *host, int map) {
+    const cs_map *shape = &host->graph->maps[map];
+    return (cs_image){NULL, shape->rows, shape->width, shape->channels,
+                      CS_ROUND_UP(shape->channels, CS_PLANE)};
+}
+
+// One sample's part of a buffer that has the shape of `map`.
+static inline cs_image cs_host_image(const cs_host *host, float *buffer, int map, int sample) {
+    cs_image image = cs_host_shape(host, map);
+    image.data = buffer + sample * cs_image_floats(&image);
+    return image;
+}
+
+static inline cs_image cs_host_value(const cs_host *host, int map, int sample) {
+    return cs_host_image(host, host->values[map], map, sample);
+}
+
+static inline cs_image cs_host_gradient(const cs_host *host, int map, int sample) {
+    return cs_host_image(host, host->gradients[map], map, sample);
+}
+
+// The layer's output itself, unless batch normalisation must keep it for the backward pass.
+static inline cs_image cs_host_sum(const cs_host *host, int layer, int sample) {
+    return cs_host_image(host, host->sums[layer], host->graph->layers[layer].output, sample);
+}
+
+static inline const uint8_t *cs_host_labels(const cs_host *host, int sample) {
+    const cs_map *logits = &host->graph->maps[host->graph->logits];
+    return host->labels + (size_t)sample * logits->rows * logits->width;
+}
+
+static inline float *cs_host_tensor(const cs_host *host, cs_slot slot, int tensor) {
+    return host->slots[slot] + host->graph->tensors[tensor].offset;
+}
+
+static inline bool cs_host_fuses_activation(const cs_host *host, int layer) {
+    const cs_layer *unit = &host->graph->layers[layer];
+    return host->graph->maps[unit->output].activated && unit->gamma == CS_NONE;
+}
+
+static inline double cs_host_dropout(const cs_host *host) {
+    return host->mode == CS_TRAIN ? host->graph->network.dropout : 0;
+}
+
+// What dropout multiplies kept values by.
+static inline float cs_host_gate(const cs_host *host) {
+    return (float)(1 / (1 - cs_host_dropout(host)));
+}
+
+// Makes a map's gradient ready to be added to, by zeroing it if nothing has been yet.
+void cs_host_begin_gradient(cs_host *host, int map);
+
+// Other bands' rows may still be on their way when `forward` is called: it must await them before it reads
+// any, and before it returns. `backward` may send their gradients back as soon as it has completed them.
+// Both do nothing where there is nothing to do.
+void cs_host_await_halo(cs_host *host);
+void cs_host_return_halo(cs_host *host);
+
+#endif

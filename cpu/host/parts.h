@@ -1,0 +1,44 @@
+// The parts of a host back end, for each other.
+#ifndef CS_CPU_HOST_PARTS_H
+#define CS_CPU_HOST_PARTS_H
+
+#include "cpu/host/host.h"
+
+// buffers.c
+size_t cs_host_plan_buffers(const cs_host *host);
+void cs_host_allocate_buffers(cs_host *host);
+void cs_host_free_buffers(cs_host *host);
+// Rounds a buffer of the map's shape to the precision in use.
+void cs_host_round(const cs_host *host, float *buffer, int map);
+void cs_host_fill(const cs_host *host, float *buffer, int map, float value);
+
+// passes.c
+bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error);
+bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error);
+
+// channels.c; `layer` counts in the graph. Normalisation is collective over the bands.
+void cs_host_normalise(cs_host *host, int layer);
+void cs_host_normalise_backward(cs_host *host, int layer);
+void cs_host_add_bias_gradient(cs_host *host, int layer);
+
+// pool.c
+void cs_host_pool(cs_host *host, const cs_op *op);
+void cs_host_pool_backward(cs_host *host, const cs_op *op);
+
+// halo.c
+struct cs_halo_plan *cs_host_plan_halos(const cs_host *host);
+void cs_host_free_halos(struct cs_halo_plan *plan);
+// Only starts the exchange: the next operation awaits it.
+void cs_host_halo(cs_host *host, const cs_op *op);
+// Before the backward pass of the operation that follows halo `op`, and after it.
+void cs_host_expect_halo_backward(cs_host *host, const cs_op *op);
+void cs_host_halo_backward(cs_host *host);
+
+// update.c
+struct cs_update_plan *cs_host_plan_update(const cs_graph *graph);
+void cs_host_free_update(struct cs_update_plan *plan);
+bool cs_host_update(cs_backend *self, double learning_rate, int64_t samples, cs_error *error);
+// To be called whenever the parameters change.
+void cs_host_refresh_filters(cs_host *host);
+
+#endif

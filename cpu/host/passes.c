@@ -1,0 +1,131 @@
+// The forward and the backward walk through the graph.
+#include "cpu/host/parts.h"
+
+#include <string.h>
+
+static void load_fields(const cs_host *host, const float *fields, int sample) {
+    const cs_map *map = &host->graph->maps[host->graph->input];
+    cs_image image = cs_host_value(host, host->graph->input, sample);
+    size_t plane = (size_t)map->own_rows * map->width;
+#pragma omp parallel for
+    for (int row = 0; row < image.rows; row++) {
+        int own_row = map->first_row + row - map->first_own_row;
+        float *pixels = cs_pixel(&image, row, 0);
+        memset(pixels, 0, (size_t)image.width * image.stride * sizeof *pixels);
+        for (int c = 0; own_row >= 0 && own_row < map->own_rows && c < image.channels; c++)
+            for (int column = 0; column < image.width; column++)
+                pixels[(size_t)column * image.stride + c] =
+                    fields[c * plane + (size_t)own_row * map->width + column];
+    }
+}
+
+static void load_labels(cs_host *host, const uint8_t *labels, int sample) {
+    const cs_map *map = &host->graph->maps[host->graph->logits];
+    size_t width = map->width;
+    uint8_t *stored = host->labels + sample * (map->rows * width);
+    memset(stored, CS_UNLABELLED, map->rows * width);
+    if (labels)
+        memcpy(stored + (map->first_own_row - map->first_row) * width, labels, map->own_rows * width);
+}
+
+static bool forward_op(cs_host *host, const cs_op *op, cs_error *error) {
+    for (int i = op->inputs; host->poison && i < op->inputs + op->outputs; i++)
+        cs_host_fill(host, host->values[op->stack[i]], op->stack[i], NAN);
+    if (op->kind == CS_OP_MAX_POOL)
+        cs_host_pool(host, op);
+    if (op->kind == CS_OP_HALO)
+        cs_host_halo(host, op);
+    for (int j = 0; j < op->layers; j++) {
+        int index = op->first_layer + j;
+        const cs_layer *layer = &host->graph->layers[index];
+        if (!host->kernels->forward(host, op, j, error))
+            return false;
+        if (layer->gamma != CS_NONE) {
+            cs_host_round(host, host->sums[index], layer->output);
+            cs_host_normalise(host, index);
+            host->kernels->activate(host, index);
+        }
+        if (layer->output != host->graph->logits)
+            cs_host_round(host, host->values[layer->output], layer->output);
+    }
+    return true;
+}
+
+static void score_sample(cs_host *host, int sample) {
+    const cs_backend_settings *settings = &host->backend.settings;
+    cs_loss_sums sums = {0};
+    host->kernels->measure(host, sample, &sums);
+    if (host->graph->parts > 1)
+        cs_allreduce(&sums, sizeof sums / sizeof(double), MPI_DOUBLE, MPI_SUM, settings->band_comm);
+    double loss = cs_loss_finish(&settings->loss, &sums, host->graph->network.classes,
+                                 host->progress.loss_scale, &host->slopes[sample]);
+    if (host->graph->part == 0) {
+        host->score.loss_sum += loss;
+        host->score.samples++;
+    }
+}
+
+bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error) {
+    cs_host *host = (cs_host *)self;
+    const cs_graph *graph = host->graph;
+    if (count < 1 || count > self->pass_samples || (mode == CS_TRAIN && !self->settings.training))
+        return cs_fail(error, "internal: the back end was not planned for this pass of %d samples", count);
+    host->samples = count;
+    host->mode = mode;
+    for (int sample = 0; sample < count; sample++) {
+        load_fields(host, samples[sample].fields, sample);
+        load_labels(host, samples[sample].labels, sample);
+        host->dropout_keys[sample] = samples[sample].dropout_key;
+    }
+    cs_host_round(host, host->values[graph->input], graph->input);
+    for (int i = 0; i < graph->op_count; i++)
+        if (!forward_op(host, &graph->ops[i], error))
+            return false;
+    for (int sample = 0; sample < count; sample++)
+        if (samples[sample].labels)
+            score_sample(host, sample);
+    return true;
+}
+
+static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
+    for (int i = 0; host->poison && i < op->inputs + op->outputs; i++)
+        if (host->gradients[op->stack[i]] && !host->gradient_begun[op->stack[i]])
+            cs_host_fill(host, host->gradients[op->stack[i]], op->stack[i], NAN);
+    if (op->kind == CS_OP_MAX_POOL)
+        cs_host_pool_backward(host, op);
+    if (op->kind == CS_OP_HALO)
+        cs_host_halo_backward(host);
+    if (op > host->graph->ops && op[-1].kind == CS_OP_HALO)
+        cs_host_expect_halo_backward(host, &op[-1]);
+    for (int j = op->layers - 1; j >= 0; j--) {
+        int index = op->first_layer + j;
+        const cs_layer *layer = &host->graph->layers[index];
+        cs_host_begin_gradient(host, layer->output);
+        if (layer->gamma != CS_NONE)
+            cs_host_normalise_backward(host, index);
+        cs_host_round(host, host->gradients[layer->output], layer->output);
+        if (layer->gamma == CS_NONE)
+            cs_host_add_bias_gradient(host, index);
+        if (!host->kernels->backward(host, op, j, error))
+            return false;
+    }
+    return true;
+}
+
+bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error) {
+    cs_host *host = (cs_host *)self;
+    const cs_graph *graph = host->graph;
+    if (host->mode != CS_TRAIN)
+        return cs_fail(error, "internal: a backward pass without a training pass before it");
+    memset(host->gradient_begun, 0, graph->map_count * sizeof(bool));
+    for (int sample = 0; sample < host->samples; sample++)
+        host->kernels->loss_gradient(host, sample, &host->slopes[sample]);
+    host->gradient_begun[graph->logits] = true;
+    for (int i = graph->op_count - 1; i >= 0; i--) {
+        if (!backward_op(host, &graph->ops[i], error))
+            return false;
+        if (last_pass)
+            cs_exchange_offer(host->exchange, graph->ops[i].gradient_end);
+    }
+    return true;
+}

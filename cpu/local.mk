@@ -1,0 +1,30 @@
+libclimseg_a_SOURCES += \
+	cpu/host/backend.c \
+	cpu/host/buffers.c \
+	cpu/host/channels.c \
+	cpu/host/halo.c \
+	cpu/host/host.h \
+	cpu/host/parts.h \
+	cpu/host/passes.c \
+	cpu/host/pool.c \
+	cpu/host/update.c \
+	cpu/reference/reference.c cpu/reference/reference.h \
+	cpu/tuned/avx2.c \
+	cpu/tuned/avx512.c \
+	cpu/tuned/cpu.c cpu/tuned/cpu.h \
+	cpu/tuned/dispatch.c \
+	cpu/tuned/kernels/all.h \
+	cpu/tuned/kernels/filters.h \
+	cpu/tuned/kernels/lookahead.h \
+	cpu/tuned/kernels/loss.h \
+	cpu/tuned/kernels/pixels.h \
+	cpu/tuned/kernels/product.h \
+	cpu/tuned/kernels/sweep.h \
+	cpu/tuned/kernels/vector.h \
+	cpu/tuned/kernels/winograd.h \
+	cpu/tuned/onednn.c cpu/tuned/onednn.h \
+	cpu/tuned/portable.c \
+	cpu/tuned/schedule.c cpu/tuned/schedule.h \
+	cpu/tuned/stage.h \
+	cpu/tuned/tiling.c cpu/tuned/tiling.h \
+	cpu/tuned/vector_kernels.h

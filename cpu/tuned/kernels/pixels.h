@@ -1,0 +1,101 @@
+// Reading a plane's pixels, and writing them with bias, gate, ReLU and dropout fused in.
+#ifndef CS_CPU_TUNED_KERNELS_PIXELS_H
+#define CS_CPU_TUNED_KERNELS_PIXELS_H
+
+#include "core/net/dropout.h"
+#include "cpu/tuned/kernels/vector.h"
+
+static void read_row(const cs_side *side, const cs_plane *plane, const float *pixels, int row, int column,
+                     int count, float *to, size_t step) {
+    const int y = plane->row + side->step * row, width = side->width, x_step = side->step;
+    const bool inside = y >= 0 && y < side->rows, wraps = side->wraps;
+    const size_t stride = plane->stride;
+    pixels += inside ? (size_t)y * width * stride : 0;
+    for (int i = 0, x = plane->column + x_step * column; i < count; i++, x += x_step, to += step) {
+        int at = x >= 0 && x < width ? x : wraps ? cs_wrap(x, width) : -1;
+        UNROLL
+        for (int v = 0; v < PLANE_VECS; v++)
+            store(to + v * LANES, inside && at >= 0 ? load(pixels + at * stride + v * LANES) : (vec){0});
+    }
+}
+
+// What a target plane does to its results, ready in registers.
+typedef struct {
+    vec bias[PLANE_VECS];
+    vec_bits channel_bits[PLANE_VECS];
+    cs_plane plane;
+    cs_side side;
+    uint32_t threshold;
+    float gate;
+} writer;
+
+CS_INLINE writer writer_of(const cs_stage *stage, const cs_plane *plane) {
+    writer made = {
+        .plane = *plane, .side = stage->target, .threshold = stage->dropout_threshold, .gate = stage->gate};
+    for (int c = 0; plane->bias && c < plane->channels; c++)
+        made.bias[c / LANES][c % LANES] = plane->bias[c];
+    for (int c = 0; plane->activate && c < CS_PLANE; c++)
+        made.channel_bits[c / LANES][c % LANES] =
+            (uint32_t)(plane->first_channel + c) * CS_DROPOUT_CHANNEL_STEP;
+    return made;
+}
+
+typedef enum { WRITE_PLAIN, WRITE_GATED, WRITE_RELU, WRITE_DROPOUT } write_kind;
+
+// Writes `count` pixels, which must exist, from pixel (y, x) on. `kind` is a constant.
+CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int count, const float *from,
+                            size_t step) {
+    const size_t stride = to->plane.stride, advance = to->side.step * stride;
+    size_t at = ((size_t)y * to->side.width + x) * stride;
+    uint32_t pixel = (uint32_t)(to->side.first_row + y) * to->side.width + x;
+    for (int i = 0; i < count; i++, from += step, at += advance, pixel += to->side.step) {
+        const uint32_t pixel_bits =
+            kind == WRITE_DROPOUT ? cs_dropout_pixel_bits(to->plane.dropout_key, pixel) : 0;
+        UNROLL
+        for (int v = 0; v < PLANE_VECS; v++) {
+            vec result = load(from + v * LANES);
+            if (kind == WRITE_GATED)
+                result = only_where(load(to->plane.value + at + v * LANES) > 0, result * to->gate);
+            else
+                result += to->bias[v];
+            if (to->plane.accumulate)
+                result += load(to->plane.data + at + v * LANES);
+            if (kind == WRITE_RELU || kind == WRITE_DROPOUT)
+                result = only_where(~(result <= 0), result); // a NaN must stay one
+            if (kind == WRITE_DROPOUT) {
+                vec_bits bits = to->channel_bits[v] + pixel_bits;
+                CS_DROPOUT_MIX(bits);
+                result = only_where(bits >= to->threshold, result * to->gate);
+            }
+            store(to->plane.data + at + v * LANES, result);
+        }
+    }
+}
+
+// Writes a block of positions, leaving out those beyond the map.
+CS_INLINE void write_block(const writer *to, int row, int column, int rows, int columns, const float *from,
+                           size_t row_step, size_t step) {
+    const int side_step = to->side.step, x = to->plane.column + side_step * column;
+    if (x + side_step * (columns - 1) >= to->side.width)
+        columns = CS_CEIL_DIV(to->side.width - x, side_step);
+    for (int r = 0, y = to->plane.row + side_step * row; r < rows; r++, y += side_step, from += row_step) {
+        if (y < 0 || y >= to->side.rows)
+            continue;
+        if (to->plane.gated)
+            write_pixels(to, WRITE_GATED, y, x, columns, from, step);
+        else if (!to->plane.activate)
+            write_pixels(to, WRITE_PLAIN, y, x, columns, from, step);
+        else if (to->threshold == 0)
+            write_pixels(to, WRITE_RELU, y, x, columns, from, step);
+        else
+            write_pixels(to, WRITE_DROPOUT, y, x, columns, from, step);
+    }
+}
+
+static void write_row(const cs_stage *stage, const cs_plane *plane, int row, int column, int count,
+                      const float *from, size_t step) {
+    const writer to = writer_of(stage, plane);
+    write_block(&to, row, column, 1, count, from, 0, step);
+}
+
+#endif

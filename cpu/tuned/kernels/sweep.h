@@ -1,0 +1,246 @@
+// The driver: a batch of tiles is transformed, multiplied and transformed back while it is in the cache.
+//
+// Backward, the layers' gradient is spread once and serves twice: against the filters it gives the maps'
+// gradient, and against the evaluated maps the filters' gradient.
+#ifndef CS_CPU_TUNED_KERNELS_SWEEP_H
+#define CS_CPU_TUNED_KERNELS_SWEEP_H
+
+#include "cpu/tuned/kernels/filters.h"
+#include "cpu/tuned/kernels/pixels.h"
+#include "cpu/tuned/kernels/product.h"
+
+#include <string.h>
+
+// Tiles that lie side by side in one row of tiles.
+typedef struct {
+    int row, column; // the first one's first position
+    int tiles;
+} tile_run;
+
+static tile_run run_at(const cs_tiling *tiling, int64_t tile, int64_t end) {
+    int column = (int)(tile % tiling->tile_columns);
+    return (tile_run){tiling->first_row + (int)(tile / tiling->tile_columns) * tiling->side,
+                      column * tiling->side, (int)CS_MIN(end - tile, tiling->tile_columns - column)};
+}
+
+// SPREAD reads each tile with its border, EVALUATE the tile alone. `kernel` and `step` are constants.
+CS_INLINE void transform_in(int kernel, transform_step step, const cs_side *side, const cs_plane *plane,
+                            const float *pixels, tile_run run, float *out, size_t tile_step,
+                            size_t point_step) {
+    if (kernel == 1) {
+        read_row(side, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
+        return;
+    }
+    const int border = step == SPREAD ? kernel / 2 : 0, size = CS_TILE + 2 * border, top = run.row - border;
+    ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
+    for (int tile = 0, left = run.column - border; tile < run.tiles;
+         tile++, left += CS_TILE, out += tile_step) {
+        const float *in = edge[0][0];
+        size_t row_step = MAX_SPAN * CS_PLANE, column_step = CS_PLANE;
+        if (top >= 0 && left >= 0 && top + size <= side->rows && left + size <= side->width) {
+            column_step = plane->stride;
+            row_step = side->width * column_step;
+            in = pixels + top * row_step + left * column_step;
+        } else {
+            for (int row = 0; row < size; row++)
+                read_row(side, plane, pixels, top + row, left, size, edge[row][0], CS_PLANE);
+        }
+        transform(step, SPAN_OF(kernel), size, in, row_step, column_step, out, point_step);
+    }
+}
+
+CS_INLINE void transform_out(int kernel, const cs_stage *stage, const cs_plane *plane, tile_run run,
+                             const float *in, size_t tile_step, size_t point_step) {
+    if (kernel == 1) {
+        write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
+        return;
+    }
+    const writer to = writer_of(stage, plane);
+    ALIGNED float results[CS_TILE * CS_TILE][CS_PLANE];
+    for (int tile = 0; tile < run.tiles; tile++, in += tile_step) {
+        transform(COLLECT, SPAN_OF(kernel), CS_TILE, in, SPAN_OF(kernel) * point_step, point_step, results[0],
+                  CS_PLANE);
+        write_block(&to, run.row, run.column + tile * CS_TILE, CS_TILE, CS_TILE, results[0],
+                    CS_TILE * CS_PLANE, CS_PLANE);
+    }
+}
+
+// One thread's place in its sweep.
+typedef struct {
+    const cs_stage *stage;
+    const cs_tiling *tiling;
+    int first_plane, planes;      // its group of targets
+    int64_t first_tile, end_tile; // the batch
+    int64_t last_tile;            // of its share, exclusive
+    float *filters, *filter_gradient, *sources, *targets;
+    lookahead *ahead;
+} sweep_state;
+
+typedef enum { READ_SOURCES, READ_TARGET_VALUES, WRITE_TARGETS } batch_move;
+
+CS_INLINE void move_planes(int kernel, batch_move move, const sweep_state *at, int first, int count) {
+    const cs_stage *stage = at->stage;
+    const cs_tiling *tiling = at->tiling;
+    for (int64_t tile = at->first_tile; tile < at->end_tile;) {
+        const tile_run run = run_at(tiling, tile, at->end_tile);
+        float *sources = at->sources + (tile - at->first_tile) * tiling->source_tile_step;
+        float *targets = at->targets + (tile - at->first_tile) * tiling->target_tile_step;
+        for (int i = 0; i < count; i++) {
+            const cs_plane *plane =
+                &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
+            if (move == READ_SOURCES)
+                transform_in(kernel, SPREAD, &stage->source, plane, plane->data, run, sources + i * CS_PLANE,
+                             tiling->source_tile_step, tiling->source_point_step);
+            else if (move == READ_TARGET_VALUES)
+                transform_in(kernel, EVALUATE, &stage->target, plane, plane->value, run,
+                             targets + i * CS_PLANE, tiling->target_tile_step, tiling->target_point_step);
+            else if (plane->data)
+                transform_out(kernel, stage, plane, run, targets + i * CS_PLANE, tiling->target_tile_step,
+                              tiling->target_point_step);
+        }
+        tile += run.tiles;
+    }
+}
+
+CS_INLINE void move_batch(batch_move move, const sweep_state *at, int first, int count) {
+    if (at->stage->kernel == 1)
+        move_planes(1, move, at, first, count);
+    else if (at->stage->kernel == 3)
+        move_planes(3, move, at, first, count);
+    else
+        move_planes(5, move, at, first, count);
+}
+
+static __attribute__((noinline)) void read_sources(const sweep_state *at) {
+    move_batch(READ_SOURCES, at, 0, at->stage->source.count);
+}
+
+static __attribute__((noinline)) void read_target_values(const sweep_state *at, int first, int count) {
+    move_batch(READ_TARGET_VALUES, at, first, count);
+}
+
+static __attribute__((noinline)) void write_targets(const sweep_state *at, int first, int count) {
+    move_batch(WRITE_TARGETS, at, first, count);
+}
+
+static __attribute__((noinline)) void multiply_by_filters(const sweep_state *at, int point, int first,
+                                                          int count) {
+    const cs_tiling *tiling = at->tiling;
+    const size_t filter_plane = (size_t)at->stage->source.count * CS_PLANE * CS_PLANE;
+    for (int i = 0; i < count; i++) {
+        const product of = {.scalars = at->sources + point * tiling->source_point_step,
+                            .scalar_row_step = tiling->source_tile_step,
+                            .scalar_depth_step = 1,
+                            .planes = at->filters + point * tiling->filter_point_step +
+                                      (first - at->first_plane + i) * filter_plane,
+                            .plane_step = CS_PLANE,
+                            .depth = cs_side_depth(&at->stage->source),
+                            .result = at->targets + point * tiling->target_point_step + i * CS_PLANE,
+                            .result_step = tiling->target_tile_step,
+                            .ahead = at->ahead};
+        if (at->stage->target.planes[first + i].data)
+            multiply(&of, (int)(at->end_tile - at->first_tile));
+    }
+}
+
+static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *at, int point, int first,
+                                                             int count) {
+    const cs_tiling *tiling = at->tiling;
+    const int channels = CS_PLANE * (count - 1) + at->stage->target.planes[first + count - 1].channels;
+    for (int source = 0; source < at->stage->source.count; source++) {
+        const size_t pair = (size_t)source * at->planes + first - at->first_plane;
+        const product of = {.scalars = at->targets + point * tiling->target_point_step,
+                            .scalar_row_step = 1,
+                            .scalar_depth_step = tiling->target_tile_step,
+                            .planes = at->sources + point * tiling->source_point_step + source * CS_PLANE,
+                            .plane_step = tiling->source_tile_step,
+                            .depth = (int)(at->end_tile - at->first_tile),
+                            .result = at->filter_gradient + point * tiling->filter_point_step +
+                                      pair * CS_PLANE * CS_PLANE,
+                            .result_step = CS_PLANE,
+                            .accumulate = true,
+                            .ahead = at->ahead};
+        multiply(&of, channels);
+    }
+}
+
+// Lists what the next batch reads and writes. Its top rows are still cached from the row of tiles above.
+static void list_next_batch(const sweep_state *at) {
+    const cs_stage *stage = at->stage;
+    const int side = at->tiling->side, border = stage->kernel / 2;
+    const int64_t end = CS_MIN(at->end_tile + at->tiling->batch, at->last_tile);
+    at->ahead->next = at->ahead->count = 0;
+    for (int64_t tile = at->end_tile; tile < end && at->ahead->count < MOST_SPANS;) {
+        const tile_run run = run_at(at->tiling, tile, end);
+        for (const cs_plane *plane = stage->source.planes; plane < stage->source.planes + stage->source.count;
+             plane++)
+            look_ahead(at->ahead, &stage->source, plane, plane->data, run.row + border, run.column, side,
+                       run.tiles * side + border);
+        for (int i = 0; i < at->planes; i++) {
+            const cs_plane *plane = &stage->target.planes[at->first_plane + i];
+            look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
+                       run.tiles * side);
+            look_ahead(at->ahead, &stage->target, plane, plane->data, run.row, run.column, side,
+                       run.tiles * side);
+        }
+        tile += run.tiles;
+    }
+}
+
+static void sweep_batch(const sweep_state *at) {
+    list_next_batch(at);
+    read_sources(at);
+    for (int first = at->first_plane, end = first + at->planes; first < end; first += CS_CHUNK_PLANES) {
+        const int count = CS_MIN(CS_CHUNK_PLANES, end - first);
+        if (at->stage->backward)
+            read_target_values(at, first, count);
+        for (int point = 0; point < at->tiling->points; point++) {
+            if (at->stage->backward)
+                multiply_into_gradient(at, point, first, count);
+            multiply_by_filters(at, point, first, count); // over the values, which are used up
+        }
+        write_targets(at, first, count);
+    }
+}
+
+static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
+    if (at->stage->kernel == 1)
+        pack_filters(1, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
+    else if (at->stage->kernel == 3)
+        pack_filters(3, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
+    else
+        pack_filters(5, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
+}
+
+static void sweep_share(sweep_state *at, const cs_member *member, int share) {
+    const cs_tiling *tiling = at->tiling;
+    if (at->stage->backward) {
+        at->filter_gradient = member->team_scratch + cs_share_gradient(tiling, share, member->scratch_step);
+        memset(at->filter_gradient, 0, tiling->filter_floats * sizeof(float));
+    }
+    at->last_tile = cs_share_start(tiling, share + 1);
+    for (at->first_tile = cs_share_start(tiling, share); at->first_tile < at->last_tile;
+         at->first_tile = at->end_tile) {
+        at->end_tile = CS_MIN(at->first_tile + tiling->batch, at->last_tile);
+        sweep_batch(at);
+    }
+}
+
+static void sweep(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member) {
+    float *scratch = member->team_scratch + member->number * member->scratch_step;
+    lookahead ahead;
+    sweep_state at = {.stage = stage,
+                      .ahead = &ahead,
+                      .tiling = tiling,
+                      .first_plane = member->group * tiling->group_planes,
+                      .filters = scratch + tiling->filters,
+                      .sources = scratch + tiling->sources,
+                      .targets = scratch + tiling->targets};
+    at.planes = CS_MIN(tiling->group_planes, stage->target.count - at.first_plane);
+    prepare_filters(&at);
+    for (int share = member->number; share < tiling->shares;
+         share = tiling->team + atomic_fetch_add(member->spares_taken, 1))
+        sweep_share(&at, member, share);
+}
+
+#endif

@@ -1,0 +1,77 @@
+// A stage is one sweep of a convolution over one sample, from source planes to target planes. Each layer
+// becomes one stage a direction (schedule.c); own kernels or oneDNN then run it.
+//
+// Forward, the sources are feature maps and the targets are layers' sums. Backward, the sources are
+// layers' gradients and the targets are feature maps: one sweep adds to their gradients and the filters'.
+#ifndef CS_CPU_TUNED_STAGE_H
+#define CS_CPU_TUNED_STAGE_H
+
+#include "cpu/host/host.h"
+
+// CS_PLANE channels of a map.
+typedef struct {
+    float *data; // their place in the first pixel; NULL for a gradient that nobody needs
+    int stride;  // floats from one pixel to the next
+    int first_channel, channels;
+    int row, column; // the pixel that belongs to the stage's position (0, 0)
+
+    // The weight that joins channel o of a layer's plane to channel i of a feature map's plane is at
+    // both planes' `filter` + o x out_step + (position + i) x in_step.
+    size_t filter, out_step, in_step; // the steps are the layer's
+    int position;                     // of the feature map's plane in the layer's input
+
+    // For a target: result = gate(result + bias), added to what is there if asked, then activated.
+    const float *bias;  // may be NULL
+    const float *value; // backward: the map itself, laid out as `data`
+    bool gated, accumulate, activate;
+    uint64_t dropout_key;
+} cs_plane;
+
+// Planes of one resolution. The stage's position (r, c) is their pixel (row + step r, column + step c).
+// Pixels outside read as 0 and are not written.
+typedef struct {
+    cs_plane *planes;
+    int count;
+    int rows, width, step;
+    int first_row; // in the whole sample, for dropout
+    bool wraps;    // when read, columns wrap around instead
+} cs_side;
+
+typedef struct {
+    cs_side source, target;
+    int rows, columns;  // of positions
+    int first_row;      // where those rows begin: a multiple of a tile's height
+    const cs_map *halo; // if the features' margins travel meanwhile: one of those maps
+    int kernel;         // each position reads kernel x kernel source pixels around it
+    int id;             // below twice the graph's layers; unique among stages whose kernel is above 1
+    bool backward;
+    const float *filters;
+    float *filter_gradient;
+    uint32_t dropout_threshold;
+    float gate;
+} cs_stage;
+
+// Where the weights between a source and a target plane lie.
+typedef struct {
+    size_t first, source_step, target_step;
+} cs_filter_block;
+
+static inline cs_filter_block cs_stage_filter_block(const cs_stage *stage, int source, int target) {
+    const cs_plane *from = &stage->source.planes[source], *to = &stage->target.planes[target];
+    const cs_plane *layer = stage->backward ? from : to, *feature = stage->backward ? to : from;
+    size_t first = layer->filter + feature->filter + feature->position * layer->in_step;
+    return stage->backward ? (cs_filter_block){first, layer->out_step, layer->in_step}
+                           : (cs_filter_block){first, layer->in_step, layer->out_step};
+}
+
+// The backward sweep is a convolution with the filter turned half round.
+static inline int cs_stage_tap(const cs_stage *stage, int tap) {
+    return stage->backward ? stage->kernel * stage->kernel - 1 - tap : tap;
+}
+
+// Planes are padded, but the last one's padding can be left out of a sum over channels.
+static inline int cs_side_depth(const cs_side *side) {
+    return CS_PLANE * (side->count - 1) + side->planes[side->count - 1].channels;
+}
+
+#endif

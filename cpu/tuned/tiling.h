@@ -1,0 +1,53 @@
+// How the own kernels cut up a stage: by rule, never by timing, so that a run repeats bit for bit.
+//
+// Positions are taken in tiles: 4 x 4 for Winograd's method, single pixels for a 1 x 1 filter. A tile is
+// transformed into `points` values a channel, and for each point the convolution is one matrix product.
+// A team of threads takes a group of target planes. Each member sweeps its own share of the tiles, a batch
+// at a time, and then small spare shares as long as any are left, so that a slow core holds nobody up.
+// Every share sums its own filter gradient, so the result does not depend on who took it.
+#ifndef CS_CPU_TUNED_TILING_H
+#define CS_CPU_TUNED_TILING_H
+
+#include "cpu/tuned/stage.h"
+
+enum {
+    CS_TILE = 4,
+    CS_CHUNK_PLANES = 3, // target planes multiplied before they are transformed back
+};
+
+typedef struct {
+    int side, points; // a tile's positions along each axis; its transformed values
+    int first_row, tile_columns;
+    int64_t tiles;
+    int batch; // tiles
+    int groups, group_planes;
+    int team, shares;              // the members' own shares come first
+    int64_t own_tiles, spare_size; // in all the own shares; in each spare one
+
+    // Matrices of (point, tile, channel), in floats.
+    size_t source_tile_step, source_point_step, target_tile_step, target_point_step;
+    // Filters and their gradient, in floats: from one point to the next, and in all.
+    size_t filter_point_step, filter_floats;
+    // The parts of a thread's scratch memory, and its size, in floats.
+    size_t filters, sources, targets, filter_gradients, scratch;
+} cs_tiling;
+
+static inline bool cs_tiling_supports(int kernel) {
+    return kernel == 1 || kernel == 3 || kernel == 5;
+}
+
+cs_tiling cs_tiling_of(const cs_stage *stage, int threads);
+
+// Also of the share after the last, where the tiles end.
+static inline int64_t cs_share_start(const cs_tiling *tiling, int share) {
+    return share < tiling->team ? tiling->own_tiles * share / tiling->team
+                                : tiling->own_tiles + (share - tiling->team) * tiling->spare_size;
+}
+
+// Where a share's filter gradient lies in the team's scratch memory, whose members are `member_step` apart.
+static inline size_t cs_share_gradient(const cs_tiling *tiling, int share, size_t member_step) {
+    return share % tiling->team * member_step + tiling->filter_gradients +
+           share / tiling->team * tiling->filter_floats;
+}
+
+#endif

@@ -1,0 +1,51 @@
+// The kernels that are compiled once for each instruction set, from the one source in kernels/.
+#ifndef CS_CPU_TUNED_VECTOR_KERNELS_H
+#define CS_CPU_TUNED_VECTOR_KERNELS_H
+
+#include "cpu/tuned/tiling.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    cs_loss_sums sums;
+    int64_t confusion[CS_MAX_CLASSES][CS_MAX_CLASSES];
+} cs_loss_tally;
+
+// A thread's place in the team that sweeps one group of target planes.
+typedef struct {
+    int group, number;
+    float *team_scratch;
+    size_t scratch_step;      // floats from one member's part to the next
+    atomic_int *spares_taken; // by the team
+} cs_member;
+
+// Each call is one thread's work.
+typedef struct {
+    const char *name;
+
+    // Sweeps the member's own share and the spare ones that it wins. Backward, it leaves their transformed
+    // filter gradients in the team's scratch memory.
+    void (*sweep)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
+    // Once all shares of the group are swept: adds a part of their sum to the filter gradient.
+    void (*add_filter_gradient)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
+
+    // Copy `count` positions of a row between one plane and memory in which they are `step` floats apart.
+    // `pixels` is the plane's data or value. Writing is as the target plane says.
+    void (*read_row)(const cs_side *side, const cs_plane *plane, const float *pixels, int row, int column,
+                     int count, float *to, size_t step);
+    void (*write_row)(const cs_stage *stage, const cs_plane *plane, int row, int column, int count,
+                      const float *from, size_t step);
+
+    // On `count` pixels whose logits and gradients are CS_PLANE floats apart.
+    void (*measure)(const cs_loss *loss, int classes, const float *logits, const uint8_t *labels, int count,
+                    cs_loss_tally *tally);
+    void (*loss_gradient)(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, const float *logits,
+                          const uint8_t *labels, int count, float *gradient);
+} cs_vector_kernels;
+
+extern const cs_vector_kernels cs_portable_kernels;
+#ifdef __x86_64__
+extern const cs_vector_kernels cs_avx2_kernels, cs_avx512_kernels;
+#endif
+
+#endif

@@ -1,0 +1,16 @@
+dist_doc_DATA = \
+	doc/architecture.md \
+	doc/data.md \
+	doc/evaluation.md \
+	doc/files.md \
+	doc/gpu.md \
+	doc/install.md \
+	doc/network.md \
+	doc/options.md \
+	doc/performance.md \
+	doc/profiling.md \
+	doc/slurm.md \
+	doc/training.md \
+	doc/tutorial.md
+docimagesdir = $(docdir)/images
+dist_docimages_DATA = doc/images/quickstart.png

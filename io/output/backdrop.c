@@ -1,0 +1,50 @@
+#include "io/output/backdrop.h"
+
+#include "core/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TMQ = 0 };
+
+static bool read_channel(cs_backdrop *backdrop, cs_dataset *dataset, int64_t sample, int channel,
+                         cs_error *error) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    size_t pixels = (size_t)file->height * file->width;
+    backdrop->values = cs_alloc(dataset->channels.count * pixels, sizeof(float));
+    const char *name = dataset->channels.names[channel], *units = dataset->units[channel];
+    if (cs_cam5_index(name) == TMQ)
+        name = "Water vapour";
+    backdrop->label = units[0] ? cs_format("%s (%s)", name, units) : cs_copy_text(name);
+    if (!cs_dataset_read(dataset, sample, &(cs_request){.fields = backdrop->values}, error))
+        return false;
+    memmove(backdrop->values, backdrop->values + channel * pixels, pixels * sizeof(float));
+    return true;
+}
+
+bool cs_backdrop_read(cs_backdrop *backdrop, cs_dataset *dataset, int64_t sample, cs_error *error) {
+    *backdrop = (cs_backdrop){0};
+    for (int channel = 0; channel < dataset->channels.count; channel++)
+        if (cs_cam5_index(dataset->channels.names[channel]) == TMQ)
+            return read_channel(backdrop, dataset, sample, channel, error);
+
+    cs_channels vapour;
+    cs_channels_from_indices(&vapour, (int[]){TMQ}, 1);
+    cs_dataset_options options = {.channels = &vapour, .classes = dataset->options.classes};
+    char *path = cs_dataset_path(dataset, dataset->samples[sample].file);
+    cs_dataset *file = cs_dataset_open(path, &options, NULL, &(cs_error){0});
+    free(path);
+    bool ok = true;
+    if (file && file->count > dataset->samples[sample].step)
+        ok = read_channel(backdrop, file, dataset->samples[sample].step, 0, error);
+    else if (dataset->channels.count)
+        ok = read_channel(backdrop, dataset, sample, 0, error);
+    cs_dataset_close(file);
+    return ok;
+}
+
+void cs_backdrop_free(cs_backdrop *backdrop) {
+    free(backdrop->values);
+    free(backdrop->label);
+    *backdrop = (cs_backdrop){0};
+}

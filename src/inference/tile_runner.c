@@ -1,0 +1,192 @@
+#include "src/inference/tile_runner.h"
+
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "src/engine/select.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Of the memory that is free, what the network may take; whole-grid arrays need the rest.
+static const double NETWORK_SHARE = 0.75;
+
+void cs_tile_runner_free(cs_tile_runner *runner) {
+    if (runner->backend)
+        runner->backend->destroy(runner->backend);
+    cs_graph_free(&runner->graph);
+    if (runner->probabilities != runner->band)
+        free(runner->probabilities);
+    free(runner->band);
+    free(runner->input);
+    *runner = (cs_tile_runner){0};
+}
+
+static bool create_backend(cs_tile_runner *runner, const cs_network *network, const cs_inference *settings,
+                           bool plan_only, cs_error *error) {
+    const cs_world *band = &runner->crew->band;
+    if (runner->backend)
+        runner->backend->destroy(runner->backend);
+    runner->backend = NULL;
+    cs_graph_free(&runner->graph);
+    bool ok = cs_graph_build(&runner->graph, network, runner->rows.tile, runner->columns.tile, error) &&
+              (band->size == 1 || cs_graph_partition(&runner->graph, band->rank, band->size, error));
+    if (!cs_world_agree(band, ok, error))
+        return false;
+    cs_backend_settings wanted = {.kind = settings->backend,
+                                  .dtype = settings->dtype,
+                                  .batch = 1,
+                                  .plan_only = plan_only,
+                                  .world = runner->crew->world,
+                                  .band_comm = band->comm};
+    runner->backend = cs_backend_create(&runner->graph, &wanted, error);
+    return cs_world_agree(band, runner->backend != NULL, error) && runner->backend;
+}
+
+// An overlap of the whole reach is given up only where a tile would keep less than a fifth of its side.
+static cs_tile_axis tiling_within(const cs_tile_axis *axis, int tile, int reach,
+                                  const cs_inference *settings) {
+    int exact = CS_ROUND_UP(reach, axis->stride);
+    int overlap = settings->overlap ? settings->overlap : 2 * tile >= 5 * exact ? exact : tile / 4;
+    return cs_tile_axis_make(axis->size, tile, overlap, axis->stride, axis->periodic);
+}
+
+static bool shrink_axis(cs_tile_axis *axis, int reach, const cs_inference *settings) {
+    cs_tile_axis smaller =
+        tiling_within(axis, axis->tile - CS_MAX(axis->tile / 6, axis->stride), reach, settings);
+    if (smaller.tile >= axis->tile)
+        return false;
+    *axis = smaller;
+    return true;
+}
+
+static bool shrink_tile(cs_tile_runner *runner, const cs_inference *settings) {
+    bool tall = runner->rows.tile > runner->columns.tile;
+    return shrink_axis(tall ? &runner->rows : &runner->columns, runner->footprint.reach, settings) ||
+           shrink_axis(tall ? &runner->columns : &runner->rows, runner->footprint.reach, settings);
+}
+
+static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *network,
+                                   const cs_inference *settings, cs_error *error) {
+    const cs_world *band = &runner->crew->band;
+    double limit = settings->max_memory / settings->models.count;
+    double free_share = NETWORK_SHARE * cs_memory_available(band->node_size) / settings->models.count;
+    for (;;) {
+        if (!create_backend(runner, network, settings, true, error))
+            return false;
+        double host = runner->backend->host_bytes, device = runner->backend->device_bytes;
+        bool fits = host <= free_share && (limit == 0 || fmax(host, device) <= limit);
+        fits = cs_world_agree(
+            band,
+            fits ||
+                cs_fail(error,
+                        "the network needs %.1f MiB on tiles of %d x %d, but may take only %.1f MiB; give it "
+                        "more memory, a smaller --tile or --overlap, or --spatial-partitions",
+                        fmax(host, device) / 0x1p20, runner->rows.tile, runner->columns.tile,
+                        (limit ? fmin(limit, free_share) : free_share) / 0x1p20),
+            error);
+        if (fits && create_backend(runner, network, settings, false, error))
+            return true;
+        // Only by trying can one tell what fits on a device.
+        if ((fits && device == 0) || settings->tile.count || !shrink_tile(runner, settings))
+            return false;
+    }
+}
+
+static bool lay_out_whole(cs_tile_runner *runner, const cs_network *network, const cs_grid *grid,
+                          const cs_inference *settings, cs_error *error) {
+    if (!cs_graph_build(&runner->graph, network, grid->height, grid->width, error))
+        return false;
+    cs_footprint footprint = runner->footprint = cs_graph_footprint(&runner->graph);
+    int overlap = settings->overlap ? settings->overlap : footprint.reach;
+    const int *tile = settings->tile.count ? settings->tile.values : (int[]){grid->height, grid->width};
+    runner->rows = cs_tile_axis_make(grid->height, tile[0], overlap, footprint.stride, false);
+    runner->columns = cs_tile_axis_make(grid->width, tile[1], overlap, footprint.stride, network->periodic);
+    return true;
+}
+
+static void allocate(cs_tile_runner *runner) {
+    const cs_network *network = &runner->graph.network;
+    const cs_map *input = &runner->graph.maps[runner->graph.input];
+    runner->first_row = input->first_own_row;
+    runner->own_rows = input->own_rows;
+    size_t pixels = (size_t)input->own_rows * input->width;
+    runner->input = cs_alloc(network->channels * pixels, sizeof(float));
+    runner->band = cs_alloc(network->classes * pixels, sizeof(float));
+    if (runner->crew->band.size == 1)
+        runner->probabilities = runner->band;
+    else if (runner->crew->leads)
+        runner->probabilities =
+            cs_alloc((size_t)network->classes * input->height * input->width, sizeof(float));
+}
+
+bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
+                            const cs_inference *settings, const cs_crew *crew, cs_error *error) {
+    cs_network network = model->info.network;
+    network.periodic = network.periodic && grid->wraps;
+    if (runner->input && runner->rows.size == grid->height && runner->columns.size == grid->width &&
+        runner->columns.periodic == network.periodic)
+        return true;
+    cs_tile_runner_free(runner);
+    runner->crew = crew;
+    if (!lay_out_whole(runner, &network, grid, settings, error) ||
+        !create_fitting_backend(runner, &network, settings, error))
+        return false;
+    bool ok = runner->backend->write_slot(runner->backend, CS_SLOT_PARAMETERS, model->parameters, error);
+    if (!cs_world_agree(&crew->band, ok, error))
+        return false;
+    allocate(runner);
+    return true;
+}
+
+// In place. False if a logit is not finite.
+static bool softmax(float *values, int classes, size_t pixels) {
+    bool finite = true;
+#pragma omp parallel for reduction(&& : finite)
+    for (size_t i = 0; i < pixels; i++) {
+        float largest = values[i], sum = 0;
+        for (int class_id = 1; class_id < classes; class_id++)
+            largest = CS_MAX(largest, values[class_id * pixels + i]);
+        for (int class_id = 0; class_id < classes; class_id++)
+            sum += values[class_id * pixels + i] = expf(values[class_id * pixels + i] - largest);
+        for (int class_id = 0; class_id < classes; class_id++)
+            values[class_id * pixels + i] /= sum;
+        finite = finite && isfinite(sum);
+    }
+    return finite;
+}
+
+static void gather_bands(cs_tile_runner *runner) {
+    const cs_world *band = &runner->crew->band;
+    int width = runner->columns.tile, *counts = cs_alloc(2, band->size * sizeof(int));
+    int *starts = counts + band->size;
+    for (int part = 0; part < band->size; part++)
+        cs_graph_band(&runner->graph, runner->graph.logits, part, &starts[part], &counts[part]);
+    MPI_Datatype row;
+    MPI_Type_contiguous(width, MPI_FLOAT, &row);
+    MPI_Type_commit(&row);
+    for (size_t class_id = 0; class_id < (size_t)runner->graph.network.classes; class_id++) {
+        float *whole =
+            runner->crew->leads ? runner->probabilities + class_id * runner->rows.tile * width : NULL;
+        MPI_Request request;
+        MPI_Igatherv(runner->band + class_id * runner->own_rows * width, runner->own_rows, row, whole, counts,
+                     starts, row, 0, band->comm, &request);
+        cs_wait(&request);
+    }
+    MPI_Type_free(&row);
+    free(counts);
+}
+
+bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error) {
+    cs_backend *backend = runner->backend;
+    size_t pixels = (size_t)runner->own_rows * runner->columns.tile;
+    bool ok = backend->forward(backend, &(cs_input){.fields = runner->input}, 1, CS_EVALUATE, error) &&
+              backend->read_logits(backend, 0, runner->band, error);
+    if (ok && !softmax(runner->band, runner->graph.network.classes, pixels))
+        ok = cs_fail(error, "the network's output is not finite; look for absurd values with climseg-data "
+                            "check, or try --dtype float32");
+    if (!cs_world_agree(&runner->crew->band, ok, error))
+        return false;
+    if (runner->crew->band.size > 1)
+        gather_bands(runner);
+    return true;
+}

@@ -1,0 +1,31 @@
+// One model on one size of grid: its graph, its back end, and the tiles that make it fit.
+#ifndef CS_INFERENCE_TILE_RUNNER_H
+#define CS_INFERENCE_TILE_RUNNER_H
+
+#include "io/model/model.h"
+#include "src/inference/crew.h"
+#include "src/inference/inference.h"
+#include "src/inference/tiles.h"
+
+typedef struct {
+    const cs_crew *crew;
+    cs_tile_axis rows, columns;
+    cs_footprint footprint;
+    cs_graph graph; // of one tile
+    cs_backend *backend;
+    int first_row, own_rows; // this rank's band of a tile
+    float *input;            // (channels, own_rows, columns.tile), for the caller to fill
+    float *band;             // (classes, own_rows, columns.tile)
+    float *probabilities;    // on the leader: (classes, rows.tile, columns.tile)
+} cs_tile_runner;
+
+// Keeps the runner if it is for such a grid already. It starts zeroed, and must stay where it is. A periodic
+// model wraps only on a grid that does. Collective over the group, with the same outcome on its ranks.
+bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
+                            const cs_inference *settings, const cs_crew *crew, cs_error *error);
+void cs_tile_runner_free(cs_tile_runner *runner);
+
+// From `input` to `probabilities`. Collective over the group, with the same outcome on its ranks.
+bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error);
+
+#endif

@@ -1,0 +1,82 @@
+libclimseg_a_SOURCES += \
+	src/engine/select.c src/engine/select.h \
+	src/engine/self_check.c src/engine/self_check.h \
+	src/engine/trial.c src/engine/trial.h \
+	src/eval/eval_source.c src/eval/eval_source.h \
+	src/eval/evaluate.c src/eval/evaluate.h \
+	src/events/atlas.c src/events/atlas.h \
+	src/events/catalogue.c src/events/catalogue.h \
+	src/events/catalogue_text.c \
+	src/events/events.c src/events/events.h \
+	src/events/linker.c src/events/linker.h \
+	src/events/measure.c src/events/measure.h \
+	src/events/patches.c src/events/patches.h \
+	src/events/quantities.c src/events/quantities.h \
+	src/events/spool.c src/events/spool.h \
+	src/events/timeline.c src/events/timeline.h \
+	src/inference/crew.c src/inference/crew.h \
+	src/inference/feed.c src/inference/feed.h \
+	src/inference/inference.c src/inference/inference.h \
+	src/inference/predictor.c src/inference/predictor.h \
+	src/inference/sieve.c src/inference/sieve.h \
+	src/inference/tile_runner.c src/inference/tile_runner.h \
+	src/inference/tiles.c src/inference/tiles.h \
+	src/monitor/activity.c src/monitor/activity.h \
+	src/monitor/device_times.c src/monitor/device_times.h \
+	src/monitor/heartbeat.c src/monitor/heartbeat.h \
+	src/monitor/last_words.c src/monitor/last_words.h \
+	src/monitor/monitor.c src/monitor/monitor.h \
+	src/monitor/origin.c src/monitor/origin.h \
+	src/monitor/span.h \
+	src/monitor/summary.c src/monitor/summary.h \
+	src/monitor/ticker.c src/monitor/ticker.h \
+	src/monitor/timing_log.c src/monitor/timing_log.h \
+	src/monitor/trace.c src/monitor/trace.h \
+	src/monitor/watchdog.c src/monitor/watchdog.h \
+	src/options/config.c \
+	src/options/help.c src/options/help.h \
+	src/options/internal.h \
+	src/options/options.c src/options/options.h \
+	src/options/program.c src/options/program.h \
+	src/options/saving.c \
+	src/options/values.c \
+	src/predict/predict.c src/predict/predict.h \
+	src/report/report.c src/report/report.h \
+	src/report/report_maps.c \
+	src/report/training_curves.c src/report/training_curves.h \
+	src/scores/agreement.c src/scores/agreement.h \
+	src/scores/results.c src/scores/results.h \
+	src/scores/results_text.c \
+	src/scores/score.c src/scores/score.h \
+	src/scores/tally.c src/scores/tally.h \
+	src/train/augment.c src/train/augment.h \
+	src/train/banner.c src/train/banner.h \
+	src/train/benchmark.c \
+	src/train/claim.c src/train/claim.h \
+	src/train/data.c src/train/data.h \
+	src/train/dry_run.c \
+	src/train/feed.c src/train/feed.h \
+	src/train/fingerprint.c src/train/fingerprint.h \
+	src/train/journal.c src/train/journal.h \
+	src/train/modes.c src/train/modes.h \
+	src/train/reading.c \
+	src/train/report.c src/train/report.h \
+	src/train/run.h \
+	src/train/runner.c src/train/runner.h \
+	src/train/sampler.c src/train/sampler.h \
+	src/train/saving.c \
+	src/train/schedule.c src/train/schedule.h \
+	src/train/settings.c src/train/settings.h \
+	src/train/start.c \
+	src/train/step.c \
+	src/train/stop.c src/train/stop.h \
+	src/train/team.c src/train/team.h \
+	src/train/trainer.c \
+	src/train/validation.c \
+	src/train/warp.c src/train/warp.h
+
+bin_PROGRAMS += climseg-train climseg-eval climseg-predict climseg-events
+climseg_train_SOURCES = src/app/train.c
+climseg_eval_SOURCES = src/app/eval.c
+climseg_predict_SOURCES = src/app/predict.c
+climseg_events_SOURCES = src/app/events.c

@@ -1,9 +1,0 @@
-// The plain-loop back end: slow, and easy to read against the formulas.
-#ifndef CS_REF_REFERENCE_H
-#define CS_REF_REFERENCE_H
-
-#include "net/backend.h"
-
-cs_backend_factory cs_reference_backend_create;
-
-#endif
