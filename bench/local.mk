@@ -1,5 +1,6 @@
 EXTRA_DIST += \
 	bench/beside_pytorch.py \
+	bench/events.sh \
 	bench/measure.py \
 	bench/reader.sh \
 	bench/reader_peer.py \

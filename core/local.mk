@@ -13,6 +13,7 @@ libclimseg_a_SOURCES += \
 	core/base/world.c core/base/world.h \
 	core/geo/calendar.c core/geo/calendar.h \
 	core/geo/grid.c core/geo/grid.h \
+	core/geo/regions.c core/geo/regions.h \
 	core/geo/regrid.c core/geo/regrid.h \
 	core/geo/sphere.c core/geo/sphere.h \
 	core/geo/time_parser.c \

@@ -169,7 +169,7 @@ static bool write_mask(labeller *self, workspace *work, int64_t file, cs_error *
         ok = cs_source_read(source, step, 0, &(cs_request){.fields = work->fields}, error);
         if (ok)
             label_step(self, work, step);
-        ok = ok && cs_mask_file_write(mask, step, source->times[step], work->labels, NULL, error);
+        ok = ok && cs_mask_file_write(mask, step, source->times[step], work->labels, error);
         cs_progress_update(&self->progress, self->dataset->files[file].first_sample + step, NULL);
     }
     ok = cs_mask_file_close(mask, ok, error) && ok;

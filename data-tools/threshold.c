@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/geo/regions.h"
 #include "core/geo/sphere.h"
 
 #include <stdlib.h>
@@ -23,25 +24,24 @@ int cs_label_rivers(const cs_weather *weather, const cs_river_rule *rule, uint8_
             above[i] = weather->transport ? weather->transport[i] > rule->ivt
                                           : weather->vapour[i] * weight > rule->tmq;
     }
-    int32_t *ids = cs_alloc(pixels, sizeof *ids);
-    int32_t count = cs_label_regions(above, 1, grid->height, grid->width, grid->wraps, ids);
-    cs_shape *shapes = cs_alloc((size_t)count + 1, sizeof *shapes);
-    bool *kept = cs_alloc((size_t)count + 1, sizeof *kept);
-    cs_measure_regions(grid, ids, count, shapes);
+    cs_regions regions = cs_find_regions(above, grid->height, grid->width, grid->wraps);
+    cs_shape *shapes = cs_measure_regions(grid, &regions);
+    bool *kept = cs_alloc(regions.count, sizeof *kept);
     int rivers = 0;
-    for (int32_t id = 1; id <= count; id++) {
-        const cs_shape *shape = &shapes[id - 1];
+    for (int32_t id = 0; id < regions.count; id++) {
+        const cs_shape *shape = &shapes[id];
         kept[id] =
             weather->transport
                 ? shape->length_km > rule->ivt_length && shape->length_km > rule->ivt_aspect * shape->width_km
                 : shape->length_km > rule->tmq_length && shape->width_km < rule->tmq_width;
         rivers += kept[id];
     }
-    for (size_t i = 0; i < pixels; i++)
-        labels[i] = kept[ids[i]] ? RIVER : labels[i];
+    for (const cs_pixel_run *run = regions.runs; run < regions.runs + regions.run_count; run++)
+        if (kept[run->region])
+            memset(labels + run->start, RIVER, run->length);
     free(kept);
     free(shapes);
-    free(ids);
+    cs_regions_free(&regions);
     free(above);
     return rivers;
 }

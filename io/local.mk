@@ -26,6 +26,7 @@ libclimseg_a_SOURCES += \
 	io/output/coast.c io/output/coast.h \
 	io/output/image.c io/output/image.h \
 	io/output/map.c io/output/map.h \
+	io/output/mask_chunks.c io/output/mask_chunks.h \
 	io/output/mask_file.c io/output/mask_file.h \
 	io/output/page.c io/output/page.h \
 	io/output/shading.c io/output/shading.h \

@@ -14,11 +14,11 @@ libclimseg_a_SOURCES += \
 	src/events/quantities.c src/events/quantities.h \
 	src/events/spool.c src/events/spool.h \
 	src/events/timeline.c src/events/timeline.h \
-	src/inference/crew.c src/inference/crew.h \
 	src/inference/feed.c src/inference/feed.h \
+	src/inference/groups.c src/inference/groups.h \
 	src/inference/inference.c src/inference/inference.h \
+	src/inference/min_area.c src/inference/min_area.h \
 	src/inference/predictor.c src/inference/predictor.h \
-	src/inference/sieve.c src/inference/sieve.h \
 	src/inference/tile_runner.c src/inference/tile_runner.h \
 	src/inference/tiles.c src/inference/tiles.h \
 	src/monitor/activity.c src/monitor/activity.h \

@@ -12,6 +12,8 @@
 // MPI counts are ints, so longer messages go in pieces.
 static const size_t PIECE = (size_t)1 << 28;
 
+enum { MESSAGE_TAG = 7001 };
+
 static long environment_number(const char *name) {
     const char *text = getenv(name);
     return text ? strtol(text, NULL, 10) : 0;
@@ -155,6 +157,24 @@ void cs_barrier(MPI_Comm comm) {
     MPI_Request request;
     MPI_Ibarrier(comm, &request);
     cs_wait(&request);
+}
+
+void cs_send(const void *data, size_t bytes, int to, MPI_Comm comm) {
+    for (size_t done = 0; done < bytes; done += PIECE) {
+        MPI_Request request;
+        MPI_Isend((const char *)data + done, (int)CS_MIN(PIECE, bytes - done), MPI_BYTE, to, MESSAGE_TAG,
+                  comm, &request);
+        cs_wait(&request);
+    }
+}
+
+void cs_receive(void *data, size_t bytes, int from, MPI_Comm comm) {
+    for (size_t done = 0; done < bytes; done += PIECE) {
+        MPI_Request request;
+        MPI_Irecv((char *)data + done, (int)CS_MIN(PIECE, bytes - done), MPI_BYTE, from, MESSAGE_TAG, comm,
+                  &request);
+        cs_wait(&request);
+    }
 }
 
 double cs_now(void) {

@@ -44,6 +44,10 @@ void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operatio
 void cs_broadcast(void *data, size_t bytes, int root, MPI_Comm comm);
 void cs_barrier(MPI_Comm comm);
 
+// Messages of any length, in order, between two ranks. Both wait.
+void cs_send(const void *data, size_t bytes, int to, MPI_Comm comm);
+void cs_receive(void *data, size_t bytes, int from, MPI_Comm comm);
+
 // Seconds on a monotonic clock. Any thread.
 double cs_now(void);
 

@@ -146,10 +146,19 @@ bool cs_grid_equal(const cs_grid *a, const cs_grid *b) {
 }
 
 void cs_grid_to_file_order(const cs_grid *grid, const void *plane, int size, void *file_plane) {
+    // How many columns from each on follow each other in both orders.
+    int *in_order = cs_alloc(grid->file_width, sizeof *in_order);
+    for (int j = grid->file_width - 1; j >= 0; j--) {
+        bool goes_on = j + 1 < grid->file_width && grid->column_of[j + 1] == grid->column_of[j] + 1;
+        in_order[j] = 1 + (goes_on ? in_order[j + 1] : 0);
+    }
     char *to = file_plane;
     for (int i = 0; i < grid->height; i++) {
         const char *row = (const char *)plane + (size_t)grid->row_of[i] * grid->width * size;
-        for (int j = 0; j < grid->file_width; j++, to += size)
-            memcpy(to, row + (size_t)grid->column_of[j] * size, (size_t)size);
+        for (int j = 0; j < grid->file_width; j += in_order[j])
+            memcpy(to + (size_t)j * size, row + (size_t)grid->column_of[j] * size,
+                   (size_t)in_order[j] * size);
+        to += (size_t)grid->file_width * size;
     }
+    free(in_order);
 }

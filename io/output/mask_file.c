@@ -1,3 +1,4 @@
+// netCDF defines the file. It cannot take compressed chunks, so HDF5 then opens the file and adds them.
 #include "io/output/mask_file.h"
 
 #include "config.h"
@@ -7,30 +8,48 @@
 #include "io/file/hdf5.h"
 #include "io/output/classes.h"
 
+#include <errno.h>
 #include <math.h>
 #include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500, CHUNK_POINTS = 1 << 20, LONGEST_ATTRIBUTE = 1 << 20 };
+enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500, LONGEST_ATTRIBUTE = 1 << 20 };
+
+enum { TIME, PLANE, PROBABILITY, VARIABLES };
 
 struct cs_mask_file {
     cs_mask_layout layout;
     cs_replacement replacement;
-    int id, time, plane, probability; // the file, and its variables
-    int status;                       // of the first netCDF call that failed
-    void *ordered;                    // one plane in the file's order
+    const char *failure;              // why the first call that failed did
+    int id;                           // netCDF's, while it defines the file
+    hid_t hdf5, variables[VARIABLES]; // negative where absent
 };
 
 static void note(cs_mask_file *file, int status) {
-    if (file->status == NC_NOERR)
-        file->status = status;
+    if (!file->failure && status != NC_NOERR)
+        file->failure = nc_strerror(status);
+}
+
+static void note_hdf5(cs_mask_file *file, bool ok) {
+    note(file, ok ? NC_NOERR : errno > 0 ? errno : NC_EHDFERR);
 }
 
 static bool check(const cs_mask_file *file, cs_error *error) {
-    return file->status == NC_NOERR ||
+    return !file->failure ||
            cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
-                   file->replacement.path, nc_strerror(file->status));
+                   file->replacement.path, file->failure);
+}
+
+static const struct {
+    const char *name;
+    nc_type type;
+} STORED[] = {[CS_MASK_CLASSES] = {"LABELS", NC_BYTE},
+              [CS_MASK_EVENT_IDS] = {"event_id", NC_INT},
+              [CS_MASK_PROBABILITIES] = {"probability", NC_FLOAT}};
+
+static cs_mask_variable main_variable(const cs_mask_layout *layout) {
+    return layout->classes ? CS_MASK_CLASSES : CS_MASK_EVENT_IDS;
 }
 
 static void put_texts(cs_mask_file *file, int variable, const cs_attribute *attributes) {
@@ -51,21 +70,13 @@ static int define_axis(cs_mask_file *file, const char *name, size_t size, nc_typ
     return variable;
 }
 
-// Each chunk is written once, so a cache would only grow with the series.
-static void drop_chunk_cache(cs_mask_file *file, int variable) {
-    note(file, nc_set_var_chunk_cache(file->id, variable, 1, 1, 1));
-}
-
-static int define_planes(cs_mask_file *file, const char *name, nc_type type, int rank,
-                         const int *dimensions) {
+static int define_planes(cs_mask_file *file, cs_mask_variable which, int rank, const int *dimensions) {
     const cs_grid *grid = file->layout.grid;
-    size_t chunk[] = {1, 1, CS_MIN(grid->height, CS_CEIL_DIV(CHUNK_POINTS, grid->file_width)),
-                      grid->file_width};
+    size_t chunk[] = {1, 1, cs_mask_chunk_rows(grid, which), grid->file_width};
     int variable = -1;
-    note(file, nc_def_var(file->id, name, type, rank, dimensions, &variable));
+    note(file, nc_def_var(file->id, STORED[which].name, STORED[which].type, rank, dimensions, &variable));
     note(file, nc_def_var_chunking(file->id, variable, NC_CHUNKED, chunk + 4 - rank));
-    note(file, nc_def_var_deflate(file->id, variable, type != NC_BYTE, true, 1));
-    drop_chunk_cache(file, variable);
+    note(file, nc_def_var_deflate(file->id, variable, which != CS_MASK_CLASSES, true, CS_MASK_DEFLATE_LEVEL));
     return variable;
 }
 
@@ -86,8 +97,8 @@ static void define_probabilities(cs_mask_file *file, int time, int lat, int lon)
     int classes = define_axis(file, "class", file->layout.classes, NC_BYTE,
                               (cs_attribute[]){{"long_name", "class"}, {0}}, &dimension);
     put_flags(file, classes);
-    file->probability = define_planes(file, "probability", NC_FLOAT, 4, (int[]){time, dimension, lat, lon});
-    put_texts(file, file->probability,
+    int probability = define_planes(file, CS_MASK_PROBABILITIES, 4, (int[]){time, dimension, lat, lon});
+    put_texts(file, probability,
               (cs_attribute[]){{"long_name", "probability of each class"}, {"units", "1"}, {0}});
     for (int class_id = 0; class_id < file->layout.classes; class_id++)
         values[class_id] = class_id;
@@ -107,17 +118,16 @@ static void define(cs_mask_file *file) {
         {"standard_name", "longitude"}, {"units", "degrees_east"}, {"axis", "X"}, {0}};
     int dimensions[3] = {0};
     // An unlimited time lets ncrcat and its like join the files.
-    file->time =
-        define_axis(file, "time", NC_UNLIMITED, NC_DOUBLE, layout->calendar ? time : NULL, dimensions);
+    define_axis(file, "time", NC_UNLIMITED, NC_DOUBLE, layout->calendar ? time : NULL, dimensions);
     int lat_id = define_axis(file, "lat", layout->grid->height, NC_DOUBLE, lat, dimensions + 1);
     int lon_id = define_axis(file, "lon", layout->grid->file_width, NC_DOUBLE, lon, dimensions + 2);
     if (layout->classes) {
-        file->plane = define_planes(file, "LABELS", NC_BYTE, 3, dimensions);
-        put_texts(file, file->plane, (cs_attribute[]){{"long_name", "predicted class"}, {0}});
-        put_flags(file, file->plane);
+        int plane = define_planes(file, CS_MASK_CLASSES, 3, dimensions);
+        put_texts(file, plane, (cs_attribute[]){{"long_name", "predicted class"}, {0}});
+        put_flags(file, plane);
     } else {
-        file->plane = define_planes(file, "event_id", NC_INT, 3, dimensions);
-        put_texts(file, file->plane, (cs_attribute[]){{"long_name", "id in events.csv; 0 for none"}, {0}});
+        int plane = define_planes(file, CS_MASK_EVENT_IDS, 3, dimensions);
+        put_texts(file, plane, (cs_attribute[]){{"long_name", "id in events.csv; 0 for none"}, {0}});
     }
     put_texts(file, NC_GLOBAL,
               (cs_attribute[]){{"Conventions", "CF-1.8"},
@@ -132,20 +142,43 @@ static void define(cs_mask_file *file) {
     note(file, nc_put_var_double(file->id, lon_id, layout->grid->file_lon));
 }
 
+static void open_for_chunks(cs_mask_file *file) {
+    const cs_mask_layout *layout = &file->layout;
+    const char *const names[VARIABLES] = {layout->calendar ? "time" : NULL,
+                                          STORED[main_variable(layout)].name,
+                                          layout->probabilities ? STORED[CS_MASK_PROBABILITIES].name : NULL};
+    errno = 0;
+    if (!file->failure)
+        note_hdf5(file, (file->hdf5 = H5Fopen(file->replacement.temporary, H5F_ACC_RDWR, H5P_DEFAULT)) >= 0);
+    for (int i = 0; i < VARIABLES && !file->failure; i++)
+        if (names[i])
+            note_hdf5(file, (file->variables[i] = H5Dopen2(file->hdf5, names[i], H5P_DEFAULT)) >= 0);
+}
+
+static void close_for_chunks(cs_mask_file *file) {
+    errno = 0;
+    for (int i = 0; i < VARIABLES; i++) {
+        note_hdf5(file, cs_hdf5_close(file->variables[i]));
+        file->variables[i] = -1;
+    }
+    note_hdf5(file, cs_hdf5_close(file->hdf5));
+    file->hdf5 = -1;
+}
+
 cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout, cs_error *error) {
     cs_mask_file *file = cs_alloc(1, sizeof *file);
+    *file = (cs_mask_file){.layout = *layout, .hdf5 = -1, .variables = {-1, -1, -1}};
     if (!cs_replacement_begin(&file->replacement, path, error)) {
         free(file);
         return NULL;
     }
-    file->layout = *layout;
-    file->ordered = cs_alloc((size_t)layout->grid->height * layout->grid->file_width, sizeof(float));
     cs_hdf5_lock();
     note(file, nc_create(file->replacement.temporary, NC_NETCDF4 | NC_CLOBBER, &file->id));
-    if (file->status == NC_NOERR)
+    if (!file->failure) {
         define(file);
-    else
-        file->id = -1;
+        note(file, nc_close(file->id));
+    }
+    open_for_chunks(file);
     cs_hdf5_unlock();
     if (check(file, error))
         return file;
@@ -153,57 +186,72 @@ cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout
     return NULL;
 }
 
-static void put_plane(cs_mask_file *file, int variable, const size_t *start, int rank, const void *plane,
-                      int value_size) {
+static void put_time(cs_mask_file *file, hsize_t step, cs_time time) {
+    const hid_t variable = file->variables[TIME];
+    const hsize_t steps = step + 1, one = 1;
+    const double seconds = time.calendar ? (double)time.seconds : NAN;
+    note_hdf5(file, H5Dset_extent(variable, &steps) >= 0);
+    hid_t stored = H5Dget_space(variable), single = H5Screate(H5S_SCALAR);
+    note_hdf5(file, H5Sselect_hyperslab(stored, H5S_SELECT_SET, &step, NULL, &one, NULL) >= 0 &&
+                        H5Dwrite(variable, H5T_NATIVE_DOUBLE, single, stored, H5P_DEFAULT, &seconds) >= 0);
+    cs_hdf5_close(single);
+    cs_hdf5_close(stored);
+}
+
+static void put_chunks(cs_mask_file *file, int which, hsize_t step, const cs_mask_chunks *chunks,
+                       size_t *offset) {
     const cs_grid *grid = file->layout.grid;
-    const size_t count[] = {1, 1, grid->height, grid->file_width};
-    cs_grid_to_file_order(grid, plane, value_size, file->ordered);
-    cs_hdf5_lock();
-    note(file, nc_put_vara(file->id, variable, start, count + 4 - rank, file->ordered));
-    cs_hdf5_unlock();
+    const hsize_t planes = which == PROBABILITY ? file->layout.classes : 1;
+    const int rows =
+        cs_mask_chunk_rows(grid, which == PROBABILITY ? CS_MASK_PROBABILITIES : main_variable(&file->layout));
+    // Only the probabilities have an axis between time and latitude.
+    const int lat_axis = which == PROBABILITY ? 2 : 1;
+    hsize_t shape[4] = {step + 1, planes}, start[4] = {step};
+    shape[lat_axis] = grid->height;
+    shape[lat_axis + 1] = grid->file_width;
+    note_hdf5(file, H5Dset_extent(file->variables[which], shape) >= 0);
+    for (hsize_t plane = 0; plane < planes; plane++)
+        for (int row = 0; row < grid->height && !file->failure; row += rows) {
+            size_t bytes;
+            const void *chunk = cs_mask_chunks_next(chunks, offset, &bytes);
+            start[1] = plane;
+            start[lat_axis] = row;
+            note_hdf5(file, H5Dwrite_chunk(file->variables[which], H5P_DEFAULT, 0, start, bytes, chunk) >= 0);
+        }
 }
 
-// HDF5 keeps the index of an open file's chunks in memory.
-static void reopen(cs_mask_file *file) {
+bool cs_mask_file_write_chunks(cs_mask_file *file, int64_t step, cs_time time, const cs_mask_chunks *chunks,
+                               cs_error *error) {
+    size_t offset = 0;
     cs_hdf5_lock();
-    note(file, nc_close(file->id));
-    file->id = -1;
-    if (file->status == NC_NOERR)
-        note(file, nc_open(file->replacement.temporary, NC_WRITE, &file->id));
-    drop_chunk_cache(file, file->plane);
+    errno = 0;
+    if (file->layout.calendar)
+        put_time(file, step, time);
+    put_chunks(file, PLANE, step, chunks, &offset);
     if (file->layout.probabilities)
-        drop_chunk_cache(file, file->probability);
+        put_chunks(file, PROBABILITY, step, chunks, &offset);
+    // HDF5 keeps the index of an open file's chunks in memory.
+    if ((step + 1) % STEPS_WHILE_OPEN == 0) {
+        close_for_chunks(file);
+        open_for_chunks(file);
+    }
     cs_hdf5_unlock();
+    return check(file, error);
 }
 
-bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane,
-                        const float *probabilities, cs_error *error) {
-    const cs_mask_layout *layout = &file->layout;
-    size_t pixels = (size_t)layout->grid->height * layout->grid->width;
-    if (layout->calendar) {
-        cs_hdf5_lock();
-        double seconds = time.calendar ? (double)time.seconds : NAN;
-        note(file, nc_put_var1_double(file->id, file->time, (size_t[]){step}, &seconds));
-        cs_hdf5_unlock();
-    }
-    put_plane(file, file->plane, (size_t[]){step, 0, 0}, 3, plane, layout->classes ? 1 : sizeof(int32_t));
-    for (int class_id = 0; layout->probabilities && class_id < layout->classes; class_id++)
-        put_plane(file, file->probability, (size_t[]){step, class_id, 0, 0}, 4,
-                  probabilities + class_id * pixels, sizeof(float));
-    if ((step + 1) % STEPS_WHILE_OPEN == 0)
-        reopen(file);
-    return check(file, error);
+bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane, cs_error *error) {
+    cs_mask_chunks chunks = {0};
+    cs_mask_chunks_add(&chunks, file->layout.grid, main_variable(&file->layout), plane, 1);
+    bool ok = cs_mask_file_write_chunks(file, step, time, &chunks, error);
+    free(chunks.data);
+    return ok;
 }
 
 bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error) {
     if (!file)
         return ok;
-    cs_hdf5_lock();
-    if (file->id >= 0)
-        note(file, nc_close(file->id));
-    cs_hdf5_unlock();
+    close_for_chunks(file);
     ok = cs_replacement_end(&file->replacement, ok && check(file, error), error);
-    free(file->ordered);
     free(file);
     return ok;
 }

@@ -3,8 +3,8 @@
 #define CS_IO_OUTPUT_MASK_FILE_H
 
 #include "core/geo/calendar.h"
-#include "core/geo/grid.h"
 #include "io/file/files.h"
+#include "io/output/mask_chunks.h"
 
 #define CS_MASK_SUFFIX ".mask.nc"
 
@@ -25,10 +25,12 @@ typedef struct cs_mask_file cs_mask_file;
 // Returns NULL on failure. The file gets its name only when it is closed.
 cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout, cs_error *error);
 
-// Planes are in the network's order: `plane` (height, width) of uint8_t classes or int32_t ids, and
-// `probabilities` (classes, height, width), which is read only if the layout has them.
-bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane,
-                        const float *probabilities, cs_error *error);
+// `chunks` holds a plane of uint8_t classes or int32_t ids, then a plane of floats for each class if the
+// layout has probabilities. Steps come in rising order.
+bool cs_mask_file_write_chunks(cs_mask_file *file, int64_t step, cs_time time, const cs_mask_chunks *chunks,
+                               cs_error *error);
+// The same from one plane (height, width) in the network's order, for a layout without probabilities.
+bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane, cs_error *error);
 
 // Keeps the file if `ok`. Takes NULL.
 bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error);

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "io/output/mask_file.h"
 #include "io/sample/matching.h"
-#include "src/inference/sieve.h"
+#include "src/inference/min_area.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,7 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
         return cs_fail(error,
                        "%s: the %s set of its %lld samples is empty; give more samples, or --split all",
                        settings->datadir, cs_set_names[settings->split], count);
-    if (split->samples && split->samples != count && source->crew.world->rank == 0)
+    if (split->samples && split->samples != count && source->groups.world->rank == 0)
         cs_warn(
             "the model's data had %lld samples and %s has %lld, so --split %s is not the set that training "
             "used; give the same folder",
@@ -61,7 +61,7 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
 static bool open_with_models(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
                              cs_error *error) {
     const cs_eval_settings *settings = source->settings;
-    if (!cs_predictor_load(&source->predictor, &settings->inference, &source->crew, error))
+    if (!cs_predictor_load(&source->predictor, &settings->inference, &source->groups, error))
         return false;
     const cs_model_info *model = &source->predictor.members[0].model.info;
     cs_model_split split = model->split;
@@ -82,17 +82,17 @@ static bool open_with_masks(cs_eval_source *source, const cs_options *options, c
                             cs_error *error) {
     const cs_eval_settings *settings = source->settings;
     source->classes = labels.classes = settings->classes;
-    if (!cs_sieve_check(&settings->inference.min_areas_km2, source->classes, error))
+    if (!cs_min_area_check(&settings->inference.min_areas_km2, source->classes, error))
         return false;
     cs_dataset_options masks = {.need_labels = true, .classes = settings->classes, .masks = true};
-    source->masks = cs_dataset_open(settings->predictions, &masks, source->crew.world, error);
+    source->masks = cs_dataset_open(settings->predictions, &masks, source->groups.world, error);
     if (!source->masks)
         return false;
     cs_model_split split = split_of_masks(source->masks);
     if (!resolve_split(settings, options, &split, error))
         return false;
     labels.max_files = split.max_files;
-    source->dataset = cs_dataset_open(settings->datadir, &labels, source->crew.world, error);
+    source->dataset = cs_dataset_open(settings->datadir, &labels, source->groups.world, error);
     if (!source->dataset || !choose_samples(source, &split, error))
         return false;
     source->mask_of = cs_match_samples(source->dataset, &source->list, source->masks, "mask", error);
@@ -104,8 +104,8 @@ bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *setting
     *source = (cs_eval_source){.settings = settings};
     if ((settings->predictions != NULL) == (settings->inference.models.count > 0))
         return cs_fail_usage(error, "give either --model FILE or --predictions DIR");
-    if (!cs_crew_form(&source->crew, world,
-                      settings->predictions ? 1 : settings->inference.spatial_partitions, error))
+    if (!cs_groups_form(&source->groups, world,
+                        settings->predictions ? 1 : settings->inference.spatial_partitions, error))
         return false;
     cs_dataset_options labels = {
         .need_labels = true, .label_id = settings->label_id, .skip_bad_files = settings->skip_bad_files};
@@ -124,7 +124,7 @@ void cs_eval_source_close(cs_eval_source *source) {
     free(source->labels);
     free(source->mask);
     free(source->probabilities);
-    cs_crew_leave(&source->crew);
+    cs_groups_leave(&source->groups);
 }
 
 static bool read_grids(cs_eval_source *source, int64_t sample, cs_error *error) {
@@ -152,7 +152,7 @@ static bool read_saved(cs_eval_source *source, int64_t sample, cs_scored_sample 
     if (!cs_dataset_read(source->masks, source->mask_of[sample], &(cs_request){.labels = source->mask},
                          error))
         return false;
-    cs_sieve(&source->settings->inference.min_areas_km2, source->classes, &source->grid, source->mask);
+    cs_clear_small_patches(&source->settings->inference.min_areas_km2, &source->grid, source->mask);
     if (!source->settings->report)
         return true;
     cs_sample saved = source->masks->samples[source->mask_of[sample]];
@@ -178,7 +178,7 @@ static bool predict(cs_eval_source *source, int64_t sample, cs_scored_sample *sc
 bool cs_eval_source_read(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
     if (!(source->masks ? read_saved : predict)(source, sample, scored, error))
         return false;
-    if (!source->crew.leads)
+    if (!source->groups.leads)
         return true;
     scored->classes = source->classes;
     scored->labels = source->labels = cs_resize(source->labels, scored->grid->height, scored->grid->width);

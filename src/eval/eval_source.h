@@ -7,7 +7,7 @@
 
 typedef struct {
     const cs_eval_settings *settings;
-    cs_crew crew;
+    cs_groups groups;
     cs_dataset *dataset; // the labels
     cs_subset list;
     int classes;

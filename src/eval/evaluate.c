@@ -85,15 +85,18 @@ static void describe(evaluation *job) {
 }
 
 static bool run_round(evaluation *job, int64_t first, cs_error *error) {
-    const cs_crew *crew = &job->source.crew;
+    const cs_groups *groups = &job->source.groups;
     cs_results *results = &job->results;
-    int busy = CS_MIN(crew->groups, results->list.count - first);
+    int busy = CS_MIN(groups->count, results->list.count - first);
     cs_class_counts counts[CS_MAX_CLASSES] = {0};
     cs_scored_sample scored;
-    bool ok = crew->group >= busy ||
-              cs_eval_source_read(&job->source, results->list.samples[first + crew->group], &scored, error);
-    if (ok && crew->group < busy && crew->leads)
-        cs_tally_sample(&results->tally, &scored, results->rule, counts);
+    bool ok = groups->own >= busy ||
+              cs_eval_source_read(&job->source, results->list.samples[first + groups->own], &scored, error);
+    if (ok && groups->own < busy && groups->leads) {
+        cs_tally part;
+        cs_tally_sample(&part, &scored, results->rule, counts);
+        cs_tally_add(&results->tally, &part);
+    }
     if (!cs_world_agree(job->world, ok, error))
         return false;
 
@@ -104,7 +107,7 @@ static bool run_round(evaluation *job, int64_t first, cs_error *error) {
     cs_wait(&request);
     for (int group = 0; gathered && group < busy; group++)
         memcpy(results->counts + (first + group) * results->classes,
-               gathered + cs_crew_leader(crew, group) * bytes, bytes);
+               gathered + cs_groups_leader(groups, group) * bytes, bytes);
     free(gathered);
     return true;
 }
@@ -113,9 +116,9 @@ static bool score_samples(evaluation *job, cs_error *error) {
     cs_eval_source *source = &job->source;
     cs_progress progress = cs_progress_start(job->world->rank == 0, "Evaluating", 0, source->list.count);
     bool ok = true;
-    for (int64_t first = 0; first < source->list.count && ok; first += source->crew.groups) {
+    for (int64_t first = 0; first < source->list.count && ok; first += source->groups.count) {
         ok = run_round(job, first, error);
-        cs_progress_update(&progress, CS_MIN(first + source->crew.groups, source->list.count), NULL);
+        cs_progress_update(&progress, CS_MIN(first + source->groups.count, source->list.count), NULL);
     }
     cs_progress_clear(&progress);
     if (!ok)
@@ -138,20 +141,20 @@ static bool keep_exhibit(evaluation *job, cs_exhibit *exhibit, const cs_scored_s
 
 // Which samples to show is known only at the end, so the first group predicts those again.
 static bool collect_exhibits(evaluation *job, cs_error *error) {
-    const cs_crew *crew = &job->source.crew;
-    if (crew->group != 0)
+    const cs_groups *groups = &job->source.groups;
+    if (groups->own != 0)
         return true;
     job->exhibits = cs_alloc(2 * job->settings->maps + 1, sizeof *job->exhibits);
-    if (crew->leads)
+    if (groups->leads)
         job->exhibit_count = cs_choose_exhibits(&job->results, job->settings->maps, job->exhibits);
-    cs_broadcast(&job->exhibit_count, sizeof job->exhibit_count, 0, crew->band.comm);
+    cs_broadcast(&job->exhibit_count, sizeof job->exhibit_count, 0, groups->band.comm);
     for (cs_exhibit *exhibit = job->exhibits; exhibit < job->exhibits + job->exhibit_count; exhibit++) {
-        cs_broadcast(&exhibit->position, sizeof exhibit->position, 0, crew->band.comm);
+        cs_broadcast(&exhibit->position, sizeof exhibit->position, 0, groups->band.comm);
         cs_scored_sample scored;
         bool ok =
             cs_eval_source_read(&job->source, job->source.list.samples[exhibit->position], &scored, error) &&
-            (!crew->leads || keep_exhibit(job, exhibit, &scored, error));
-        if (!cs_world_agree(&crew->band, ok, error))
+            (!groups->leads || keep_exhibit(job, exhibit, &scored, error));
+        if (!cs_world_agree(&groups->band, ok, error))
             return false;
     }
     return true;

@@ -60,9 +60,9 @@ void cs_catalogue_admit(cs_catalogue *catalogue, cs_spool *tracks, int min_steps
 }
 
 void cs_catalogue_add_visits(cs_catalogue *catalogue, const cs_patches *patches) {
-    const cs_run *runs = cs_patches_runs(patches);
-    for (const cs_run *run = runs; run < runs + patches->run_count; run++) {
-        const cs_patch *patch = &patches->patches[run->patch];
+    const cs_pixel_run *runs = cs_patches_runs(patches);
+    for (const cs_pixel_run *run = runs; run < runs + patches->run_count; run++) {
+        const cs_patch *patch = &patches->patches[run->region];
         if (!patch->owner)
             continue;
         uint32_t **visits = &catalogue->visits[patch->class_id];

@@ -11,7 +11,6 @@
 #include "io/output/stream.h"
 #include "io/sample/matching.h"
 #include "src/events/atlas.h"
-#include "src/inference/crew.h"
 
 #include <stdlib.h>
 
@@ -107,8 +106,7 @@ static bool write_ids(tracking *job, int64_t step, const cs_patches *patches, cs
         events[i] = patches->patches[i].owner;
     cs_patches_paint(patches, events, job->pixels, job->ids);
     free(events);
-    return cs_mask_file_write(job->id_mask, step, cs_timeline_time(&job->timeline, step), job->ids, NULL,
-                              error);
+    return cs_mask_file_write(job->id_mask, step, cs_timeline_time(&job->timeline, step), job->ids, error);
 }
 
 // On rank 0: sends each rank its step, records them all, and returns its own.

@@ -9,14 +9,14 @@ enum { NO_TRACK = -1 };
 
 // The distinct overlaps, each as now * before->patch_count + before, in rising order.
 static int64_t *find_links(const cs_patches *before, const cs_patches *now, size_t *count) {
-    const cs_run *a = cs_patches_runs(before), *a_end = a + before->run_count;
-    const cs_run *b = cs_patches_runs(now), *b_end = b + now->run_count;
+    const cs_pixel_run *a = cs_patches_runs(before), *a_end = a + before->run_count;
+    const cs_pixel_run *b = cs_patches_runs(now), *b_end = b + now->run_count;
     int64_t *links = cs_alloc(before->run_count + now->run_count + 1, sizeof *links);
     *count = 0;
     while (a < a_end && b < b_end) {
         bool overlap = a->start < b->start + b->length && b->start < a->start + a->length;
-        if (overlap && before->patches[a->patch].class_id == now->patches[b->patch].class_id)
-            links[(*count)++] = b->patch * before->patch_count + a->patch;
+        if (overlap && before->patches[a->region].class_id == now->patches[b->region].class_id)
+            links[(*count)++] = b->region * before->patch_count + a->region;
         if (a->start + a->length < b->start + b->length)
             a++;
         else

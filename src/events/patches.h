@@ -4,14 +4,9 @@
 #define CS_EVENTS_PATCHES_H
 
 #include "core/base/world.h"
-#include "core/geo/grid.h"
+#include "core/geo/regions.h"
 #include "core/net/network.h"
 #include "src/events/spool.h"
-
-typedef struct {
-    int32_t start, length; // pixels, counted along the rows
-    int32_t patch;
-} cs_run;
 
 typedef struct {
     int64_t class_id;
@@ -32,7 +27,7 @@ typedef struct {
 // Leaves out those under `min_pixels`, and adds to `sifting`.
 cs_patches *cs_find_patches(const cs_grid *grid, const uint8_t *mask, int min_pixels, cs_sifting *sifting);
 
-const cs_run *cs_patches_runs(const cs_patches *patches);
+const cs_pixel_run *cs_patches_runs(const cs_patches *patches);
 
 // Overwrites `plane` (pixels) with each patch's entry of `values`, and 0 elsewhere.
 void cs_patches_paint(const cs_patches *patches, const int32_t *values, size_t pixels, int32_t *plane);

@@ -4,7 +4,7 @@
 #include "core/base/text_stream.h"
 #include "core/geo/regrid.h"
 #include "io/output/classes.h"
-#include "src/inference/sieve.h"
+#include "src/inference/min_area.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,13 +13,14 @@
 // Beyond this factor, regridding cannot make data look like the model's.
 static const double FAR_SPACING = 4;
 
-bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_crew *crew,
+bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_groups *groups,
                        cs_error *error) {
-    *predictor = (cs_predictor){.settings = settings, .crew = crew, .member_count = settings->models.count};
+    *predictor =
+        (cs_predictor){.settings = settings, .groups = groups, .member_count = settings->models.count};
     predictor->members = cs_alloc(predictor->member_count, sizeof *predictor->members);
     for (int i = 0; i < predictor->member_count; i++) {
         cs_model *model = &predictor->members[i].model;
-        if (!cs_model_load(model, settings->models.values[i], crew->world, error))
+        if (!cs_model_load(model, settings->models.values[i], groups->world, error))
             return false;
         if (i > 0 && model->info.network.classes != predictor->classes)
             return cs_fail(error, "%s has %d classes, but %s has %d; average only models of the same classes",
@@ -27,7 +28,7 @@ bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, co
                            settings->models.values[0], predictor->classes);
         predictor->classes = model->info.network.classes;
     }
-    return cs_sieve_check(&settings->min_areas_km2, predictor->classes, error);
+    return cs_min_area_check(&settings->min_areas_km2, predictor->classes, error);
 }
 
 // The user names the inputs that come from the file, with or without those that come from the grid.
@@ -60,7 +61,7 @@ static bool choose_channels(const cs_channels *own, const cs_text_list *names, c
 
 bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_options options,
                        cs_error *error) {
-    const cs_world *world = predictor->crew->world;
+    const cs_world *world = predictor->groups->world;
     cs_channels channels;
     options.channels = &channels;
     options.classes = predictor->classes;
@@ -105,17 +106,17 @@ void cs_predictor_close(cs_predictor *predictor) {
 }
 
 bool cs_predictor_begin_list(cs_predictor *predictor, const cs_subset *list, cs_error *error) {
-    const cs_crew *crew = predictor->crew;
-    int64_t *own = cs_alloc(list->count / crew->groups + 1, sizeof *own), count = 0;
-    for (int64_t i = crew->group; i < list->count; i += crew->groups)
+    const cs_groups *groups = predictor->groups;
+    int64_t *own = cs_alloc(list->count / groups->count + 1, sizeof *own), count = 0;
+    for (int64_t i = groups->own; i < list->count; i += groups->count)
         own[count++] = list->samples[i];
     bool ok = true;
     // A band's rows are known only with its sample's grid, so bands are read when they are needed.
-    for (int i = 0; i < predictor->member_count && ok && count && crew->band.size == 1; i++)
+    for (int i = 0; i < predictor->member_count && ok && count && groups->band.size == 1; i++)
         ok = cs_feed_read_ahead(&predictor->members[i].feed, own, count, predictor->settings->read_threads,
                                 error);
     free(own);
-    return cs_world_agree(crew->world, ok, error);
+    return cs_world_agree(groups->world, ok, error);
 }
 
 void cs_predictor_end_list(cs_predictor *predictor) {
@@ -124,8 +125,8 @@ void cs_predictor_end_list(cs_predictor *predictor) {
         cs_feed_stop_reading_ahead(&predictor->members[i].feed);
         missing += predictor->members[i].feed.missing;
     }
-    cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, predictor->crew->world->comm);
-    if (!missing || predictor->crew->world->rank != 0)
+    cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, predictor->groups->world->comm);
+    if (!missing || predictor->groups->world->rank != 0)
         return;
     const cs_dataset *dataset = predictor->dataset;
     cs_warn("%s has missing values, which the network saw as each channel's minimum; climseg-data check "
@@ -192,14 +193,14 @@ static bool add_view(cs_member *member, view copy, float *sum, cs_error *error) 
     cs_tile_runner *runner = &member->runner;
     for (cs_span rows = {0}; cs_tile_axis_next(&runner->rows, &rows);) {
         for (cs_span columns = {0}; cs_tile_axis_next(&runner->columns, &columns);) {
-            if (!cs_world_agree(&runner->crew->band, fill_input(member, copy, rows, columns, error), error))
+            if (!cs_world_agree(&runner->groups->band, fill_input(member, copy, rows, columns, error), error))
                 return false;
             if (!cs_tile_runner_run(runner, error)) {
                 cs_error_prefix(error, "%s",
                                 cs_dataset_file_of(member->feed.dataset, member->feed.sample)->name);
                 return false;
             }
-            if (runner->crew->leads)
+            if (runner->groups->leads)
                 add_tile(runner, copy, rows, columns, sum);
         }
     }
@@ -224,7 +225,7 @@ static void add_regridded(cs_predictor *predictor, const cs_feed *feed) {
 
 static bool add_member(cs_predictor *predictor, cs_member *member, cs_error *error) {
     const cs_grid *grid = &member->feed.grid;
-    bool goes_back = predictor->crew->leads && member->feed.regridded;
+    bool goes_back = predictor->groups->leads && member->feed.regridded;
     if (goes_back)
         predictor->on_model_grid =
             zeroed(predictor->on_model_grid, (size_t)predictor->classes * grid->height * grid->width);
@@ -272,35 +273,35 @@ static bool arrays_fit(const cs_predictor *predictor, const cs_feed *feed, cs_er
         pixels += (double)feed->grid.height * feed->grid.width;
     // Asking the system for every small sample would cost more than the sample.
     double bytes = pixels * sizeof(float) * (predictor->classes + 1);
-    return bytes < 0x1p28 || !predictor->crew->leads ||
+    return bytes < 0x1p28 || !predictor->groups->leads ||
            cs_memory_fits(bytes, 1, "a whole grid's probabilities", "cut the grid into regions", error);
 }
 
 bool cs_predictor_run(cs_predictor *predictor, int64_t sample, cs_error *error) {
-    const cs_crew *crew = predictor->crew;
+    const cs_groups *groups = predictor->groups;
     for (int i = 0; i < predictor->member_count; i++) {
         cs_member *member = &predictor->members[i];
         bool ok = cs_feed_select(&member->feed, sample, error) && arrays_fit(predictor, &member->feed, error);
-        if (!cs_world_agree(&crew->band, ok, error) ||
+        if (!cs_world_agree(&groups->band, ok, error) ||
             !cs_tile_runner_prepare(&member->runner, &member->model, &member->feed.grid, predictor->settings,
-                                    crew, error))
+                                    groups, error))
             return false;
     }
-    if (crew->world->rank == 0 && !predictor->described)
+    if (groups->world->rank == 0 && !predictor->described)
         describe(predictor->members, predictor->settings);
     predictor->described = true;
 
     predictor->grid = &predictor->members[0].feed.file_grid;
     size_t pixels = (size_t)predictor->grid->height * predictor->grid->width;
-    if (crew->leads)
+    if (groups->leads)
         predictor->probabilities = zeroed(predictor->probabilities, predictor->classes * pixels);
     for (int i = 0; i < predictor->member_count; i++)
         if (!add_member(predictor, &predictor->members[i], error))
             return false;
-    if (crew->leads) {
+    if (groups->leads) {
         predictor->mask = cs_resize(predictor->mask, pixels, 1);
         cs_choose_classes(predictor->probabilities, predictor->classes, pixels, predictor->mask);
-        cs_sieve(&predictor->settings->min_areas_km2, predictor->classes, predictor->grid, predictor->mask);
+        cs_clear_small_patches(&predictor->settings->min_areas_km2, predictor->grid, predictor->mask);
     }
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const cs_inference *settings; // borrowed
-    const cs_crew *crew;          // borrowed
+    const cs_groups *groups;      // borrowed
     cs_member *members;           // one a model
     int member_count, classes;
     cs_dataset *dataset; // the first member's; the others list the same samples
@@ -31,7 +31,7 @@ typedef struct {
 // All but cs_predictor_run and cs_predictor_close are collective over the world, with one outcome.
 
 // Reads the models. cs_predictor_close is safe after a failure, and on a zeroed predictor.
-bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_crew *crew,
+bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_groups *groups,
                        cs_error *error);
 // Opens the data with each model's channels in place of those of `options`.
 bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_options options,

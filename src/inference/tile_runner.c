@@ -23,7 +23,7 @@ void cs_tile_runner_free(cs_tile_runner *runner) {
 
 static bool create_backend(cs_tile_runner *runner, const cs_network *network, const cs_inference *settings,
                            bool plan_only, cs_error *error) {
-    const cs_world *band = &runner->crew->band;
+    const cs_world *band = &runner->groups->band;
     if (runner->backend)
         runner->backend->destroy(runner->backend);
     runner->backend = NULL;
@@ -36,7 +36,7 @@ static bool create_backend(cs_tile_runner *runner, const cs_network *network, co
                                   .dtype = settings->dtype,
                                   .batch = 1,
                                   .plan_only = plan_only,
-                                  .world = runner->crew->world,
+                                  .world = runner->groups->world,
                                   .band_comm = band->comm};
     runner->backend = cs_backend_create(&runner->graph, &wanted, error);
     return cs_world_agree(band, runner->backend != NULL, error) && runner->backend;
@@ -67,7 +67,7 @@ static bool shrink_tile(cs_tile_runner *runner, const cs_inference *settings) {
 
 static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *network,
                                    const cs_inference *settings, cs_error *error) {
-    const cs_world *band = &runner->crew->band;
+    const cs_world *band = &runner->groups->band;
     double limit = settings->max_memory / settings->models.count;
     double free_share = NETWORK_SHARE * cs_memory_available(band->node_size) / settings->models.count;
     for (;;) {
@@ -112,27 +112,27 @@ static void allocate(cs_tile_runner *runner) {
     size_t pixels = (size_t)input->own_rows * input->width;
     runner->input = cs_alloc(network->channels * pixels, sizeof(float));
     runner->band = cs_alloc(network->classes * pixels, sizeof(float));
-    if (runner->crew->band.size == 1)
+    if (runner->groups->band.size == 1)
         runner->probabilities = runner->band;
-    else if (runner->crew->leads)
+    else if (runner->groups->leads)
         runner->probabilities =
             cs_alloc((size_t)network->classes * input->height * input->width, sizeof(float));
 }
 
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
-                            const cs_inference *settings, const cs_crew *crew, cs_error *error) {
+                            const cs_inference *settings, const cs_groups *groups, cs_error *error) {
     cs_network network = model->info.network;
     network.periodic = network.periodic && grid->wraps;
     if (runner->input && runner->rows.size == grid->height && runner->columns.size == grid->width &&
         runner->columns.periodic == network.periodic)
         return true;
     cs_tile_runner_free(runner);
-    runner->crew = crew;
+    runner->groups = groups;
     if (!lay_out_whole(runner, &network, grid, settings, error) ||
         !create_fitting_backend(runner, &network, settings, error))
         return false;
     bool ok = runner->backend->write_slot(runner->backend, CS_SLOT_PARAMETERS, model->parameters, error);
-    if (!cs_world_agree(&crew->band, ok, error))
+    if (!cs_world_agree(&groups->band, ok, error))
         return false;
     allocate(runner);
     return true;
@@ -156,7 +156,7 @@ static bool softmax(float *values, int classes, size_t pixels) {
 }
 
 static void gather_bands(cs_tile_runner *runner) {
-    const cs_world *band = &runner->crew->band;
+    const cs_world *band = &runner->groups->band;
     int width = runner->columns.tile, *counts = cs_alloc(2, band->size * sizeof(int));
     int *starts = counts + band->size;
     for (int part = 0; part < band->size; part++)
@@ -166,7 +166,7 @@ static void gather_bands(cs_tile_runner *runner) {
     MPI_Type_commit(&row);
     for (size_t class_id = 0; class_id < (size_t)runner->graph.network.classes; class_id++) {
         float *whole =
-            runner->crew->leads ? runner->probabilities + class_id * runner->rows.tile * width : NULL;
+            runner->groups->leads ? runner->probabilities + class_id * runner->rows.tile * width : NULL;
         MPI_Request request;
         MPI_Igatherv(runner->band + class_id * runner->own_rows * width, runner->own_rows, row, whole, counts,
                      starts, row, 0, band->comm, &request);
@@ -184,9 +184,9 @@ bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error) {
     if (ok && !softmax(runner->band, runner->graph.network.classes, pixels))
         ok = cs_fail(error, "the network's output is not finite; look for absurd values with climseg-data "
                             "check, or try --dtype float32");
-    if (!cs_world_agree(&runner->crew->band, ok, error))
+    if (!cs_world_agree(&runner->groups->band, ok, error))
         return false;
-    if (runner->crew->band.size > 1)
+    if (runner->groups->band.size > 1)
         gather_bands(runner);
     return true;
 }

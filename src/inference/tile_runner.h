@@ -3,12 +3,12 @@
 #define CS_INFERENCE_TILE_RUNNER_H
 
 #include "io/model/model.h"
-#include "src/inference/crew.h"
+#include "src/inference/groups.h"
 #include "src/inference/inference.h"
 #include "src/inference/tiles.h"
 
 typedef struct {
-    const cs_crew *crew;
+    const cs_groups *groups;
     cs_tile_axis rows, columns;
     cs_footprint footprint;
     cs_graph graph; // of one tile
@@ -22,7 +22,7 @@ typedef struct {
 // Keeps the runner if it is for such a grid already. It starts zeroed, and must stay where it is. A periodic
 // model wraps only on a grid that does. Collective over the group, with the same outcome on its ranks.
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
-                            const cs_inference *settings, const cs_crew *crew, cs_error *error);
+                            const cs_inference *settings, const cs_groups *groups, cs_error *error);
 void cs_tile_runner_free(cs_tile_runner *runner);
 
 // From `input` to `probabilities`. Collective over the group, with the same outcome on its ranks.

@@ -50,7 +50,7 @@ struct cs_monitor {
     uint64_t capture;
 
     pthread_mutex_t records_lock; // of the rest
-    cs_tally tally;
+    cs_time_sums sums;
     cs_timing_log *log; // or NULL
     bool tracing;
     cs_trace trace;
@@ -67,7 +67,7 @@ static step_range range_of(const cs_int_list *steps) {
 static void record(void *context, const cs_span *span) {
     cs_monitor *self = context;
     pthread_mutex_lock(&self->records_lock);
-    cs_tally_add(&self->tally, span);
+    cs_time_sums_add(&self->sums, span);
     if (self->log)
         cs_timing_log_add(self->log, span);
     if (self->tracing)
@@ -165,7 +165,7 @@ bool cs_monitor_finish(cs_monitor *monitor, const cs_work_done *work, char **tab
 
     // Readers may still be at work; from here on their regions are only counted.
     pthread_mutex_lock(&monitor->records_lock);
-    cs_tally tally = monitor->tally;
+    cs_time_sums sums = monitor->sums;
     bool traced = monitor->tracing && monitor->trace_path;
     monitor->tracing = false;
     cs_timing_log_close(monitor->log);
@@ -177,8 +177,8 @@ bool cs_monitor_finish(cs_monitor *monitor, const cs_work_done *work, char **tab
     *table = NULL;
     if (!cs_world_agree(monitor->world, ok, error))
         return false;
-    tally.reading_s = cs_activity_count(monitor->activity).reading_s;
-    *table = cs_summary_table(&tally, work, monitor->world, &monitor->origin);
+    sums.reading_s = cs_activity_count(monitor->activity).reading_s;
+    *table = cs_summary_table(&sums, work, monitor->world, &monitor->origin);
     return true;
 }
 

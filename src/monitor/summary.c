@@ -35,18 +35,18 @@ typedef struct {
     int64_t steps;
 } job_figures;
 
-void cs_tally_add(cs_tally *tally, const cs_span *span) {
+void cs_time_sums_add(cs_time_sums *sums, const cs_span *span) {
     double seconds = span->end - span->start;
     if (span->step)
-        tally->in_steps_s[span->kind] += seconds;
+        sums->in_steps_s[span->kind] += seconds;
     if (span->kind == CS_REGION_STEP)
-        tally->steps++;
+        sums->steps++;
     if (span->kind == CS_REGION_EVAL_LOOP)
-        tally->validation_s += seconds;
+        sums->validation_s += seconds;
     if (span->kind == CS_REGION_CHECKPOINT)
-        tally->checkpoint_s += seconds;
+        sums->checkpoint_s += seconds;
     if (span->kind == CS_REGION_READ_SAMPLE)
-        tally->bytes_read += (double)span->number;
+        sums->bytes_read += (double)span->number;
 }
 
 // What a rank does by itself. The rest of a step may be spent waiting for another.
@@ -55,21 +55,20 @@ static double own_work_s(const double *in_steps_s) {
            in_steps_s[CS_REGION_BACKWARD] + in_steps_s[CS_REGION_OPTIMIZER];
 }
 
-static job_figures join_ranks(const cs_tally *tally, const cs_work_done *work, const cs_world *world,
+static job_figures join_ranks(const cs_time_sums *sums, const cs_work_done *work, const cs_world *world,
                               const cs_origin *origin) {
-    job_figures job = {
-        .sums = {.samples = work->samples,
-                 .flops = work->flops,
-                 .bytes_read = tally->bytes_read,
-                 .bytes_per_s = tally->reading_s > 0 ? tally->bytes_read / tally->reading_s : 0,
-                 .validation_s = tally->validation_s,
-                 .checkpoint_s = tally->checkpoint_s},
-        .host_bytes = (double)cs_memory_peak(),
-        .device_bytes = (double)work->device_bytes,
-        .slowest = {own_work_s(tally->in_steps_s), world->rank},
-        .ranks = world->size,
-        .steps = tally->steps};
-    memcpy(job.sums.in_steps_s, tally->in_steps_s, sizeof job.sums.in_steps_s);
+    job_figures job = {.sums = {.samples = work->samples,
+                                .flops = work->flops,
+                                .bytes_read = sums->bytes_read,
+                                .bytes_per_s = sums->reading_s > 0 ? sums->bytes_read / sums->reading_s : 0,
+                                .validation_s = sums->validation_s,
+                                .checkpoint_s = sums->checkpoint_s},
+                       .host_bytes = (double)cs_memory_peak(),
+                       .device_bytes = (double)work->device_bytes,
+                       .slowest = {own_work_s(sums->in_steps_s), world->rank},
+                       .ranks = world->size,
+                       .steps = sums->steps};
+    memcpy(job.sums.in_steps_s, sums->in_steps_s, sizeof job.sums.in_steps_s);
     memcpy(job.slowest_host, origin->host, sizeof job.slowest_host);
     cs_allreduce(&job.sums, sizeof job.sums / sizeof(double), MPI_DOUBLE, MPI_SUM, world->comm);
     cs_allreduce(&job.host_bytes, 1, MPI_DOUBLE, MPI_MAX, world->comm);
@@ -134,9 +133,9 @@ static void write_steps(FILE *out, const job_figures *job) {
             job->slowest.rank, job->slowest_host, 100 * imbalance(job));
 }
 
-char *cs_summary_table(const cs_tally *tally, const cs_work_done *work, const cs_world *world,
+char *cs_summary_table(const cs_time_sums *sums, const cs_work_done *work, const cs_world *world,
                        const cs_origin *origin) {
-    job_figures job = join_ranks(tally, work, world, origin);
+    job_figures job = join_ranks(sums, work, world, origin);
     if (world->rank != 0)
         return NULL;
     cs_text_stream table;

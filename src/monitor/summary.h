@@ -11,12 +11,12 @@ typedef struct {
     double validation_s, checkpoint_s;
     double bytes_read, reading_s;
     int64_t steps;
-} cs_tally;
+} cs_time_sums;
 
-void cs_tally_add(cs_tally *tally, const cs_span *span);
+void cs_time_sums_add(cs_time_sums *sums, const cs_span *span);
 
 // Lines of text on rank 0, which frees them; NULL on the others. Collective.
-char *cs_summary_table(const cs_tally *tally, const cs_work_done *work, const cs_world *world,
+char *cs_summary_table(const cs_time_sums *sums, const cs_work_done *work, const cs_world *world,
                        const cs_origin *origin);
 
 #endif

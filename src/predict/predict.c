@@ -16,7 +16,7 @@
 
 typedef struct {
     const cs_predict_settings *settings;
-    cs_crew crew;
+    cs_groups groups;
     cs_predictor predictor;
     cs_coast coast;
     char *identity, *model_paths, *method;
@@ -91,7 +91,7 @@ static bool is_finished(const prediction *job, const cs_data_file *file) {
 
 static void list_pending(prediction *job) {
     const cs_dataset *dataset = job->predictor.dataset;
-    const cs_world *world = job->crew.world;
+    const cs_world *world = job->groups.world;
     uint8_t *finished = cs_alloc(dataset->file_count, 1);
     for (int64_t file = world->rank; file < dataset->file_count; file += world->size)
         finished[file] = is_finished(job, &dataset->files[file]);
@@ -153,9 +153,15 @@ static bool write_step(prediction *job, int64_t sample, const uint8_t *mask, con
     const cs_dataset *dataset = job->predictor.dataset;
     cs_sample entry = dataset->samples[sample];
     char time[CS_TIME_TEXT];
-    return (entry.step > 0 || open_outputs(job, sample, error)) &&
-           cs_mask_file_write(job->masks, entry.step, entry.time, mask, probabilities, error) &&
-           (!job->tiff || cs_tiff_file_add(job->tiff, mask, cs_time_text(entry.time, time), error)) &&
+    if (entry.step == 0 && !open_outputs(job, sample, error))
+        return false;
+    cs_mask_chunks chunks = {0};
+    cs_mask_chunks_add(&chunks, &job->grid, CS_MASK_CLASSES, mask, 1);
+    if (job->settings->probabilities)
+        cs_mask_chunks_add(&chunks, &job->grid, CS_MASK_PROBABILITIES, probabilities, job->predictor.classes);
+    bool ok = cs_mask_file_write_chunks(job->masks, entry.step, entry.time, &chunks, error);
+    free(chunks.data);
+    return ok && (!job->tiff || cs_tiff_file_add(job->tiff, mask, cs_time_text(entry.time, time), error)) &&
            (entry.step + 1 < dataset->files[entry.file].steps || close_outputs(job, true, error));
 }
 
@@ -178,25 +184,26 @@ static bool write_picture(prediction *job, int64_t sample, cs_error *error) {
 // Brings one entry of the list from the group that made it to the one that writes it. After a failure it
 // still takes what others send, and writes nothing.
 static bool deliver(prediction *job, int64_t position, bool ok, cs_error *error) {
-    const cs_crew *crew = &job->crew;
+    const cs_groups *groups = &job->groups;
     const cs_predictor *predictor = &job->predictor;
     int64_t sample = job->pending.samples[position];
-    int maker = position % crew->groups;
-    int writer = (position - predictor->dataset->samples[sample].step) % crew->groups;
+    int maker = position % groups->count;
+    int writer = (position - predictor->dataset->samples[sample].step) % groups->count;
     const cs_data_file *file = cs_dataset_file_of(predictor->dataset, sample);
     size_t pixels = (size_t)file->height * file->width;
     size_t floats = job->settings->probabilities ? predictor->classes * pixels : 0;
-    if (crew->group == maker && maker == writer)
+    if (groups->own == maker && maker == writer)
         return ok && write_step(job, sample, predictor->mask, predictor->probabilities, error);
-    if (crew->group == maker) {
-        cs_send(predictor->mask, pixels, cs_crew_leader(crew, writer), crew->world->comm);
-        cs_send(predictor->probabilities, floats * sizeof(float), cs_crew_leader(crew, writer),
-                crew->world->comm);
-    } else if (crew->group == writer) {
+    if (groups->own == maker) {
+        cs_send(predictor->mask, pixels, cs_groups_leader(groups, writer), groups->world->comm);
+        cs_send(predictor->probabilities, floats * sizeof(float), cs_groups_leader(groups, writer),
+                groups->world->comm);
+    } else if (groups->own == writer) {
         uint8_t *mask = cs_alloc(pixels, 1);
         float *probabilities = cs_alloc(floats + 1, sizeof(float));
-        cs_receive(mask, pixels, cs_crew_leader(crew, maker), crew->world->comm);
-        cs_receive(probabilities, floats * sizeof(float), cs_crew_leader(crew, maker), crew->world->comm);
+        cs_receive(mask, pixels, cs_groups_leader(groups, maker), groups->world->comm);
+        cs_receive(probabilities, floats * sizeof(float), cs_groups_leader(groups, maker),
+                   groups->world->comm);
         ok = ok && write_step(job, sample, mask, probabilities, error);
         free(mask);
         free(probabilities);
@@ -205,27 +212,27 @@ static bool deliver(prediction *job, int64_t position, bool ok, cs_error *error)
 }
 
 static bool run_round(prediction *job, int64_t first, cs_error *error) {
-    const cs_crew *crew = &job->crew;
-    int64_t end = CS_MIN(first + crew->groups, job->pending.count), own = first + crew->group;
+    const cs_groups *groups = &job->groups;
+    int64_t end = CS_MIN(first + groups->count, job->pending.count), own = first + groups->own;
     bool ok = true;
     if (own < end) {
         ok = cs_predictor_run(&job->predictor, job->pending.samples[own], error);
-        if (ok && crew->leads && job->settings->png)
+        if (ok && groups->leads && job->settings->png)
             ok = write_picture(job, job->pending.samples[own], error);
     }
-    if (!cs_world_agree(crew->world, ok, error))
+    if (!cs_world_agree(groups->world, ok, error))
         return false;
-    for (int64_t position = first; position < end && crew->leads; position++)
+    for (int64_t position = first; position < end && groups->leads; position++)
         ok = deliver(job, position, ok, error);
-    return cs_world_agree(crew->world, ok, error);
+    return cs_world_agree(groups->world, ok, error);
 }
 
 static bool prepare(prediction *job, const cs_world *world, cs_error *error) {
     const cs_predict_settings *settings = job->settings;
     if (!settings->inference.models.count)
         return cs_fail_usage(error, "--model is missing; give the best.h5 or model.h5 of a training run");
-    if (!cs_crew_form(&job->crew, world, settings->inference.spatial_partitions, error) ||
-        !cs_predictor_load(&job->predictor, &settings->inference, &job->crew, error) ||
+    if (!cs_groups_form(&job->groups, world, settings->inference.spatial_partitions, error) ||
+        !cs_predictor_load(&job->predictor, &settings->inference, &job->groups, error) ||
         !cs_predictor_open(&job->predictor, settings->datadir,
                            (cs_dataset_options){.skip_bad_files = settings->skip_bad_files}, error))
         return false;
@@ -247,9 +254,9 @@ bool cs_predict(const cs_predict_settings *settings, const cs_world *world, cs_e
     bool ok = prepare(&job, world, error);
     double started = cs_now();
     cs_progress progress = cs_progress_start(world->rank == 0, "Predicting", 0, job.pending.count);
-    for (int64_t first = 0; ok && first < job.pending.count; first += job.crew.groups) {
+    for (int64_t first = 0; ok && first < job.pending.count; first += job.groups.count) {
         ok = run_round(&job, first, error);
-        cs_progress_update(&progress, CS_MIN(first + job.crew.groups, job.pending.count), NULL);
+        cs_progress_update(&progress, CS_MIN(first + job.groups.count, job.pending.count), NULL);
     }
     cs_progress_clear(&progress);
     if (ok)
@@ -270,6 +277,6 @@ bool cs_predict(const cs_predict_settings *settings, const cs_world *world, cs_e
     free(job.method);
     free(job.pending.samples);
     cs_predictor_close(&job.predictor);
-    cs_crew_leave(&job.crew);
+    cs_groups_leave(&job.groups);
     return ok;
 }

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "core/base/numeric.h"
+#include "core/geo/regions.h"
+
 void cs_score_reduce(cs_score *score, MPI_Comm comm) {
     cs_allreduce(&score->loss_sum, 1, MPI_DOUBLE, MPI_SUM, comm);
     cs_allreduce(&score->samples, 1, MPI_INT64_T, MPI_SUM, comm);
@@ -9,9 +12,15 @@ void cs_score_reduce(cs_score *score, MPI_Comm comm) {
 }
 
 void cs_score_count(cs_score *score, const uint8_t *labels, const uint8_t *predictions, size_t pixels) {
-    for (size_t i = 0; i < pixels; i++)
-        if (labels[i] < CS_MAX_CLASSES && predictions[i] < CS_MAX_CLASSES)
-            score->confusion[labels[i]][predictions[i]]++;
+    // Both are mostly long runs of one class.
+    for (size_t i = 0, length; i < pixels; i += length) {
+        length = cs_run_length(labels + i, (int)CS_MIN(pixels - i, INT32_MAX));
+        for (size_t j = i, part; labels[i] < CS_MAX_CLASSES && j < i + length; j += part) {
+            part = cs_run_length(predictions + j, (int)(i + length - j));
+            if (predictions[j] < CS_MAX_CLASSES)
+                score->confusion[labels[i]][predictions[j]] += (int64_t)part;
+        }
+    }
 }
 
 static double ratio(double part, int64_t whole) {

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/geo/regions.h"
 #include "core/geo/sphere.h"
 
 #include <stdlib.h>
@@ -62,58 +63,69 @@ typedef struct {
     int64_t all, covered;
 } coverage;
 
-// The storms of `own`, and how many of them `other` covers.
-static coverage cover_storms(const cs_grid *grid, const uint8_t *own, const uint8_t *other, int class_id,
-                             cs_storm_rule rule) {
-    size_t pixels = (size_t)grid->height * grid->width;
-    int32_t *ids = cs_resize(NULL, pixels, sizeof *ids);
-    int32_t count = cs_label_regions(own, class_id, grid->height, grid->width, grid->wraps, ids);
-    coverage *sizes = cs_alloc(count + 1, sizeof *sizes), storms = {0};
-    for (size_t i = 0; i < pixels; i++) {
-        if (ids[i]) {
-            sizes[ids[i]].all++;
-            sizes[ids[i]].covered += other[i] == class_id;
+// Counts the storms of `own` by class, and how many of them `other` covers.
+static void cover_storms(const cs_grid *grid, const uint8_t *own, const uint8_t *other, cs_storm_rule rule,
+                         coverage storms[CS_MAX_CLASSES]) {
+    cs_regions regions = cs_find_regions(own, grid->height, grid->width, grid->wraps);
+    coverage *sizes = cs_alloc(regions.count, sizeof *sizes);
+    for (const cs_pixel_run *run = regions.runs; run < regions.runs + regions.run_count; run++) {
+        int covered = 0;
+        for (int32_t i = run->start; i < run->start + run->length; i++)
+            covered += other[i] == own[i];
+        sizes[run->region].all += run->length;
+        sizes[run->region].covered += covered;
+    }
+    for (int32_t region = 0; region < regions.count; region++) {
+        const coverage size = sizes[region];
+        if (size.all >= rule.min_pixels) {
+            storms[regions.values[region]].all++;
+            storms[regions.values[region]].covered +=
+                size.covered > 0 && (double)size.covered / size.all >= rule.min_overlap;
         }
     }
-    for (const coverage *size = sizes + 1; size <= sizes + count; size++) {
-        if (size->all >= rule.min_pixels) {
-            storms.all++;
-            storms.covered += size->covered > 0 && (double)size->covered / size->all >= rule.min_overlap;
-        }
-    }
-    free(ids);
     free(sizes);
-    return storms;
+    cs_regions_free(&regions);
+}
+
+// Copies `own`, with CS_UNLABELLED wherever `other` has it.
+static uint8_t *known_part(const uint8_t *own, const uint8_t *other, size_t pixels) {
+    uint8_t *known = cs_resize(NULL, pixels, 1);
+#pragma omp simd
+    for (size_t i = 0; i < pixels; i++)
+        known[i] = own[i] | (other[i] == CS_UNLABELLED ? CS_UNLABELLED : 0);
+    return known;
 }
 
 void cs_tally_sample(cs_tally *tally, const cs_scored_sample *sample, cs_storm_rule rule,
                      cs_class_counts *counts) {
     size_t pixels = (size_t)sample->grid->height * sample->grid->width;
-    uint8_t *labels = cs_alloc(2, pixels), *mask = labels + pixels;
-    for (size_t i = 0; i < pixels; i++) {
-        bool known = sample->labels[i] != CS_UNLABELLED && sample->mask[i] != CS_UNLABELLED;
-        labels[i] = known ? sample->labels[i] : CS_UNLABELLED;
-        mask[i] = known ? sample->mask[i] : CS_UNLABELLED;
-    }
-    cs_score score = tally_rows(tally, sample);
-    cs_score_accumulate(&tally->score, &score);
+    uint8_t *labels = known_part(sample->labels, sample->mask, pixels);
+    uint8_t *mask = known_part(sample->mask, sample->labels, pixels);
+    *tally = (cs_tally){0};
+    tally->score = tally_rows(tally, sample);
     if (sample->probabilities)
         tally_probabilities(tally, sample, labels, pixels);
+    coverage labelled[CS_MAX_CLASSES] = {0}, predicted[CS_MAX_CLASSES] = {0};
+    cover_storms(sample->grid, labels, mask, rule, labelled);
+    cover_storms(sample->grid, mask, labels, rule, predicted);
     for (int class_id = 0; class_id < sample->classes; class_id++) {
         cs_class_counts *own = &counts[class_id];
-        *own = count_pixels(&score, class_id);
-        if (class_id == 0)
-            continue;
-        coverage labelled =
-            own->labelled ? cover_storms(sample->grid, labels, mask, class_id, rule) : (coverage){0};
-        coverage predicted =
-            own->predicted ? cover_storms(sample->grid, mask, labels, class_id, rule) : (coverage){0};
-        own->labelled_storms = labelled.all;
-        own->found_storms = labelled.covered;
-        own->predicted_storms = predicted.all;
-        own->invented_storms = predicted.all - predicted.covered;
+        *own = count_pixels(&tally->score, class_id);
+        own->labelled_storms = labelled[class_id].all;
+        own->found_storms = labelled[class_id].covered;
+        own->predicted_storms = predicted[class_id].all;
+        own->invented_storms = predicted[class_id].all - predicted[class_id].covered;
     }
     free(labels);
+    free(mask);
+}
+
+void cs_tally_add(cs_tally *total, const cs_tally *part) {
+    cs_score_accumulate(&total->score, &part->score);
+    double *sums = (double *)&total->sums;
+    const double *terms = (const double *)&part->sums;
+    for (size_t i = 0; i < sizeof total->sums / sizeof(double); i++)
+        sums[i] += terms[i];
 }
 
 void cs_tally_reduce(cs_tally *tally, MPI_Comm comm) {

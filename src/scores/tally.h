@@ -49,10 +49,12 @@ typedef struct {
     const float *probabilities;
 } cs_scored_sample;
 
-// Adds the sample to `tally`, and overwrites `counts` (classes). Pixels without a label or without a
+// Overwrites `tally` and `counts` (classes). Pixels without a label or without a
 // prediction are left out of everything.
 void cs_tally_sample(cs_tally *tally, const cs_scored_sample *sample, cs_storm_rule rule,
                      cs_class_counts *counts);
+
+void cs_tally_add(cs_tally *total, const cs_tally *part);
 
 // Sums the ranks' tallies in place. Collective.
 void cs_tally_reduce(cs_tally *tally, MPI_Comm comm);
