@@ -10,12 +10,14 @@ libclimseg_a_SOURCES += \
 	core/base/sorting.c core/base/sorting.h \
 	core/base/text_stream.c core/base/text_stream.h \
 	core/base/threads.c core/base/threads.h \
+	core/base/work_queue.c core/base/work_queue.h \
 	core/base/world.c core/base/world.h \
 	core/geo/calendar.c core/geo/calendar.h \
 	core/geo/grid.c core/geo/grid.h \
 	core/geo/regions.c core/geo/regions.h \
 	core/geo/regrid.c core/geo/regrid.h \
 	core/geo/sphere.c core/geo/sphere.h \
+	core/geo/stencil.h \
 	core/geo/time_parser.c \
 	core/net/arena.c core/net/arena.h \
 	core/net/backend.h \
@@ -28,6 +30,8 @@ libclimseg_a_SOURCES += \
 	core/net/network.c core/net/network.h \
 	core/net/objective.c core/net/objective.h \
 	core/net/partition.c \
+	core/net/pixel_backend.h \
+	core/net/pixel_rule.h \
 	core/net/precision.h \
 	core/net/tiramisu.c \
 	core/net/unet.c \

@@ -6,6 +6,7 @@ libclimseg_a_SOURCES += \
 	cpu/host/host.h \
 	cpu/host/parts.h \
 	cpu/host/passes.c \
+	cpu/host/pixel_backend.c cpu/host/pixel_backend.h \
 	cpu/host/pool.c \
 	cpu/host/update.c \
 	cpu/reference/reference.c cpu/reference/reference.h \

@@ -1,5 +1,6 @@
 // The back-end interface on an executor.
-#include "core/base/memory.h"
+#include "gpu/backend.h"
+
 #include "gpu/clock.h"
 #include "gpu/cuda_backend.h"
 #include "gpu/report.h"
@@ -17,9 +18,12 @@ typedef struct {
     int samples;
     // With a lag, the last gradient may still be on its way while the next forward pass runs.
     bool owes_hand_over;
+    cs_score *closed_score; // pinned
+    CUevent scored;
+    bool score_closed;
 } gpu_backend;
 
-static cs_executor *executor_of(cs_backend *self) {
+cs_executor *cs_cuda_executor(cs_backend *self) {
     return &((gpu_backend *)self)->executor;
 }
 
@@ -33,13 +37,13 @@ static bool settle_gradient(cs_backend *self, cs_error *error) {
 }
 
 static bool open_slot(cs_backend *self, cs_slot slot, size_t *bytes, cs_error *error) {
-    *bytes = cs_plan_slot_floats(&executor_of(self)->plan, slot) * sizeof(float);
+    *bytes = cs_plan_slot_floats(&cs_cuda_executor(self)->plan, slot) * sizeof(float);
     return *bytes ? settle_gradient(self, error)
                   : cs_fail(error, "internal: this back end has no slot %d", slot);
 }
 
 static bool write_slot(cs_backend *self, cs_slot slot, const float *values, cs_error *error) {
-    cs_executor *executor = executor_of(self);
+    cs_executor *executor = cs_cuda_executor(self);
     size_t bytes;
     return open_slot(self, slot, &bytes, error) &&
            cs_device_write(&executor->device, executor->plan.resident.slots[slot], values, bytes, error) &&
@@ -47,14 +51,14 @@ static bool write_slot(cs_backend *self, cs_slot slot, const float *values, cs_e
 }
 
 static bool read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *error) {
-    cs_executor *executor = executor_of(self);
+    cs_executor *executor = cs_cuda_executor(self);
     size_t bytes;
     return open_slot(self, slot, &bytes, error) &&
            cs_device_read(&executor->device, executor->plan.resident.slots[slot], values, bytes, error);
 }
 
 static bool write_progress(cs_backend *self, const cs_optimizer_progress *progress, cs_error *error) {
-    cs_executor *executor = executor_of(self);
+    cs_executor *executor = cs_cuda_executor(self);
     const cs_map *input = &self->graph->maps[self->graph->input];
     cs_optimizer_progress written = *progress;
     if (self->settings.dtype != CS_FLOAT16 || !(written.loss_scale >= 1))
@@ -64,7 +68,7 @@ static bool write_progress(cs_backend *self, const cs_optimizer_progress *progre
 }
 
 static bool read_progress(cs_backend *self, cs_optimizer_progress *progress, cs_error *error) {
-    cs_executor *executor = executor_of(self);
+    cs_executor *executor = cs_cuda_executor(self);
     return cs_device_read(&executor->device, executor->plan.resident.progress, progress, sizeof *progress,
                           error);
 }
@@ -77,7 +81,8 @@ static bool forward(cs_backend *self, const cs_input *samples, int count, cs_mod
     gpu->samples = count;
     return cs_executor_upload(&gpu->executor, samples, count, error) &&
            cs_executor_run(&gpu->executor, mode == CS_TRAIN ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE, false,
-                           error);
+                           error) &&
+           cs_executor_await_upload(&gpu->executor, error);
 }
 
 static bool backward(cs_backend *self, bool last_pass, cs_error *error) {
@@ -90,53 +95,82 @@ static bool backward(cs_backend *self, bool last_pass, cs_error *error) {
 }
 
 static bool reduce(cs_backend *self, cs_error *error) {
-    cs_links *links = &executor_of(self)->links;
+    cs_links *links = &cs_cuda_executor(self)->links;
     // float16 must see the fresh gradient to know whether it overflowed.
     bool update_needs_it = !self->settings.gradient_lag || self->settings.dtype == CS_FLOAT16;
     return settle_gradient(self, error) && cs_links_finish_buckets(links, error) &&
            (!update_needs_it || cs_links_await_gradient(links, error));
 }
 
-static bool update(cs_backend *self, double learning_rate, int64_t samples, cs_error *error) {
+// A fill carries its value with it, so there is no host buffer to keep until the device has read it.
+static bool fill_floats(const cs_device *device, float *address, float value, size_t count, cs_error *error) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return cs_device_fill(device, address, bits, count * sizeof value, error);
+}
+
+static bool update(cs_backend *self, cs_update step, cs_error *error) {
     gpu_backend *gpu = (gpu_backend *)self;
-    if (!self->settings.training || samples < 1 || samples > INT32_MAX)
-        return cs_fail(error, "internal: an update of %lld training samples", (long long)samples);
+    if (!self->settings.training || step.samples < 1 || step.samples > INT32_MAX)
+        return cs_fail(error, "internal: an update of %lld training samples", (long long)step.samples);
     const cs_device *device = &gpu->executor.device;
     cs_update_state *state = gpu->executor.plan.resident.update_state;
-    const float rate = (float)learning_rate;
-    uint32_t rate_bits;
-    memcpy(&rate_bits, &rate, sizeof rate);
     gpu->owes_hand_over = self->settings.gradient_lag;
-    // A fill carries its value with it, so there is no host buffer to keep until the device has read it.
-    return cs_device_fill(device, &state->rate, rate_bits, sizeof state->rate, error) &&
-           cs_device_fill(device, &state->samples, (uint32_t)samples, sizeof state->samples, error) &&
+    return fill_floats(device, &state->rate, (float)step.rate, 1, error) &&
+           fill_floats(device, &state->average_share, step.average_share, self->settings.averages, error) &&
+           cs_device_fill(device, &state->samples, (uint32_t)step.samples, sizeof state->samples, error) &&
            cs_executor_run(&gpu->executor, CS_PHASE_UPDATE, false, error);
 }
 
-static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
-    cs_executor *executor = executor_of(self);
-    cs_score taken;
-    if (!cs_device_read(&executor->device, executor->plan.resident.score, &taken, sizeof taken, error))
-        return false;
-    cs_score_accumulate(score, &taken);
-    return cs_device_fill(&executor->device, executor->plan.resident.score, 0, sizeof taken, error);
+static bool close_score(cs_backend *self, cs_error *error) {
+    gpu_backend *gpu = (gpu_backend *)self;
+    if (gpu->score_closed)
+        return true;
+    gpu->score_closed = true;
+    const cs_device *device = &gpu->executor.device;
+    CUstream stream = device->streams[CS_STREAM_COMPUTE];
+    cs_score *open = gpu->executor.plan.resident.score;
+    return CS_DRIVER(device, error, cuMemcpyDtoHAsync, gpu->closed_score, cs_device_pointer(open),
+                     sizeof *open, stream) &&
+           CS_DRIVER(device, error, cuEventRecord, gpu->scored, stream) &&
+           cs_device_fill(device, open, 0, sizeof *open, error);
 }
 
-static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
+static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
+    gpu_backend *gpu = (gpu_backend *)self;
+    if (!close_score(self, error) ||
+        !CS_DRIVER(&gpu->executor.device, error, cuEventSynchronize, gpu->scored))
+        return false;
+    gpu->score_closed = false;
+    cs_score_accumulate(score, gpu->closed_score);
+    return true;
+}
+
+static bool export_result(cs_backend *self, cs_kernel kernel, int sample, void *result, size_t pixel_bytes,
+                          cs_error *error) {
     gpu_backend *gpu = (gpu_backend *)self;
     if (sample < 0 || sample >= gpu->samples)
         return cs_fail(error, "internal: the last pass had no sample %d", sample);
     cs_launch launch = gpu->executor.plan.export_logits[gpu->mode];
     cs_loss_arguments *loss = &launch.arguments.loss;
+    launch.kernel = kernel;
     loss->sample = sample;
     return cs_device_launch(&gpu->executor.device, &launch, self->settings.dtype, error) &&
-           cs_device_read(&gpu->executor.device, loss->planes, logits,
-                          loss->classes * loss->own_pixels * sizeof(float), error);
+           cs_device_read(&gpu->executor.device, loss->planes, result, loss->own_pixels * pixel_bytes, error);
+}
+
+static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
+    return export_result(self, CS_KERNEL_export_logits, sample, logits,
+                         self->graph->network.classes * sizeof *logits, error);
+}
+
+static bool read_classes(cs_backend *self, int sample, uint8_t *classes, cs_error *error) {
+    return export_result(self, CS_KERNEL_export_classes, sample, classes, sizeof *classes, error);
 }
 
 static bool finish(cs_backend *self, cs_error *error) {
     return settle_gradient(self, error) &&
-           cs_device_wait(&executor_of(self)->device, CS_STREAM_COMPUTE, error);
+           cs_device_wait(&cs_cuda_executor(self)->device, CS_STREAM_COMPUTE, error);
 }
 
 static void print_plan(const cs_backend *self, FILE *out) {
@@ -144,7 +178,7 @@ static void print_plan(const cs_backend *self, FILE *out) {
 }
 
 static void destroy(cs_backend *self) {
-    cs_executor_free(executor_of(self));
+    cs_executor_free(cs_cuda_executor(self));
     free(self);
 }
 
@@ -157,15 +191,14 @@ static bool resolve_dtype(cs_backend_settings *settings, const cs_device *device
                          device->name);
 }
 
-static bool start_state(cs_backend *self, cs_error *error) {
-    cs_executor *executor = executor_of(self);
-    const float second_moment = cs_initial_second_moment(self->settings.optimizer.kind);
-    uint32_t bits;
-    memcpy(&bits, &second_moment, sizeof bits);
-    return cs_device_fill(&executor->device, executor->plan.resident.slots[CS_SLOT_SECOND_MOMENT], bits,
-                          cs_plan_slot_floats(&executor->plan, CS_SLOT_SECOND_MOMENT) * sizeof(float),
-                          error) &&
-           write_progress(self, &(cs_optimizer_progress){0}, error);
+static bool start_state(gpu_backend *gpu, cs_error *error) {
+    cs_executor *executor = &gpu->executor;
+    return fill_floats(&executor->device, executor->plan.resident.slots[CS_SLOT_SECOND_MOMENT],
+                       cs_initial_second_moment(gpu->backend.settings.optimizer.kind),
+                       cs_plan_slot_floats(&executor->plan, CS_SLOT_SECOND_MOMENT), error) &&
+           write_progress(&gpu->backend, &(cs_optimizer_progress){0}, error) &&
+           cs_device_pin(&executor->device, sizeof(cs_score), (char **)&gpu->closed_score, error) &&
+           cs_device_new_event(&executor->device, CS_EVENT_WAKES, &gpu->scored, error);
 }
 
 static bool start(gpu_backend *gpu, cs_error *error) {
@@ -178,9 +211,10 @@ static bool start(gpu_backend *gpu, cs_error *error) {
 
     cs_links_start(&executor->links, self->graph, settings);
     bool ok = cs_device_open(&executor->device, settings->world, error) &&
+              cs_device_start_cudnn(&executor->device, error) &&
               resolve_dtype(settings, &executor->device, error) &&
               cs_plan_make(&executor->plan, self->graph, settings, executor->device.multiprocessors, error) &&
-              cs_executor_prepare(executor, error) && start_state(self, error) &&
+              cs_executor_prepare(executor, error) && start_state(gpu, error) &&
               cs_gpu_clock_start(&gpu->clock, &executor->device, error);
     self->clock = &gpu->clock.face;
     return cs_links_connect(&executor->links, &executor->device, &executor->plan, ok, error);
@@ -192,6 +226,7 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
     cs_backend *self = &gpu->backend;
     *self = (cs_backend){.graph = graph,
                          .settings = *settings,
+                         .pinned = cs_device_pinned_allocator(&gpu->executor.device),
                          .write_slot = write_slot,
                          .read_slot = read_slot,
                          .write_progress = write_progress,
@@ -201,7 +236,9 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
                          .reduce = reduce,
                          .update = update,
                          .take_score = take_score,
+                         .close_score = close_score,
                          .read_logits = read_logits,
+                         .read_classes = read_classes,
                          .finish = finish,
                          .print_plan = print_plan,
                          .destroy = destroy};
@@ -213,14 +250,14 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
     const cs_executor *executor = &gpu->executor;
     self->pass_samples = executor->plan.samples;
     self->device_bytes = executor->plan.bytes + executor->tuner.workspace_bytes;
-    self->host_bytes = CS_MAX(executor->device.pinned_bytes, 2 * executor->plan.upload.bytes);
+    self->host_bytes = executor->device.pinned_bytes + executor->plan.upload.bytes;
     cs_executor_describe(executor, self->description, sizeof self->description);
     return self;
 }
 
 bool cs_cuda_usable(const cs_world *world, cs_error *why_not) {
     cs_device device;
-    bool usable = cs_device_open(&device, world, why_not);
+    bool usable = cs_device_open(&device, world, why_not) && cs_device_start_cudnn(&device, why_not);
     cs_device_close(&device);
     return usable;
 }

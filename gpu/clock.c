@@ -35,7 +35,7 @@ static bool read_mark(void *context, int slot, bool wait, double *seconds) {
 bool cs_gpu_clock_start(cs_gpu_clock *clock, cs_device *device, cs_error *error) {
     *clock = (cs_gpu_clock){.face = {clock, mark, read_mark}, .device = device};
     for (int slot = 0; slot < CS_DEVICE_CLOCK_SLOTS; slot++)
-        if (!cs_device_new_event(device, true, &clock->marks[slot], error))
+        if (!cs_device_new_event(device, CS_EVENT_TIMES, &clock->marks[slot], error))
             return false;
-    return cs_device_new_event(device, true, &clock->anchor, error) && drop_anchor(clock, error);
+    return cs_device_new_event(device, CS_EVENT_TIMES, &clock->anchor, error) && drop_anchor(clock, error);
 }

@@ -3,11 +3,14 @@
 #ifndef CS_GPU_CUDA_BACKEND_H
 #define CS_GPU_CUDA_BACKEND_H
 
-#include "core/net/backend.h"
+#include "core/net/pixel_backend.h"
 
 // Takes the GPU of this rank's place on its node. CS_DTYPE_AUTO becomes bfloat16, or float16 on a GPU
 // that has none. With `plan_only` it needs no GPU.
 cs_backend_factory cs_cuda_backend_create;
+
+// NULL on failure.
+cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *error);
 
 // Whether this rank has a driver, a GPU and cuDNN that all work with this build. `world` may be NULL.
 // Not collective.

@@ -28,14 +28,7 @@ static bool start_driver(cs_device *device, int *count, cs_error *error) {
 
 // Where Slurm shows each task one GPU, the remainder is 0 and picks that one.
 static bool choose(cs_device *device, const cs_world *world, int count, CUdevice *chosen, cs_error *error) {
-    if (!world && device->api.cuCtxGetDevice(chosen) == CUDA_SUCCESS) {
-        device->ordinal = *chosen;
-        return true;
-    }
-    const char *launcher_rank = getenv("MPI_LOCALRANKID");
-    launcher_rank = launcher_rank ? launcher_rank : getenv("SLURM_LOCALID");
-    long rank = world ? world->node_rank : launcher_rank ? strtol(launcher_rank, NULL, 10) : 0;
-    device->ordinal = cs_wrap((int)rank, count);
+    device->ordinal = world ? world->node_rank % count : 0;
     return CS_DRIVER(device, error, cuDeviceGet, chosen, device->ordinal);
 }
 
@@ -80,7 +73,7 @@ static bool start_streams(cs_device *device, cs_error *error) {
     return true;
 }
 
-static bool start_cudnn(cs_device *device, cs_error *error) {
+bool cs_device_start_cudnn(cs_device *device, cs_error *error) {
     cs_cudnn *cudnn = &device->cudnn;
     if (!cs_cudnn_load(&cudnn->api, error))
         return false;
@@ -97,24 +90,31 @@ bool cs_device_open(cs_device *device, const cs_world *world, cs_error *error) {
     int count = 0;
     CUdevice chosen = 0;
     return start_driver(device, &count, error) && choose(device, world, count, &chosen, error) &&
-           enter(device, chosen, error) && load_kernels(device, error) && start_streams(device, error) &&
-           start_cudnn(device, error);
+           enter(device, chosen, error) && load_kernels(device, error) && start_streams(device, error);
+}
+
+void cs_device_drain(const cs_device *device) {
+    for (int stream = 0; stream < CS_STREAMS; stream++)
+        if (device->streams[stream])
+            (void)device->api.cuStreamSynchronize(device->streams[stream]);
 }
 
 // Results are ignored: after a fault on the device every call fails, and the fault has been reported.
+static void release(const cs_cuda_api *api, const struct cs_owned *owned) {
+    if (owned->memory)
+        (void)api->cuMemFree(owned->memory);
+    if (owned->pinned)
+        (void)api->cuMemFreeHost(owned->pinned);
+    if (owned->event)
+        (void)api->cuEventDestroy(owned->event);
+}
+
 void cs_device_close(cs_device *device) {
     const cs_cuda_api *api = &device->api;
     if (device->cudnn.handle)
         (void)device->cudnn.api.cudnnDestroy(device->cudnn.handle);
-    for (int i = 0; i < device->owned_count; i++) {
-        const struct cs_owned *owned = &device->owned[i];
-        if (owned->memory)
-            (void)api->cuMemFree(owned->memory);
-        if (owned->pinned)
-            (void)api->cuMemFreeHost(owned->pinned);
-        if (owned->event)
-            (void)api->cuEventDestroy(owned->event);
-    }
+    for (int i = 0; i < device->owned_count; i++)
+        release(api, &device->owned[i]);
     for (int stream = 0; stream < CS_STREAMS; stream++)
         if (device->streams[stream])
             (void)api->cuStreamDestroy(device->streams[stream]);
@@ -160,8 +160,40 @@ bool cs_device_pin(cs_device *device, size_t bytes, char **memory, cs_error *err
     return true;
 }
 
-bool cs_device_new_event(cs_device *device, bool timed, CUevent *event, cs_error *error) {
-    if (!CS_DRIVER(device, error, cuEventCreate, event, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING))
+static void *take_memory(void *device, size_t bytes, cs_error *error) {
+    char *address = NULL;
+    return cs_device_allocate(device, bytes, &address, error) ? address : NULL;
+}
+
+static void *take_pinned(void *device, size_t bytes, cs_error *error) {
+    char *memory = NULL;
+    return cs_device_pin(device, bytes, &memory, error) ? memory : NULL;
+}
+
+static void give_back(void *context, void *block, size_t bytes) {
+    cs_device *device = context;
+    struct cs_owned *owned = device->owned;
+    while (owned->pinned != block && owned->memory != cs_device_pointer(block))
+        owned++;
+    cs_device_drain(device);
+    release(&device->api, owned);
+    *(owned->pinned ? &device->pinned_bytes : &device->device_bytes) -= bytes;
+    *owned = device->owned[--device->owned_count];
+}
+
+cs_allocator cs_device_allocator(cs_device *device) {
+    return (cs_allocator){device, take_memory, give_back};
+}
+
+cs_allocator cs_device_pinned_allocator(cs_device *device) {
+    return (cs_allocator){device, take_pinned, give_back};
+}
+
+bool cs_device_new_event(cs_device *device, cs_event_use use, CUevent *event, cs_error *error) {
+    static const unsigned FLAGS[] = {[CS_EVENT_ORDERS] = CU_EVENT_DISABLE_TIMING,
+                                     [CS_EVENT_WAKES] = CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC,
+                                     [CS_EVENT_TIMES] = CU_EVENT_DEFAULT};
+    if (!CS_DRIVER(device, error, cuEventCreate, event, FLAGS[use]))
         return false;
     own(device, (struct cs_owned){.event = *event});
     return true;

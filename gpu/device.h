@@ -2,6 +2,7 @@
 #ifndef CS_GPU_DEVICE_H
 #define CS_GPU_DEVICE_H
 
+#include "core/base/memory.h"
 #include "core/base/world.h"
 #include "gpu/engines.h"
 #include "gpu/kernels/arguments.h"
@@ -9,6 +10,7 @@
 typedef enum {
     CS_STREAM_COMPUTE,
     CS_STREAM_UPLOAD,
+    CS_STREAM_DOWNLOAD,
     CS_STREAM_NETWORK, // all NCCL calls share it, so that no two communicators ever wait for each other
     CS_STREAM_CLOCK,   // stays idle
     CS_STREAMS
@@ -31,15 +33,26 @@ typedef struct {
 // A driver call that is false, with the error filled, if it fails.
 #define CS_DRIVER(device, error, ...) CS_CUDA(&(device)->api, error, __VA_ARGS__)
 
-// Loads the libraries and kernels, and makes this rank's GPU current for the calling thread. Without a
-// world that is the GPU already current, if any. Closing is safe after a failure, and on zeros.
+// Loads the driver and the kernels, and makes this rank's GPU current for the calling thread. Without a world
+// that is the first GPU. Closing is safe after a failure, and on zeros.
 bool cs_device_open(cs_device *device, const cs_world *world, cs_error *error);
+bool cs_device_start_cudnn(cs_device *device, cs_error *error);
 void cs_device_close(cs_device *device);
+
+typedef enum {
+    CS_EVENT_ORDERS, // for streams, and for short waits of the host, which spins
+    CS_EVENT_WAKES,  // the host sleeps on it, and leaves its core to the readers
+    CS_EVENT_TIMES,
+} cs_event_use;
 
 // Closing releases all three.
 bool cs_device_allocate(cs_device *device, size_t bytes, char **address, cs_error *error);
 bool cs_device_pin(cs_device *device, size_t bytes, char **memory, cs_error *error);
-bool cs_device_new_event(cs_device *device, bool timed, CUevent *event, cs_error *error);
+bool cs_device_new_event(cs_device *device, cs_event_use use, CUevent *event, cs_error *error);
+
+// The same two kinds of memory, for blocks that are given back sooner. That waits for all streams.
+cs_allocator cs_device_allocator(cs_device *device);
+cs_allocator cs_device_pinned_allocator(cs_device *device);
 
 static inline CUdeviceptr cs_device_pointer(const void *address) {
     return (CUdeviceptr)(uintptr_t)address;
@@ -62,5 +75,8 @@ bool cs_device_end_graph(const cs_device *device, bool recorded, CUgraphExec *gr
 bool cs_device_write(const cs_device *device, void *address, const void *data, size_t bytes, cs_error *error);
 bool cs_device_read(const cs_device *device, const void *address, void *data, size_t bytes, cs_error *error);
 bool cs_device_wait(const cs_device *device, cs_stream stream, cs_error *error);
+
+// Waits for all streams. A failure has been reported by the call that met it, or will be by the next.
+void cs_device_drain(const cs_device *device);
 
 #endif

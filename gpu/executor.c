@@ -27,11 +27,9 @@ static bool allocate(cs_executor *executor, cs_error *error) {
         else if (!cs_device_allocate(&executor->device, plan->buffers[i].bytes, &plan->addresses[i], error))
             return false;
     cs_plan_bind(plan);
-    for (int i = 0; i < 2; i++)
-        if (!cs_device_pin(&executor->device, plan->upload.bytes, &executor->pinned[i], error) ||
-            !cs_device_new_event(&executor->device, false, &executor->uploaded[i], error))
-            return false;
-    return cs_device_new_event(&executor->device, false, &executor->upload_read, error);
+    return cs_device_pin(&executor->device, plan->upload.labels, (char **)&executor->pass, error) &&
+           cs_device_new_event(&executor->device, CS_EVENT_WAKES, &executor->uploaded, error) &&
+           cs_device_new_event(&executor->device, CS_EVENT_ORDERS, &executor->upload_read, error);
 }
 
 static bool fill_buffers(const cs_executor *executor, uint32_t resident, uint32_t passing, cs_error *error) {
@@ -112,10 +110,7 @@ bool cs_executor_prepare(cs_executor *executor, cs_error *error) {
 
 void cs_executor_free(cs_executor *executor) {
     cs_links_free(&executor->links); // first, or the waits below could be for a rank that has gone
-    cs_error unreported;
-    for (int stream = 0; stream < CS_STREAMS; stream++)
-        if (executor->device.streams[stream])
-            cs_device_wait(&executor->device, stream, &unreported);
+    cs_device_drain(&executor->device);
     for (int step = 0; executor->graphs && step < executor->plan.step_count; step++)
         if (executor->graphs[step])
             (void)executor->device.api.cuGraphExecDestroy(executor->graphs[step]);
@@ -125,49 +120,39 @@ void cs_executor_free(cs_executor *executor) {
     cs_plan_free(&executor->plan);
 }
 
-// One core cannot copy a wide sample in the time that the GPU takes for a step.
-static void copy_in_parallel(char *target, const void *source, size_t bytes) {
-    const size_t piece = (size_t)1 << 20;
-#pragma omp parallel for if (bytes > piece)
-    for (size_t done = 0; done < bytes; done += piece)
-        memcpy(target + done, (const char *)source + done, CS_MIN(piece, bytes - done));
-}
-
-static void fill_upload(const cs_plan *plan, char *upload, const cs_input *samples, int count) {
-    const cs_upload_layout *layout = &plan->upload;
-    cs_pass *pass = (cs_pass *)upload;
-    memset(upload, 0, layout->labels);
-    pass->samples = count;
-    for (int i = 0; i < count; i++) {
-        char *labels = upload + layout->labels + i * layout->sample_labels;
-        pass->dropout_keys[i] = samples[i].dropout_key;
-        pass->labelled |= samples[i].labels != NULL;
-        if (samples[i].labels)
-            memcpy(labels, samples[i].labels, layout->sample_labels);
-        else
-            memset(labels, CS_UNLABELLED, layout->sample_labels);
-        copy_in_parallel(upload + layout->fields + i * layout->sample_fields, samples[i].fields,
-                         layout->sample_fields);
-    }
+static bool upload_part(const cs_executor *executor, size_t offset, const void *data, size_t bytes,
+                        cs_error *error) {
+    const cs_device *device = &executor->device;
+    return CS_DRIVER(device, error, cuMemcpyHtoDAsync,
+                     cs_device_pointer(executor->plan.resident.upload + offset), data, bytes,
+                     device->streams[CS_STREAM_UPLOAD]);
 }
 
 bool cs_executor_upload(cs_executor *executor, const cs_input *samples, int count, cs_error *error) {
     const cs_device *device = &executor->device;
     const cs_plan *plan = &executor->plan;
-    const int turn = executor->next_pinned;
-    executor->next_pinned = 1 - turn;
-    // An event that was never recorded counts as complete.
-    if (!CS_DRIVER(device, error, cuEventSynchronize, executor->uploaded[turn]))
-        return false;
-    fill_upload(plan, executor->pinned[turn], samples, count);
-    CUstream stream = device->streams[CS_STREAM_UPLOAD];
-    const CUdeviceptr upload = cs_device_pointer(plan->resident.upload);
-    return CS_DRIVER(device, error, cuStreamWaitEvent, stream, executor->upload_read, 0) &&
-           CS_DRIVER(device, error, cuMemcpyHtoDAsync, upload, executor->pinned[turn],
-                     plan->upload.fields + count * plan->upload.sample_fields, stream) &&
-           cs_device_order(device, CS_STREAM_UPLOAD, CS_STREAM_COMPUTE, executor->uploaded[turn], error) &&
-           CS_DRIVER(device, error, cuMemcpyDtoDAsync, cs_device_pointer(plan->resident.pass), upload,
-                     plan->upload.fields, device->streams[CS_STREAM_COMPUTE]);
+    const cs_upload_layout *layout = &plan->upload;
+    cs_pass *pass = memset(executor->pass, 0, layout->labels);
+    pass->samples = count;
+    pass->labelled = samples->labels != NULL;
+    for (int i = 0; i < count; i++)
+        pass->dropout_keys[i] = samples[i].dropout_key;
+    bool ok = CS_DRIVER(device, error, cuStreamWaitEvent, device->streams[CS_STREAM_UPLOAD],
+                        executor->upload_read, 0) &&
+              upload_part(executor, 0, pass, layout->labels, error);
+    for (int i = 0; ok && i < count; i++)
+        ok = (!pass->labelled || upload_part(executor, layout->labels + i * layout->sample_labels,
+                                             samples[i].labels, layout->sample_labels, error)) &&
+             upload_part(executor, layout->fields + i * layout->sample_fields, samples[i].fields,
+                         layout->sample_fields, error);
+    return ok && cs_device_order(device, CS_STREAM_UPLOAD, CS_STREAM_COMPUTE, executor->uploaded, error) &&
+           CS_DRIVER(device, error, cuMemcpyDtoDAsync, cs_device_pointer(plan->resident.pass),
+                     cs_device_pointer(plan->resident.upload), layout->fields,
+                     device->streams[CS_STREAM_COMPUTE]);
+}
+
+bool cs_executor_await_upload(const cs_executor *executor, cs_error *error) {
+    return CS_DRIVER(&executor->device, error, cuEventSynchronize, executor->uploaded);
 }
 
 static bool run_host_step(cs_executor *executor, const cs_step *step, bool send_buckets, cs_error *error) {

@@ -12,10 +12,8 @@ typedef struct {
     cs_links links;
     CUgraphExec *graphs; // by step: that of the stretch of device work which starts there, or NULL
 
-    // The host fills one pinned buffer while the other may still be on its way.
-    char *pinned[2];
-    CUevent uploaded[2], upload_read;
-    int next_pinned;
+    cs_pass *pass; // pinned: the head of an upload
+    CUevent uploaded, upload_read;
 } cs_executor;
 
 // Takes an open device and a made plan, in an executor that is otherwise zero. Not collective; the links are
@@ -23,8 +21,10 @@ typedef struct {
 bool cs_executor_prepare(cs_executor *executor, cs_error *error);
 void cs_executor_free(cs_executor *executor);
 
-// Queues a pass's samples. It waits only if the GPU is two passes behind.
+// Queues the upload of a pass's samples, which starts once the pass before has read its own. Their memory is
+// in use until the upload has been awaited, which must come before the next.
 bool cs_executor_upload(cs_executor *executor, const cs_input *samples, int count, cs_error *error);
+bool cs_executor_await_upload(const cs_executor *executor, cs_error *error);
 
 // Queues a phase. Its finished buckets leave only if `send_buckets`.
 bool cs_executor_run(cs_executor *executor, cs_phase phase, bool send_buckets, cs_error *error);

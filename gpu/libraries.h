@@ -22,7 +22,6 @@
     X(cuDeviceGetPCIBusId)                                                                                   \
     X(cuDevicePrimaryCtxRetain)                                                                              \
     X(cuCtxSetCurrent)                                                                                       \
-    X(cuCtxGetDevice)                                                                                        \
     X(cuModuleLoadData)                                                                                      \
     X(cuModuleGetFunction)                                                                                   \
     X(cuModuleUnload)                                                                                        \

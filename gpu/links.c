@@ -88,11 +88,11 @@ static size_t most_band_bytes(const cs_plan *plan) {
 static bool make_events(cs_links *links, cs_error *error) {
     links->staged = cs_alloc(links->plan->buckets, sizeof(CUevent));
     for (int bucket = 0; bucket < links->plan->buckets; bucket++)
-        if (!cs_device_new_event(links->device, false, &links->staged[bucket], error))
+        if (!cs_device_new_event(links->device, CS_EVENT_WAKES, &links->staged[bucket], error))
             return false;
-    return cs_device_new_event(links->device, false, &links->handoff, error) &&
-           cs_device_new_event(links->device, false, &links->halo_staged, error) &&
-           cs_device_new_event(links->device, false, &links->summed, error);
+    return cs_device_new_event(links->device, CS_EVENT_ORDERS, &links->handoff, error) &&
+           cs_device_new_event(links->device, CS_EVENT_ORDERS, &links->halo_staged, error) &&
+           cs_device_new_event(links->device, CS_EVENT_ORDERS, &links->summed, error);
 }
 
 bool cs_links_connect(cs_links *links, cs_device *device, const cs_plan *plan, bool ready, cs_error *error) {

@@ -7,6 +7,7 @@ gpu_kernel_sources = \
 	gpu/kernels/entries.cu \
 	gpu/kernels/loss.h \
 	gpu/kernels/move.h \
+	gpu/kernels/pixels.h \
 	gpu/kernels/pool.h \
 	gpu/kernels/portable.h \
 	gpu/kernels/update.h \
@@ -17,13 +18,14 @@ libclimseg_a_SOURCES += gpu/cuda_backend.h gpu/job.c
 
 if HAVE_CUDA
 libclimseg_a_SOURCES += \
-	gpu/backend.c \
+	gpu/backend.c gpu/backend.h \
 	gpu/clock.c gpu/clock.h \
 	gpu/device.c gpu/device.h \
 	gpu/engines.c gpu/engines.h \
 	gpu/libraries.c gpu/libraries.h \
 	gpu/links.c gpu/links.h \
 	gpu/nccl_group.h \
+	gpu/pixel_backend.c \
 	gpu/plan/banks.c gpu/plan/banks.h \
 	gpu/plan/convolution.h \
 	gpu/plan/convolutions.c \

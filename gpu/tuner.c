@@ -141,8 +141,8 @@ bool cs_tuner_choose(cs_tuner *tuner, cs_device *device, const cs_plan *plan, cs
                         .bindings = cs_alloc(plan->step_count, sizeof(cudnnBackendDescriptor_t)),
                         .timed = !plan->settings.deterministic &&
                                  (size_t)input->height * input->width >= TIMED_FROM_PIXELS};
-    bool ok = cs_device_new_event(device, true, &tuner->start, error) &&
-              cs_device_new_event(device, true, &tuner->stop, error);
+    bool ok = cs_device_new_event(device, CS_EVENT_TIMES, &tuner->start, error) &&
+              cs_device_new_event(device, CS_EVENT_TIMES, &tuner->stop, error);
     for (int step = 0; ok && step < plan->step_count; step++)
         ok = plan->steps[step].kind != CS_STEP_CONVOLUTION || choose_for_step(tuner, step, error);
 

@@ -12,3 +12,8 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
     cs_cuda_usable(settings->world, error);
     return NULL;
 }
+
+cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *error) {
+    cs_cuda_usable(world, error);
+    return NULL;
+}

@@ -14,11 +14,15 @@ libclimseg_a_SOURCES += \
 	src/events/quantities.c src/events/quantities.h \
 	src/events/spool.c src/events/spool.h \
 	src/events/timeline.c src/events/timeline.h \
-	src/inference/feed.c src/inference/feed.h \
+	src/inference/bands.c src/inference/bands.h \
 	src/inference/groups.c src/inference/groups.h \
 	src/inference/inference.c src/inference/inference.h \
+	src/inference/member_plan.c src/inference/member_plan.h \
 	src/inference/min_area.c src/inference/min_area.h \
+	src/inference/model_grid.c src/inference/model_grid.h \
+	src/inference/pipeline.c src/inference/pipeline.h \
 	src/inference/predictor.c src/inference/predictor.h \
+	src/inference/sample_plan.c src/inference/sample_plan.h \
 	src/inference/tile_runner.c src/inference/tile_runner.h \
 	src/inference/tiles.c src/inference/tiles.h \
 	src/monitor/activity.c src/monitor/activity.h \
@@ -40,7 +44,9 @@ libclimseg_a_SOURCES += \
 	src/options/program.c src/options/program.h \
 	src/options/saving.c \
 	src/options/values.c \
+	src/predict/outputs.c src/predict/outputs.h \
 	src/predict/predict.c src/predict/predict.h \
+	src/predict/writer.c src/predict/writer.h \
 	src/report/report.c src/report/report.h \
 	src/report/report_maps.c \
 	src/report/training_curves.c src/report/training_curves.h \

@@ -83,6 +83,32 @@ void cs_pages_free(void *pages, size_t bytes) {
 }
 #endif
 
+static void *take_pages(void *context, size_t bytes, cs_error *error) {
+    (void)context, (void)error;
+    return cs_pages_alloc(bytes);
+}
+
+static void give_back_pages(void *context, void *block, size_t bytes) {
+    (void)context;
+    cs_pages_free(block, bytes);
+}
+
+const cs_allocator cs_page_allocator = {NULL, take_pages, give_back_pages};
+
+bool cs_memory_reserve(cs_allocation *block, const cs_allocator *source, size_t bytes, cs_error *error) {
+    if (block->data && bytes <= block->bytes)
+        return true;
+    cs_memory_release(block);
+    *block = (cs_allocation){source, source->take(source->context, bytes, error), bytes};
+    return block->data != NULL;
+}
+
+void cs_memory_release(cs_allocation *block) {
+    if (block->data)
+        block->source->give_back(block->source->context, block->data, block->bytes);
+    *block = (cs_allocation){0};
+}
+
 // The number after `key` at the start of a line, or -1.
 static double read_number(const char *folder, const char *name, const char *key) {
     char *path = cs_format("%s/%s", folder, name), line[256];

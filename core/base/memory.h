@@ -19,6 +19,26 @@ char *cs_format(const char *format, ...) CS_NEVER_NULL __attribute__((format(pri
 void *cs_pages_alloc(size_t bytes) CS_NEVER_NULL;
 void cs_pages_free(void *pages, size_t bytes);
 
+// A source of large blocks of one kind of memory, such as a GPU's.
+typedef struct {
+    void *context;
+    void *(*take)(void *context, size_t bytes, cs_error *error); // NULL on failure; the block is not zeroed
+    void (*give_back)(void *context, void *block, size_t bytes);
+} cs_allocator;
+
+extern const cs_allocator cs_page_allocator;
+
+// A block that grows as needed. It starts as zeros.
+typedef struct {
+    const cs_allocator *source; // borrowed
+    void *data;
+    size_t bytes;
+} cs_allocation;
+
+// Growing loses the contents.
+bool cs_memory_reserve(cs_allocation *block, const cs_allocator *source, size_t bytes, cs_error *error);
+void cs_memory_release(cs_allocation *block);
+
 // Bytes that each of `sharers` processes on this node can still get: the least of its share of free
 // memory, its share of the control group's (Slurm's --mem) and its own address-space limit.
 size_t cs_memory_available(int sharers);

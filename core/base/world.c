@@ -39,6 +39,21 @@ static bool check_launcher(const cs_world *world, cs_error *error) {
     return true;
 }
 
+// A core that n ranks may use counts 1/n for each: right for bound, unbound and socket-bound ranks.
+static int share_cores(MPI_Comm node_comm) {
+    cpu_set_t cores;
+    cs_allowed_cores(&cores);
+    int claims[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        claims[core] = CPU_ISSET(core, &cores) != 0;
+    cs_allreduce(claims, CPU_SETSIZE, MPI_INT, MPI_SUM, node_comm);
+    double share = 1e-6;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        share += CPU_ISSET(core, &cores) ? 1.0 / claims[core] : 0;
+    long granted = environment_number("SLURM_CPUS_PER_TASK");
+    return CS_MAX((int)(granted > 0 ? CS_MIN(share, (double)granted) : share), 1);
+}
+
 bool cs_world_start(cs_world *world, cs_error *error) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
@@ -61,7 +76,8 @@ bool cs_world_start(cs_world *world, cs_error *error) {
     world->nodes = leads_node;
     cs_allreduce(&world->nodes, 1, MPI_INT, MPI_SUM, world->comm);
 
-    world->threads = cs_threads_share_cores(world->node_comm);
+    world->cores = share_cores(world->node_comm);
+    world->threads = cs_threads_start(world->cores);
     return check_launcher(world, error);
 }
 
@@ -72,6 +88,26 @@ bool cs_world_agree(const cs_world *world, bool ok, cs_error *error) {
         return true;
     cs_broadcast(error, sizeof *error, first_failed, world->comm);
     return false;
+}
+
+bool cs_world_agree_late(const cs_world *world, cs_late_agreement *agreement, bool ok) {
+    if (world->size == 1)
+        return ok;
+    if (agreement->pending)
+        cs_wait(&agreement->request);
+    agreement->pending = !agreement->failed;
+    if (!agreement->pending)
+        return false;
+    agreement->failed = !ok;
+    MPI_Iallreduce(MPI_IN_PLACE, &agreement->failed, 1, MPI_INT, MPI_MAX, world->comm, &agreement->request);
+    return true;
+}
+
+bool cs_world_agree_at_last(const cs_world *world, cs_late_agreement *agreement, bool ok, cs_error *error) {
+    if (agreement->pending)
+        cs_wait(&agreement->request);
+    agreement->pending = false;
+    return cs_world_agree(world, ok, error);
 }
 
 int cs_world_finish(cs_world *world, bool ok, cs_error *error) {

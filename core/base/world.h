@@ -15,7 +15,7 @@ typedef struct {
     int rank, size;
     int node_rank, node_size; // this rank among those of its node
     int node, nodes;          // this node among the job's
-    int threads;              // this rank's share of the node's cores; OpenMP is set to it
+    int cores, threads;       // this rank's share of the node's cores; OpenMP's threads, by default as many
 } cs_world;
 
 // Starts MPI, asking for MPI_THREAD_MULTIPLE, and shares out the cores. Collective. Fails, with `world`
@@ -24,6 +24,18 @@ bool cs_world_start(cs_world *world, cs_error *error);
 
 // Makes a local outcome common. Collective. If any rank failed, all get the lowest such rank's error.
 bool cs_world_agree(const cs_world *world, bool ok, cs_error *error);
+
+// Tells a loop on all ranks when one has failed, a round later, so that no round waits for the slowest rank.
+// It starts as zeros, and ends with cs_world_agree_at_last.
+typedef struct {
+    MPI_Request request;
+    bool pending;
+    int failed;
+} cs_late_agreement;
+
+// Whether all ranks were ok at the last call. Collective, with the same answer on all ranks.
+bool cs_world_agree_late(const cs_world *world, cs_late_agreement *agreement, bool ok);
+bool cs_world_agree_at_last(const cs_world *world, cs_late_agreement *agreement, bool ok, cs_error *error);
 
 // Agrees, prints the error once, stops MPI and returns the exit status. Collective.
 int cs_world_finish(cs_world *world, bool ok, cs_error *error);

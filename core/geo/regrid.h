@@ -3,8 +3,11 @@
 #define CS_CORE_GEO_REGRID_H
 
 #include "core/geo/grid.h"
+#include "core/geo/stencil.h"
 
-#include <stdint.h>
+// Where each row, and each column, of `to` lies among those of `from`. The caller frees both.
+cs_stencil *cs_regrid_rows(const cs_grid *from, const cs_grid *to);
+cs_stencil *cs_regrid_columns(const cs_grid *from, const cs_grid *to);
 
 // Points within one step of the edge of `from` take the edge's values; those further out get `outside`.
 // NaN neighbours are left out of the mean, and the result is NaN only where the nearest one is.

@@ -7,6 +7,7 @@
 #ifndef CS_CORE_NET_BACKEND_H
 #define CS_CORE_NET_BACKEND_H
 
+#include "core/base/memory.h"
 #include "core/base/world.h"
 #include "core/net/graph.h"
 #include "core/net/objective.h"
@@ -24,6 +25,7 @@ typedef struct {
     bool plan_only; // allocate nothing large: only the fields, print_plan and destroy may be used
     bool deterministic, no_graphs;
     int gradient_lag; // 0, or 1 to apply each reduced gradient one update late
+    bool averages;    // keeps CS_SLOT_AVERAGE
     cs_loss loss;
     cs_optimizer optimizer;
     // NULL for a process on its own, which then needs no MPI. Otherwise gradients are summed over its
@@ -32,10 +34,11 @@ typedef struct {
     MPI_Comm band_comm; // the ranks that share a sample, ordered by part; read only if graph->parts > 1
 } cs_backend_settings;
 
-// One sample, or this rank's own rows of it. The memory is free again when forward returns.
+// One sample, or this rank's own rows of it. The memory is free again when forward returns. A GPU takes it
+// fastest from the back end's `pinned` memory.
 typedef struct {
     const float *fields;   // (channels, rows, width), normalised
-    const uint8_t *labels; // (rows, width): a class or CS_UNLABELLED. NULL in a whole pass skips the loss.
+    const uint8_t *labels; // (rows, width): a class or CS_UNLABELLED. NULL, in all of a pass, skips the loss.
     uint64_t dropout_key;  // a function of seed, epoch and sample
 } cs_input;
 
@@ -49,6 +52,8 @@ typedef enum {
     CS_SLOT_FIRST_MOMENT,  // Momentum's and Adam's m
     CS_SLOT_SECOND_MOMENT, // RMSProp's and Adam's v
     CS_SLOT_LAGGED,        // only with gradient_lag: the reduced gradient that the next update applies
+    CS_SLOT_AVERAGE,       // only with `averages`: a moving mean of the parameters
+    CS_SLOTS
 } cs_slot;
 
 // 0 where these settings have no such slot.
@@ -56,9 +61,16 @@ static inline size_t cs_slot_floats(const cs_graph *graph, const cs_backend_sett
                                     cs_slot slot) {
     if (slot == CS_SLOT_PARAMETERS)
         return graph->parameter_count;
-    bool exists = settings->training && (slot != CS_SLOT_LAGGED || settings->gradient_lag);
+    bool exists = settings->training && (slot != CS_SLOT_LAGGED || settings->gradient_lag) &&
+                  (slot != CS_SLOT_AVERAGE || settings->averages);
     return exists ? graph->trainable_count : 0;
 }
+
+typedef struct {
+    double rate;
+    int64_t samples;     // of all ranks, by which the gradient is divided
+    float average_share; // that the new parameters get in CS_SLOT_AVERAGE
+} cs_update;
 
 typedef struct cs_backend cs_backend;
 struct cs_device_clock; // see core/base/region.h
@@ -70,6 +82,7 @@ struct cs_backend {
     int pass_samples;             // 1..batch; it is `batch` wherever batch normalisation needs that
     size_t host_bytes, device_bytes;
     const struct cs_device_clock *clock; // NULL where calls return with their work done
+    cs_allocator pinned;                 // host memory for samples; give it back before `destroy`
 
     // Both wait. Parameters must be written before the first pass; the other slots start fresh.
     bool (*write_slot)(cs_backend *self, cs_slot slot, const float *values, cs_error *error);
@@ -78,19 +91,24 @@ struct cs_backend {
     bool (*read_progress)(cs_backend *self, cs_optimizer_progress *progress, cs_error *error);
 
     // Computes the logits of 1..pass_samples samples, and adds their loss and confusion to the score.
+    // It waits for the samples' upload, which a GPU makes while it works on the pass before.
     bool (*forward)(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error);
     // Adds the gradient of each sample's loss in the last CS_TRAIN pass. With `last_pass`, buckets start
     // on their way to the other ranks as they are finished.
     bool (*backward)(cs_backend *self, bool last_pass, cs_error *error);
     // Sends what backward has not sent and completes the sum. Collective.
     bool (*reduce)(cs_backend *self, cs_error *error);
-    // Divides the gradient by `samples` (of all ranks), applies it, and clears it.
-    bool (*update)(cs_backend *self, double learning_rate, int64_t samples, cs_error *error);
+    // Applies the gradient, and clears it.
+    bool (*update)(cs_backend *self, cs_update update, cs_error *error);
 
     // Adds this rank's score since the last call to `score`. Waits.
     bool (*take_score)(cs_backend *self, cs_score *score, cs_error *error);
+    // Makes the next take_score stop at the passes so far, so that it need not wait for later ones.
+    bool (*close_score)(cs_backend *self, cs_error *error);
     // The last pass's logits of one sample, (classes, own rows, width). Call it before backward. Waits.
     bool (*read_logits)(cs_backend *self, int sample, float *logits, cs_error *error);
+    // The same pass's most likely classes, (own rows, width). Waits.
+    bool (*read_classes)(cs_backend *self, int sample, uint8_t *classes, cs_error *error);
     // Waits for all queued work.
     bool (*finish)(cs_backend *self, cs_error *error);
 

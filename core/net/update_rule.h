@@ -104,4 +104,8 @@ CS_INLINE double cs_lamb_trust(double ww, double direction_squares) {
     return ww > 0 && direction_squares > 0 ? sqrt(ww / direction_squares) : 1;
 }
 
+CS_INLINE float cs_averaged(float average, float weight, float share) {
+    return (1 - share) * average + share * weight;
+}
+
 #endif

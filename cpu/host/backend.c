@@ -58,26 +58,55 @@ static bool reduce(cs_backend *self, cs_error *error) {
     return true;
 }
 
-static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
+static bool close_score(cs_backend *self, cs_error *error) {
     (void)error;
-    cs_score *own = &((cs_host *)self)->score;
-    cs_score_accumulate(score, own);
-    *own = (cs_score){0};
+    cs_host *host = (cs_host *)self;
+    if (!host->score_closed) {
+        host->closed_score = host->score;
+        host->score = (cs_score){0};
+    }
+    host->score_closed = true;
+    return true;
+}
+
+static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
+    cs_host *host = (cs_host *)self;
+    close_score(self, error);
+    cs_score_accumulate(score, &host->closed_score);
+    host->score_closed = false;
+    return true;
+}
+
+// The own rows of one sample's logits.
+static bool find_logits(const cs_host *host, int sample, cs_image *own, cs_error *error) {
+    if (sample < 0 || sample >= host->samples)
+        return cs_fail(error, "internal: the last pass had no sample %d", sample);
+    const cs_map *map = &host->graph->maps[host->graph->logits];
+    *own = cs_host_value(host, host->graph->logits, sample);
+    own->data = cs_pixel(own, map->first_own_row - map->first_row, 0);
+    own->rows = map->own_rows;
     return true;
 }
 
 static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
-    const cs_host *host = (const cs_host *)self;
-    if (sample < 0 || sample >= host->samples)
-        return cs_fail(error, "internal: the last pass had no sample %d", sample);
-    const cs_map *map = &self->graph->maps[self->graph->logits];
-    cs_image image = cs_host_value(host, self->graph->logits, sample);
-    const float *own = cs_pixel(&image, map->first_own_row - map->first_row, 0);
-    size_t pixels = (size_t)map->own_rows * map->width;
+    cs_image own;
+    if (!find_logits((const cs_host *)self, sample, &own, error))
+        return false;
+    const size_t pixels = (size_t)own.rows * own.width;
 #pragma omp parallel for
     for (size_t pixel = 0; pixel < pixels; pixel++)
-        for (int c = 0; c < image.channels; c++)
-            logits[c * pixels + pixel] = own[pixel * image.stride + c];
+        for (int c = 0; c < own.channels; c++)
+            logits[c * pixels + pixel] = own.data[pixel * own.stride + c];
+    return true;
+}
+
+static bool read_classes(cs_backend *self, int sample, uint8_t *classes, cs_error *error) {
+    cs_image own;
+    if (!find_logits((const cs_host *)self, sample, &own, error))
+        return false;
+#pragma omp parallel for
+    for (size_t pixel = 0; pixel < (size_t)own.rows * own.width; pixel++)
+        classes[pixel] = (uint8_t)cs_predicted_class(own.data + pixel * own.stride, own.channels);
     return true;
 }
 
@@ -171,6 +200,7 @@ cs_backend *cs_host_create(const cs_graph *graph, const cs_backend_settings *set
     cs_host *host = cs_alloc(1, sizeof *host);
     *host = (cs_host){.backend = {.graph = graph,
                                   .settings = *settings,
+                                  .pinned = cs_page_allocator,
                                   .write_slot = write_slot,
                                   .read_slot = read_slot,
                                   .write_progress = write_progress,
@@ -180,7 +210,9 @@ cs_backend *cs_host_create(const cs_graph *graph, const cs_backend_settings *set
                                   .reduce = reduce,
                                   .update = cs_host_update,
                                   .take_score = take_score,
+                                  .close_score = close_score,
                                   .read_logits = read_logits,
+                                  .read_classes = read_classes,
                                   .finish = finish,
                                   .print_plan = print_plan,
                                   .destroy = destroy},

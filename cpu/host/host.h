@@ -11,7 +11,10 @@
 #include "core/net/exchange.h"
 #include "core/net/loss_rule.h"
 
-enum { CS_PLANE = 16 }; // channels in one cache line
+enum {
+    CS_PLANE = 16,      // channels in one cache line
+    CS_PIXEL_RUN = 128, // pixels that prediction takes at once, so that they stay in the first-level cache
+};
 
 typedef struct {
     float *data;
@@ -41,6 +44,9 @@ typedef struct {
     void (*measure)(cs_host *host, int sample, cs_loss_sums *sums);
     // Overwrites one sample's gradient of the logits.
     void (*loss_gradient)(cs_host *host, int sample, const cs_loss_slopes *slopes);
+    // Of up to CS_PIXEL_RUN pixels whose logits are CS_PLANE floats apart, into one aligned row a class.
+    void (*softmax)(const cs_host *host, const float *logits, int count,
+                    float (*probabilities)[CS_PIXEL_RUN]);
 } cs_host_kernels;
 
 struct cs_host {
@@ -50,7 +56,7 @@ struct cs_host {
     const void *kernel_options; // as given to cs_host_create; only `plan` may read them
     void *kernel_state;
 
-    float *slots[CS_SLOT_LAGGED + 1];
+    float *slots[CS_SLOTS];
     float *filters; // the parameters that convolutions read: a rounded copy in 16-bit precisions
     cs_optimizer_progress progress;
     cs_exchange *exchange;
@@ -72,7 +78,8 @@ struct cs_host {
     uint64_t *dropout_keys;
     uint8_t *labels; // (sample, stored row, column); other bands' rows are unlabelled
     cs_loss_slopes *slopes;
-    cs_score score;
+    cs_score score, closed_score;
+    bool score_closed;
 };
 
 // CLIMSEG_POISON_BUFFERS=1 in the environment turns `poison` on.

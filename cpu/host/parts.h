@@ -13,6 +13,11 @@ void cs_host_round(const cs_host *host, float *buffer, int map);
 void cs_host_fill(const cs_host *host, float *buffer, int map, float value);
 
 // passes.c
+// Fills the channels of one of the input's own rows, whose `pixels` hold zeros.
+typedef void cs_row_loader(const void *context, int own_row, const cs_image *image, float *pixels);
+void cs_host_load_input(const cs_host *host, int sample, cs_row_loader *load, const void *context);
+// From the loaded input of the current pass to its logits.
+bool cs_host_run_network(cs_host *host, cs_error *error);
 bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error);
 bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error);
 
@@ -37,7 +42,7 @@ void cs_host_halo_backward(cs_host *host);
 // update.c
 struct cs_update_plan *cs_host_plan_update(const cs_graph *graph);
 void cs_host_free_update(struct cs_update_plan *plan);
-bool cs_host_update(cs_backend *self, double learning_rate, int64_t samples, cs_error *error);
+bool cs_host_update(cs_backend *self, cs_update update, cs_error *error);
 // To be called whenever the parameters change.
 void cs_host_refresh_filters(cs_host *host);
 

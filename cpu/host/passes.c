@@ -1,21 +1,28 @@
 // The forward and the backward walk through the graph.
+#include "core/net/pixel_rule.h"
 #include "cpu/host/parts.h"
 
 #include <string.h>
 
-static void load_fields(const cs_host *host, const float *fields, int sample) {
+void cs_host_load_input(const cs_host *host, int sample, cs_row_loader *load, const void *context) {
     const cs_map *map = &host->graph->maps[host->graph->input];
-    cs_image image = cs_host_value(host, host->graph->input, sample);
-    size_t plane = (size_t)map->own_rows * map->width;
-#pragma omp parallel for
+    const cs_image image = cs_host_value(host, host->graph->input, sample);
+#pragma omp parallel for schedule(dynamic, 16)
     for (int row = 0; row < image.rows; row++) {
         int own_row = map->first_row + row - map->first_own_row;
         float *pixels = cs_pixel(&image, row, 0);
         memset(pixels, 0, (size_t)image.width * image.stride * sizeof *pixels);
-        for (int c = 0; own_row >= 0 && own_row < map->own_rows && c < image.channels; c++)
-            for (int column = 0; column < image.width; column++)
-                pixels[(size_t)column * image.stride + c] =
-                    fields[c * plane + (size_t)own_row * map->width + column];
+        if (own_row >= 0 && own_row < map->own_rows)
+            load(context, own_row, &image, pixels);
+    }
+}
+
+static void load_fields(const void *context, int own_row, const cs_image *image, float *pixels) {
+    const cs_planes *fields = context;
+    for (int c = 0; c < image->channels; c++) {
+        const float *from = cs_planes_row(fields, c, own_row);
+        for (int column = 0; column < image->width; column++)
+            pixels[(size_t)column * image->stride + c] = from[column];
     }
 }
 
@@ -65,22 +72,31 @@ static void score_sample(cs_host *host, int sample) {
     }
 }
 
+bool cs_host_run_network(cs_host *host, cs_error *error) {
+    const cs_graph *graph = host->graph;
+    cs_host_round(host, host->values[graph->input], graph->input);
+    for (int i = 0; i < graph->op_count; i++)
+        if (!forward_op(host, &graph->ops[i], error))
+            return false;
+    return true;
+}
+
 bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error) {
     cs_host *host = (cs_host *)self;
-    const cs_graph *graph = host->graph;
+    const cs_map *input = &host->graph->maps[host->graph->input];
     if (count < 1 || count > self->pass_samples || (mode == CS_TRAIN && !self->settings.training))
         return cs_fail(error, "internal: the back end was not planned for this pass of %d samples", count);
     host->samples = count;
     host->mode = mode;
     for (int sample = 0; sample < count; sample++) {
-        load_fields(host, samples[sample].fields, sample);
+        const cs_planes fields = {(float *)samples[sample].fields, input->channels, 0, input->own_rows,
+                                  input->width};
+        cs_host_load_input(host, sample, load_fields, &fields);
         load_labels(host, samples[sample].labels, sample);
         host->dropout_keys[sample] = samples[sample].dropout_key;
     }
-    cs_host_round(host, host->values[graph->input], graph->input);
-    for (int i = 0; i < graph->op_count; i++)
-        if (!forward_op(host, &graph->ops[i], error))
-            return false;
+    if (!cs_host_run_network(host, error))
+        return false;
     for (int sample = 0; sample < count; sample++)
         if (samples[sample].labels)
             score_sample(host, sample);

@@ -151,7 +151,16 @@ static int64_t swap_with_lagged(cs_host *host, double loss_scale, int64_t sample
     return waited;
 }
 
-bool cs_host_update(cs_backend *self, double learning_rate, int64_t samples, cs_error *error) {
+static void update_average(cs_host *host, float share) {
+    float *average = host->slots[CS_SLOT_AVERAGE];
+    const float *weights = host->slots[CS_SLOT_PARAMETERS];
+#pragma omp parallel for simd
+    for (size_t i = 0; i < host->graph->trainable_count; i++)
+        average[i] = cs_averaged(average[i], weights[i], share);
+}
+
+bool cs_host_update(cs_backend *self, cs_update update, cs_error *error) {
+    int64_t samples = update.samples;
     cs_host *host = (cs_host *)self;
     if (!self->settings.training || samples < 1)
         return cs_fail(error, "internal: an update without training samples");
@@ -164,8 +173,10 @@ bool cs_host_update(cs_backend *self, double learning_rate, int64_t samples, cs_
         all_gg = sum_tensors(host);
     }
     if (samples > 0)
-        apply(host, all_gg, (double)samples * loss_scale, learning_rate);
+        apply(host, all_gg, (double)samples * loss_scale, update.rate);
     else
         memset(host->slots[CS_SLOT_GRADIENT], 0, host->graph->trainable_count * sizeof(float));
+    if (self->settings.averages && update.average_share > 0)
+        update_average(host, update.average_share);
     return true;
 }

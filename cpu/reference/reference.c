@@ -169,6 +169,17 @@ static void loss_gradient(cs_host *host, int sample, const cs_loss_slopes *slope
     }
 }
 
+static void softmax(const cs_host *host, const float *logits, int count,
+                    float (*probabilities)[CS_PIXEL_RUN]) {
+    const int classes = host->graph->network.classes;
+    for (int pixel = 0; pixel < count; pixel++) {
+        float p[CS_MAX_CLASSES];
+        cs_softmax(logits + pixel * CS_PLANE, classes, 0, p);
+        for (int c = 0; c < classes; c++)
+            probabilities[c][pixel] = p[c];
+    }
+}
+
 // A filter's gradient is summed in doubles.
 static size_t scratch_bytes(const cs_host *host) {
     size_t largest = 0;
@@ -200,7 +211,7 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
 
 cs_backend *cs_reference_backend_create(const cs_graph *graph, const cs_backend_settings *settings,
                                         cs_error *error) {
-    static const cs_host_kernels kernels = {plan,     allocate, release, algorithm,    forward,
-                                            activate, backward, measure, loss_gradient};
+    static const cs_host_kernels kernels = {plan,     allocate, release, algorithm,     forward,
+                                            activate, backward, measure, loss_gradient, softmax};
     return cs_host_create(graph, settings, &kernels, NULL, error);
 }

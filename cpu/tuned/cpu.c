@@ -187,6 +187,12 @@ static void loss_gradient(cs_host *host, int sample, const cs_loss_slopes *slope
                                             logits.width, cs_pixel(&gradient, row, 0));
 }
 
+static void softmax(const cs_host *host, const float *logits, int count,
+                    float (*probabilities)[CS_PIXEL_RUN]) {
+    const cpu_state *cpu = host->kernel_state;
+    cpu->options.kernels->probabilities(host->graph->network.classes, logits, count, probabilities);
+}
+
 static void describe(cs_backend *backend, const cpu_state *cpu) {
     char version[32] = "";
     if (cpu->onednn)
@@ -244,7 +250,7 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
 
 cs_backend *cs_cpu_backend_create_with(const cs_graph *graph, const cs_backend_settings *settings,
                                        const cs_vector_kernels *kernels, bool winograd, cs_error *error) {
-    static const cs_host_kernels host_kernels = {plan,     allocate, release, algorithm,    forward,
-                                                 activate, backward, measure, loss_gradient};
+    static const cs_host_kernels host_kernels = {plan,     allocate, release, algorithm,     forward,
+                                                 activate, backward, measure, loss_gradient, softmax};
     return cs_host_create(graph, settings, &host_kernels, &(cpu_options){kernels, winograd}, error);
 }

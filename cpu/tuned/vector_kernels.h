@@ -41,6 +41,7 @@ typedef struct {
                     cs_loss_tally *tally);
     void (*loss_gradient)(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, const float *logits,
                           const uint8_t *labels, int count, float *gradient);
+    void (*probabilities)(int classes, const float *logits, int count, float (*result)[CS_PIXEL_RUN]);
 } cs_vector_kernels;
 
 extern const cs_vector_kernels cs_portable_kernels;

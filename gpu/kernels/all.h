@@ -5,6 +5,7 @@
 #include "gpu/kernels/channels.h"
 #include "gpu/kernels/loss.h"
 #include "gpu/kernels/move.h"
+#include "gpu/kernels/pixels.h"
 #include "gpu/kernels/pool.h"
 #include "gpu/kernels/update.h"
 

@@ -5,6 +5,7 @@
 
 #include "core/net/graph.h"
 #include "core/net/loss_rule.h"
+#include "core/net/pixel_rule.h"
 #include "core/net/update_rule.h"
 
 // X(kernel, family): it takes a cs_FAMILY_arguments.
@@ -25,6 +26,11 @@
     X(finish_loss, loss)                                                                                     \
     X(loss_gradient, loss)                                                                                   \
     X(export_logits, loss)                                                                                   \
+    X(export_classes, loss)                                                                                  \
+    X(regrid, regrid)                                                                                        \
+    X(load_tile, tile) /* a tile of physical values, normalised, takes the place of an upload */             \
+    X(add_tile, tile)  /* its softmax is added to the sums */                                                \
+    X(choose, choice)                                                                                        \
     X(pack, filter)    /* parameters to cuDNN's filters */                                                   \
     X(collect, filter) /* cuDNN's filter gradients to the gradient */                                        \
     X(norms, update)                                                                                         \
@@ -148,7 +154,7 @@ typedef struct {
     const void *logits; // (samples, stored pixels, padded classes)
     void *gradient;     // the same
     const uint8_t *labels;
-    float *planes; // export_logits: (classes, own pixels) of `sample`
+    float *planes; // of `sample`: its logits (classes, own pixels), or a byte a pixel for export_classes
     size_t stored_pixels, first_own_pixel, own_pixels;
     int samples, sample, classes, first_band;
     cs_loss loss;
@@ -158,6 +164,20 @@ typedef struct {
     const cs_optimizer_progress *progress;
     cs_score *score;
 } cs_loss_arguments;
+
+typedef cs_regrid_job cs_regrid_arguments;
+
+typedef struct {
+    cs_tile_job job;
+    cs_pass *pass;
+    float *input;             // (channels, own rows, width)
+    cs_loss_arguments output; // for its logits
+} cs_tile_arguments;
+
+typedef struct {
+    cs_planes sums;
+    uint8_t *mask;
+} cs_choice_arguments;
 
 typedef struct {
     size_t begin, end;       // in `flat`
@@ -176,7 +196,7 @@ typedef struct {
 } cs_chunked_tensor;
 
 typedef struct {
-    float rate; // this and `samples` come from the host
+    float rate, average_share; // these and `samples` come from the host
     int32_t samples;
     int admitted, applies;
     double divisor, unscale;
@@ -194,6 +214,7 @@ typedef struct {
     cs_update_state *state;
     cs_optimizer_progress *progress;
     float *gradient, *lagged, *parameters, *first_moment, *second_moment;
+    float *average; // NULL without one, and in a stage that is not the last
     const int32_t *position;
     void *filters;
 } cs_update_arguments;
@@ -207,6 +228,9 @@ typedef struct {
         cs_norm_arguments norm;
         cs_pool_arguments pool;
         cs_loss_arguments loss;
+        cs_regrid_arguments regrid;
+        cs_tile_arguments tile;
+        cs_choice_arguments choice;
         cs_filter_arguments filter;
         cs_update_arguments update;
     } arguments;

@@ -137,4 +137,14 @@ CS_DEVICE void cs_kernel_export_logits(const cs_loss_arguments *loss, cs_block b
     }
 }
 
+CS_DEVICE void cs_kernel_export_classes(const cs_loss_arguments *loss, cs_block block, cs_dtype dtype) {
+    CS_EACH_THREAD(thread) {
+        CS_EACH_INDEX(pixel, loss->own_pixels, block, thread) {
+            float logits[CS_MAX_CLASSES];
+            cs_load_logits(loss, loss->sample, pixel, logits, dtype);
+            ((uint8_t *)loss->planes)[pixel] = (uint8_t)cs_predicted_class(logits, loss->classes);
+        }
+    }
+}
+
 #endif

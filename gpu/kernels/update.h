@@ -148,6 +148,10 @@ CS_DEVICE void cs_kernel_advance(const cs_update_arguments *update, cs_block blo
                 cs_advance_value(update, &step, state.rate, chunk.offset + i, dtype);
             else if (!update->lag)
                 update->gradient[chunk.offset + i] = 0;
+            if (update->average && state.average_share > 0)
+                update->average[chunk.offset + i] =
+                    cs_averaged(update->average[chunk.offset + i], update->parameters[chunk.offset + i],
+                                state.average_share);
         }
     }
 }

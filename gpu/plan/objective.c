@@ -115,6 +115,8 @@ void cs_plan_update(cs_plan *plan) {
         if (update.lag || update.trust_stage)
             add_update_launch(plan, CS_KERNEL_norms, chunks, &update);
         add_update_launch(plan, CS_KERNEL_prepare, tensors, &update);
+        if (update.trust_stage == (update.optimizer.kind == CS_LAMB))
+            update.average = plan->resident.slots[CS_SLOT_AVERAGE];
         add_update_launch(plan, CS_KERNEL_advance, chunks, &update);
     }
 }

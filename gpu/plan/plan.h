@@ -65,7 +65,7 @@ typedef struct {
 
 // The device buffers that last. They start as zeros.
 typedef struct {
-    float *slots[CS_SLOT_LAGGED + 1]; // NULL where the settings need none
+    float *slots[CS_SLOTS]; // NULL where the settings need none
     void *filters, *filter_gradients;
     int32_t *positions; // see cs_banks_positions
     char *upload;

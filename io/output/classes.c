@@ -27,14 +27,3 @@ const char *cs_class_colour(int class_id) {
     static const char *const COLOURS[] = {"#c2185b", "#e69f00", "#009e73", "#000000", "#7a4fd0", "#d55e00"};
     return class_id ? COLOURS[(class_id - 1) % CS_COUNT(COLOURS)] : "#7d8b99";
 }
-
-void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen) {
-#pragma omp parallel for
-    for (size_t i = 0; i < pixels; i++) {
-        int best = 0;
-        for (int class_id = 1; class_id < classes; class_id++)
-            if (values[class_id * pixels + i] > values[best * pixels + i])
-                best = class_id;
-        chosen[i] = (uint8_t)best;
-    }
-}

@@ -1,9 +1,6 @@
-// The classes: their names and colours, and the choice among them.
+// The classes: their names and colours.
 #ifndef CS_IO_OUTPUT_CLASSES_H
 #define CS_IO_OUTPUT_CLASSES_H
-
-#include <stddef.h>
-#include <stdint.h>
 
 // For 0..CS_MAX_CLASSES-1: "background", "TC", "AR", "class3", ... Each is one word.
 const char *cs_class_name(int class_id);
@@ -16,8 +13,5 @@ const char *cs_class_title(int class_id);
 
 // "#rrggbb". The first seven differ for colour-blind readers too.
 const char *cs_class_colour(int class_id);
-
-// Overwrites `chosen` (pixels) with the first largest of `values` (classes, pixels): logits or probabilities.
-void cs_choose_classes(const float *values, int classes, size_t pixels, uint8_t *chosen);
 
 #endif

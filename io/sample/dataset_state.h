@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { CS_OPEN_SOURCES = 8 };
+enum { CS_OPEN_SOURCES = 16 };
 
 struct cs_dataset_state {
     char *stats_path;      // options.stats_path points to it

@@ -2,45 +2,34 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/base/work_queue.h"
 #include "io/sample/cache.h"
 #include "io/sample/dataset_state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// The item at a position of the list lives in slots[position % slot_count].
-typedef struct {
-    cs_item item;
-    float *fields;
-    uint8_t *labels;
-    bool ready;
-} slot;
-
-typedef struct {
-    cs_prefetcher *owner;
-    pthread_t thread;
-    int number;
-    float *scratch;
-} reader;
+enum { ALIGNMENT = 256 };
 
 struct cs_prefetcher {
     cs_dataset *dataset;
     cs_prefetch_settings settings;
     size_t pixels, field_bytes; // of the largest band
-    int slot_count, reader_count;
-    slot *slots;
-    reader *readers;
+    int slot_count;
+    cs_item *items;      // the one at a position of the list is items[position % slot_count]
+    cs_allocation slots; // their arrays
+    char *scratch;       // field_bytes for each reader
+    cs_work_queue *readers;
     cs_cache *cache;
+    cs_prefetch_list list;
+    cs_normalization first_range;
+    int64_t released, taken, queued; // positions in the list, in rising order
 
+    // For running mode.
     pthread_mutex_t mutex; // guards what follows
     pthread_cond_t changed;
-    cs_prefetch_list list;
     cs_normalization range;
-    // Positions in the list: released <= taken, and released <= claimed <= released + slot_count.
-    int64_t released, taken, claimed;
-    int64_t widened; // in running mode, so many samples have widened `range`
-    int busy;
-    bool closing;
+    int64_t widened; // so many samples have widened `range`
 };
 
 static void normalize(cs_prefetcher *self, cs_item *item, const float *physical) {
@@ -66,6 +55,7 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
                           .normalization = fused ? &item->range : NULL};
     bool ok = cs_dataset_read(self->dataset, item->sample, &request, &item->error);
     item->bytes = request.bytes;
+    item->missing = request.missing;
     *physical = fused ? NULL : item->fields;
     if (ok && self->list.range)
         cs_dataset_note_missing(self->dataset, item->sample, request.missing);
@@ -105,8 +95,10 @@ static void widen_in_turn(cs_prefetcher *self, cs_item *item, const float *physi
     pthread_mutex_unlock(&self->mutex);
 }
 
-static void produce(reader *worker, cs_item *item) {
-    cs_prefetcher *self = worker->owner;
+static void produce(void *context, void *task, int reader) {
+    cs_prefetcher *self = context;
+    cs_item *item = task;
+    float *scratch = (float *)(self->scratch + reader * self->field_bytes);
     const cs_prefetch_hooks *hooks = &self->list.hooks;
     if (hooks->choose_rows)
         hooks->choose_rows(hooks->context, item);
@@ -120,106 +112,75 @@ static void produce(reader *worker, cs_item *item) {
         if (physical != item->fields)
             physical = memcpy(item->fields, physical,
                               sizeof(float) * self->dataset->channels.count * item->rows * item->width);
-        hooks->physical(hooks->context, item, worker->scratch);
+        hooks->physical(hooks->context, item, scratch);
     }
     if (physical)
         normalize(self, item, physical);
     if (hooks->normalized)
-        hooks->normalized(hooks->context, item, worker->scratch);
+        hooks->normalized(hooks->context, item, scratch);
 }
 
-static slot *claim(cs_prefetcher *self) {
-    int64_t position = self->claimed++, sample = self->list.samples[position];
-    const cs_data_file *file = cs_dataset_file_of(self->dataset, sample);
+// The fields, then the labels.
+static size_t slot_bytes(const cs_prefetcher *self) {
+    return self->field_bytes + CS_ROUND_UP(self->settings.labels * self->pixels, ALIGNMENT);
+}
+
+static void fill_free_slots(cs_prefetcher *self) {
     const cs_prefetch_settings *settings = &self->settings;
-    slot *place = &self->slots[position % self->slot_count];
-    place->ready = false;
-    place->item = (cs_item){.position = position,
-                            .sample = sample,
-                            .height = file->height,
-                            .width = file->width,
-                            .first_row = settings->rows ? settings->first_row : 0,
-                            .rows = settings->rows ? settings->rows : file->height,
-                            .fields = self->dataset->channels.count ? place->fields : NULL,
-                            .labels = settings->labels && file->label_sets ? place->labels : NULL,
-                            .range = self->range};
-    return place;
-}
-
-static void *read_ahead(void *argument) {
-    reader *worker = argument;
-    cs_prefetcher *self = worker->owner;
-    char name[32];
-    snprintf(name, sizeof name, "reader %d", worker->number);
-    cs_region_name_thread(name);
-    pthread_mutex_lock(&self->mutex);
-    while (!self->closing) {
-        if (self->claimed >= CS_MIN(self->list.count, self->released + self->slot_count)) {
-            pthread_cond_wait(&self->changed, &self->mutex);
-            continue;
-        }
-        slot *place = claim(self);
-        self->busy++;
-        pthread_mutex_unlock(&self->mutex);
-        double start = cs_now();
-        produce(worker, &place->item);
-        place->item.seconds = cs_now() - start;
-        pthread_mutex_lock(&self->mutex);
-        place->ready = true;
-        self->busy--;
-        pthread_cond_broadcast(&self->changed);
+    for (; self->queued < CS_MIN(self->list.count, self->released + self->slot_count); self->queued++) {
+        const int64_t sample = self->list.samples[self->queued], slot = self->queued % self->slot_count;
+        const cs_data_file *file = cs_dataset_file_of(self->dataset, sample);
+        char *memory = (char *)self->slots.data + slot * slot_bytes(self);
+        self->items[slot] = (cs_item){
+            .position = self->queued,
+            .sample = sample,
+            .height = file->height,
+            .width = file->width,
+            .first_row = settings->rows ? settings->first_row : 0,
+            .rows = settings->rows ? settings->rows : file->height,
+            .fields = self->dataset->channels.count ? (float *)memory : NULL,
+            .labels = settings->labels && file->label_sets ? (uint8_t *)memory + self->field_bytes : NULL,
+            .range = self->first_range};
+        cs_work_queue_put(self->readers, &self->items[slot]);
     }
-    pthread_mutex_unlock(&self->mutex);
-    return NULL;
 }
 
 static int sharers(const cs_dataset *dataset) {
     return dataset->world ? dataset->world->node_size : 1;
 }
 
-// Pages count only once they are touched, so scratch space that no hook uses costs nothing.
-static bool start_readers(cs_prefetcher *self, cs_error *error) {
-    for (slot *place = self->slots; place < self->slots + self->slot_count; place++) {
-        place->fields = cs_pages_alloc(self->field_bytes);
-        place->labels = cs_alloc(self->pixels, 1);
-    }
-    for (int number = 0; number < self->settings.threads; number++) {
-        reader *worker = &self->readers[number];
-        *worker = (reader){.owner = self, .number = number, .scratch = cs_pages_alloc(self->field_bytes)};
-        int failure = pthread_create(&worker->thread, NULL, read_ahead, worker);
-        if (failure) {
-            cs_pages_free(worker->scratch, self->field_bytes);
-            return cs_fail(error, "cannot start reader thread %d: %s; lower --read-threads", number,
-                           strerror(failure));
-        }
-        self->reader_count++;
-    }
-    return true;
+// Beside those held: one for each thread, and enough for the next batch to be whole when it is wanted.
+int cs_prefetch_slots(int held, int threads) {
+    return held + CS_MAX(held, threads + 1);
 }
 
 cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_settings *settings,
                                     cs_error *error) {
     cs_prefetcher plan = {.dataset = dataset, .settings = *settings};
-    plan.settings.threads = CS_MAX(settings->threads, 1);
-    // Beside those held: one for each thread, and enough for the next batch to be whole when it is wanted.
-    int held = CS_MAX(settings->held, 1);
-    plan.slot_count = held + CS_MAX(held, plan.settings.threads + 1);
+    const int threads = plan.settings.threads = CS_MAX(settings->threads, 1);
+    plan.slot_count = cs_prefetch_slots(CS_MAX(settings->held, 1), threads);
     for (const cs_data_file *file = dataset->files; file < dataset->files + dataset->file_count; file++)
         plan.pixels =
             CS_MAX(plan.pixels, (size_t)(settings->rows ? settings->rows : file->height) * file->width);
-    plan.field_bytes = CS_MAX(dataset->channels.count, 1) * plan.pixels * sizeof(float);
-    if (!cs_memory_fits((double)plan.slot_count * (double)(plan.field_bytes + plan.pixels), sharers(dataset),
+    plan.field_bytes =
+        CS_ROUND_UP(CS_MAX(dataset->channels.count, 1) * plan.pixels * sizeof(float), ALIGNMENT);
+    if (!cs_memory_fits((double)plan.slot_count * (double)slot_bytes(&plan), sharers(dataset),
                         "reading samples ahead",
                         "lower --batch or --read-threads, or raise --spatial-partitions", error))
         return NULL;
 
     cs_prefetcher *self = cs_alloc(1, sizeof *self);
     *self = plan;
-    self->slots = cs_alloc((size_t)self->slot_count, sizeof *self->slots);
-    self->readers = cs_alloc((size_t)self->settings.threads, sizeof *self->readers);
+    self->items = cs_alloc((size_t)self->slot_count, sizeof *self->items);
+    // Pages count only once they are touched, so scratch space that no hook uses costs nothing.
+    self->scratch = cs_pages_alloc(threads * self->field_bytes);
     pthread_mutex_init(&self->mutex, NULL);
     pthread_cond_init(&self->changed, NULL);
-    if (start_readers(self, error))
+    if (cs_memory_reserve(&self->slots, settings->memory ? settings->memory : &cs_page_allocator,
+                          self->slot_count * slot_bytes(self), error))
+        self->readers = cs_work_queue_create(
+            &(cs_work_settings){"reader", threads, self->slot_count, produce, self}, error);
+    if (self->readers)
         return self;
     cs_prefetcher_destroy(self);
     return NULL;
@@ -228,24 +189,14 @@ cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_setti
 void cs_prefetcher_destroy(cs_prefetcher *self) {
     if (!self)
         return;
-    cs_prefetcher_stop(self);
-    pthread_mutex_lock(&self->mutex);
-    self->closing = true;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->mutex);
-    for (reader *worker = self->readers; worker < self->readers + self->reader_count; worker++) {
-        pthread_join(worker->thread, NULL);
-        cs_pages_free(worker->scratch, self->field_bytes);
-    }
-    for (slot *place = self->slots; place < self->slots + self->slot_count; place++) {
-        cs_pages_free(place->fields, self->field_bytes);
-        free(place->labels);
-    }
+    cs_work_queue_destroy(self->readers);
+    cs_memory_release(&self->slots);
+    cs_pages_free(self->scratch, self->settings.threads * self->field_bytes);
     pthread_mutex_destroy(&self->mutex);
     pthread_cond_destroy(&self->changed);
     cs_cache_destroy(self->cache);
-    free(self->slots);
-    free(self->readers);
+    free((void *)self->list.samples);
+    free(self->items);
     free(self);
 }
 
@@ -268,44 +219,30 @@ void cs_prefetcher_start(cs_prefetcher *self, const cs_prefetch_list *list) {
     int64_t *samples = cs_alloc((size_t)list->count + 1, sizeof *samples);
     if (list->count > 0)
         memcpy(samples, list->samples, list->count * sizeof *samples);
-    pthread_mutex_lock(&self->mutex);
-    self->range = list->range ? *list->range : cs_normalization_empty(0);
+    self->range = self->first_range = list->range ? *list->range : cs_normalization_empty(0);
     self->list = *list;
     self->list.samples = samples;
-    self->list.range = list->range ? &self->range : NULL;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->mutex);
+    self->list.range = list->range ? &self->first_range : NULL;
+    fill_free_slots(self);
 }
 
 void cs_prefetcher_stop(cs_prefetcher *self) {
-    pthread_mutex_lock(&self->mutex);
-    self->list.count = 0;
-    while (self->busy > 0)
-        pthread_cond_wait(&self->changed, &self->mutex);
+    cs_work_queue_cancel(self->readers);
     free((void *)self->list.samples);
     self->list = (cs_prefetch_list){0};
-    self->released = self->taken = self->claimed = self->widened = 0;
-    pthread_mutex_unlock(&self->mutex);
+    self->released = self->taken = self->queued = self->widened = 0;
 }
 
 cs_item *cs_prefetcher_next(cs_prefetcher *self) {
     if (self->taken >= self->list.count)
         return NULL;
-    if (self->taken - self->released >= self->slot_count)
-        cs_abort(&(cs_error){CS_EXIT_FAILED,
-                             "more samples are held than the prefetcher was made for; this is a bug"});
-    slot *place = &self->slots[self->taken % self->slot_count];
-    pthread_mutex_lock(&self->mutex);
-    while (self->claimed <= self->taken || !place->ready)
-        pthread_cond_wait(&self->changed, &self->mutex);
-    self->taken++;
-    pthread_mutex_unlock(&self->mutex);
-    return &place->item;
+    if (self->taken++ >= self->queued)
+        cs_abort(
+            &(cs_error){CS_EXIT_FAILED, "internal: more samples are held than the prefetcher was made for"});
+    return cs_work_queue_take(self->readers);
 }
 
-void cs_prefetcher_release(cs_prefetcher *self) {
-    pthread_mutex_lock(&self->mutex);
-    self->released = self->taken;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->mutex);
+void cs_prefetcher_release(cs_prefetcher *self, int kept) {
+    self->released = CS_MAX(self->released, self->taken - kept);
+    fill_free_slots(self);
 }

@@ -3,6 +3,7 @@
 #ifndef CS_IO_SAMPLE_PREFETCH_H
 #define CS_IO_SAMPLE_PREFETCH_H
 
+#include "core/base/memory.h"
 #include "io/sample/dataset.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
     uint8_t *labels;          // (rows, width); NULL unless asked for and in the file
     cs_normalization range;   // what `fields` was normalised with; in running mode, the state to checkpoint
     int64_t bytes;            // read from the file
-    double seconds;           // that the reader thread spent on it
+    int64_t missing;          // field values; not counted again in a sample from the cache
     bool ok;                  // if not, `error` says why and the arrays hold nothing of use
     cs_error error;
 } cs_item;
@@ -31,9 +32,10 @@ typedef struct {
 } cs_prefetch_hooks;
 
 typedef struct {
-    int threads;         // --read-threads; 0 stands for 1
-    int held;            // the most items that the caller has taken and not released; 0 stands for 1
-    int first_row, rows; // a band of every sample; rows = 0 stands for whole samples
+    int threads;                // --read-threads; 0 stands for 1
+    int held;                   // the most items that the caller has taken and not released; 0 stands for 1
+    int first_row, rows;        // a band of every sample; rows = 0 stands for whole samples
+    const cs_allocator *memory; // for the items' arrays, borrowed; NULL for ordinary memory
     bool labels;
     bool cache; // keep samples in memory, up to half of what this rank can still get at the first start
 } cs_prefetch_settings;
@@ -48,6 +50,9 @@ typedef struct {
 
 typedef struct cs_prefetcher cs_prefetcher;
 
+// How many samples it keeps in memory.
+int cs_prefetch_slots(int held, int threads);
+
 // Borrows the dataset. Returns NULL if its buffers would not fit in memory.
 cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_settings *settings,
                                     cs_error *error);
@@ -61,7 +66,7 @@ void cs_prefetcher_stop(cs_prefetcher *self);
 
 // Waits for the next item; NULL after the last. Check its `ok`: the list goes on after a failed one.
 cs_item *cs_prefetcher_next(cs_prefetcher *self);
-// Gives back all the items taken so far, so that their memory can be filled again.
-void cs_prefetcher_release(cs_prefetcher *self);
+// Gives back the items taken so far but the last `kept`, so that their memory can be filled again.
+void cs_prefetcher_release(cs_prefetcher *self, int kept);
 
 #endif

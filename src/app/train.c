@@ -32,8 +32,9 @@ static const cs_option data_options[] = {
      .help = "Whether minima and maxima are found before step 1, or widen with each sample read."},
     {"skip-bad-files", FIELD(skip_bad_files), .help = "Go on past damaged samples, and list them."},
     {"cache", FIELD(cache), .help = "Keep the samples that a rank has read in memory, as far as they fit."},
-    {"read-threads", FIELD(read_threads), .fallback = "1", CS_RANGE(1, 256),
-     .help = "Threads of each rank that read, inflate, normalise and augment."},
+    {"read-threads", FIELD(read_threads), .fallback = "0", CS_RANGE(0, 256),
+     .help = "Threads of each rank that read, inflate, normalise and augment. With 0 their number follows "
+             "from the cores."},
     {0}};
 
 static const cs_option network_options[] = {
@@ -73,7 +74,7 @@ static const cs_option objective_options[] = {
      .exclusive_maximum = true,
      .help = "Validate and save a moving average of the weights, with this decay a step, such as 0.99."},
     {"average-every", FIELD(average_every), .fallback = "1", COUNT_FROM(1),
-     .help = "Steps between updates of that average. Each makes a GPU wait."},
+     .help = "Steps between updates of that average."},
     {0}};
 
 static const cs_option rate_options[] = {

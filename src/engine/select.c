@@ -1,5 +1,6 @@
 #include "src/engine/select.h"
 
+#include "cpu/host/pixel_backend.h"
 #include "cpu/reference/reference.h"
 #include "cpu/tuned/cpu.h"
 #include "gpu/cuda_backend.h"
@@ -48,4 +49,10 @@ cs_backend *cs_backend_create(const cs_graph *graph, const cs_backend_settings *
         [CS_BACKEND_REFERENCE] = cs_reference_backend_create,
     };
     return factories[settings->kind](graph, settings, error);
+}
+
+cs_pixel_backend *cs_pixel_backend_create(const cs_backend *network, cs_error *error) {
+    return network->settings.kind == CS_BACKEND_CUDA
+               ? cs_cuda_pixel_backend_create(network->settings.world, error)
+               : cs_host_pixel_backend_create();
 }

@@ -124,7 +124,12 @@ static bool run_case(cs_backend_factory *create, const cs_backend_settings *chos
     settings.training = true;
     settings.plan_only = false;
     settings.gradient_lag = 0;
-    settings.world = NULL;
+    // On this rank's own GPU, but with no other rank.
+    cs_world alone = chosen->world ? *chosen->world : (cs_world){0};
+    alone.comm = MPI_COMM_SELF;
+    alone.rank = 0;
+    alone.size = 1;
+    settings.world = chosen->world ? &alone : NULL;
     settings.loss = (cs_loss){check->loss, {0.2F, 0.5F, 0.3F}};
     settings.optimizer = check->optimizer;
 

@@ -164,7 +164,7 @@ static bool compare_update(trial *run, cs_error *error) {
         cs_backend *backend = run->backends[side];
         if (!backend->write_slot(backend, CS_SLOT_FIRST_MOMENT, run->slots[0], error) ||
             !backend->write_slot(backend, CS_SLOT_SECOND_MOMENT, run->slots[1], error) ||
-            !backend->update(backend, 0.5, run->samples, error))
+            !backend->update(backend, (cs_update){0.5, run->samples, 0}, error))
             return false;
     }
     if (!read_both(run, CS_SLOT_PARAMETERS, error))

@@ -58,6 +58,18 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
     return true;
 }
 
+static bool score_sample(void *context, cs_prediction *made, cs_error *error) {
+    const cs_eval_source *source = context;
+    made->product_bytes = sizeof(cs_sample_scores) + (size_t)made->grid.height * made->grid.width;
+    cs_sample_scores *scores = made->product = cs_resize(NULL, made->product_bytes, 1);
+    if (!cs_dataset_read(source->dataset, made->sample, &(cs_request){.labels = scores->labels}, error))
+        return false;
+    const cs_scored_sample sample = {&made->grid, source->classes, scores->labels, made->mask,
+                                     made->probabilities};
+    cs_tally_sample(&scores->tally, &sample, source->settings->rule, scores->counts);
+    return true;
+}
+
 static bool open_with_models(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
                              cs_error *error) {
     const cs_eval_settings *settings = source->settings;
@@ -74,8 +86,9 @@ static bool open_with_models(cs_eval_source *source, const cs_options *options, 
         return false;
     source->dataset = source->predictor.dataset;
     source->classes = source->predictor.classes;
-    return choose_samples(source, &split, error) &&
-           cs_predictor_begin_list(&source->predictor, &source->list, error);
+    source->pipeline = cs_pipeline_create(
+        &source->predictor, &(cs_pipeline_settings){settings->report != NULL, score_sample, source});
+    return choose_samples(source, &split, error);
 }
 
 static bool open_with_masks(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
@@ -112,75 +125,89 @@ bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *setting
     return (settings->predictions ? open_with_masks : open_with_models)(source, options, labels, error);
 }
 
+static void forget_saved(cs_prediction *saved) {
+    cs_grid_free(&saved->grid);
+    free(saved->mask);
+    free(saved->probabilities);
+    free(saved->product);
+    *saved = (cs_prediction){0};
+}
+
 void cs_eval_source_close(cs_eval_source *source) {
+    cs_pipeline_destroy(source->pipeline);
     if (source->masks)
         cs_dataset_close(source->dataset);
     cs_dataset_close(source->masks);
     cs_predictor_close(&source->predictor);
-    cs_grid_free(&source->grid);
-    cs_grid_free(&source->mask_grid);
+    forget_saved(&source->saved);
     free(source->list.samples);
     free(source->mask_of);
-    free(source->labels);
-    free(source->mask);
-    free(source->probabilities);
+    free(source->samples);
     cs_groups_leave(&source->groups);
 }
 
-static bool read_grids(cs_eval_source *source, int64_t sample, cs_error *error) {
+static bool read_grids(const cs_eval_source *source, int64_t sample, cs_grid *grid, cs_grid *mask_grid,
+                       cs_error *error) {
     int labels = source->dataset->samples[sample].file,
         mask = source->masks->samples[source->mask_of[sample]].file;
-    cs_grid_free(&source->grid);
-    cs_grid_free(&source->mask_grid);
-    if (!cs_dataset_read_grid(source->dataset, labels, &source->grid, error) ||
-        !cs_dataset_read_grid(source->masks, mask, &source->mask_grid, error))
+    if (!cs_dataset_read_grid(source->dataset, labels, grid, error) ||
+        !cs_dataset_read_grid(source->masks, mask, mask_grid, error))
         return false;
-    return cs_grids_line_up(&source->grid, &source->mask_grid) ||
+    return cs_grids_line_up(grid, mask_grid) ||
            cs_fail(
                error,
                "the mask %s (%d x %d) is not on the grid of %s (%d x %d); predict from the labelled files",
-               source->masks->files[mask].name, source->mask_grid.height, source->mask_grid.width,
-               source->dataset->files[labels].name, source->grid.height, source->grid.width);
+               source->masks->files[mask].name, mask_grid->height, mask_grid->width,
+               source->dataset->files[labels].name, grid->height, grid->width);
 }
 
-static bool read_saved(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
-    if (!read_grids(source, sample, error))
-        return false;
-    size_t pixels = (size_t)source->grid.height * source->grid.width;
-    source->mask = cs_resize(source->mask, pixels, 1);
-    *scored = (cs_scored_sample){.grid = &source->grid, .mask = source->mask};
-    if (!cs_dataset_read(source->masks, source->mask_of[sample], &(cs_request){.labels = source->mask},
+static bool read_saved(const cs_eval_source *source, const cs_grid *mask_grid, cs_prediction *saved,
+                       cs_error *error) {
+    const size_t pixels = (size_t)saved->grid.height * saved->grid.width;
+    saved->mask = cs_resize(NULL, pixels, 1);
+    if (!cs_dataset_read(source->masks, source->mask_of[saved->sample], &(cs_request){.labels = saved->mask},
                          error))
         return false;
-    cs_clear_small_patches(&source->settings->inference.min_areas_km2, &source->grid, source->mask);
+    cs_clear_small_patches(&source->settings->inference.min_areas_km2, &saved->grid, saved->mask);
     if (!source->settings->report)
         return true;
-    cs_sample saved = source->masks->samples[source->mask_of[sample]];
-    source->probabilities = cs_resize(source->probabilities, source->classes * pixels, sizeof(float));
-    char *path = cs_dataset_path(source->masks, saved.file);
-    bool found, ok = cs_mask_file_read_probabilities(path, &source->mask_grid, saved.step, source->classes,
-                                                     source->probabilities, &found, error);
-    scored->probabilities = found ? source->probabilities : NULL;
+    const cs_sample stored = source->masks->samples[source->mask_of[saved->sample]];
+    float *probabilities = cs_resize(NULL, source->classes * pixels, sizeof(float));
+    char *path = cs_dataset_path(source->masks, stored.file);
+    bool found, ok = cs_mask_file_read_probabilities(path, mask_grid, stored.step, source->classes,
+                                                     probabilities, &found, error);
+    if (found)
+        saved->probabilities = probabilities;
+    else
+        free(probabilities);
     free(path);
     return ok;
 }
 
-static bool predict(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
-    cs_predictor *predictor = &source->predictor;
-    if (!cs_predictor_run(predictor, sample, error))
-        return false;
-    *scored = (cs_scored_sample){.grid = predictor->grid,
-                                 .mask = predictor->mask,
-                                 .probabilities = source->settings->report ? predictor->probabilities : NULL};
-    return true;
+void cs_eval_source_start(cs_eval_source *source, const int64_t *samples, int64_t count) {
+    if (source->pipeline) {
+        cs_pipeline_start(source->pipeline, samples, count);
+        return;
+    }
+    source->samples =
+        memcpy(cs_resize(source->samples, count, sizeof *samples), samples, count * sizeof *samples);
+    source->count = count;
+    source->next = 0;
 }
 
-bool cs_eval_source_read(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error) {
-    if (!(source->masks ? read_saved : predict)(source, sample, scored, error))
-        return false;
-    if (!source->groups.leads)
-        return true;
-    scored->classes = source->classes;
-    scored->labels = source->labels = cs_resize(source->labels, scored->grid->height, scored->grid->width);
-    return cs_dataset_read(source->dataset, sample, &(cs_request){.labels = source->labels}, error);
+const cs_prediction *cs_eval_source_next(cs_eval_source *source) {
+    if (source->pipeline)
+        return cs_pipeline_next(source->pipeline);
+    if (source->next == source->count)
+        return NULL;
+    cs_prediction *saved = &source->saved;
+    forget_saved(saved);
+    saved->position = source->next++;
+    saved->sample = source->samples[saved->position];
+    cs_grid mask_grid = {0};
+    saved->ok = read_grids(source, saved->sample, &saved->grid, &mask_grid, &saved->error) &&
+                read_saved(source, &mask_grid, saved, &saved->error) &&
+                score_sample(source, saved, &saved->error);
+    cs_grid_free(&mask_grid);
+    return saved;
 }

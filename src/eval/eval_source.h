@@ -3,7 +3,14 @@
 #define CS_EVAL_EVAL_SOURCE_H
 
 #include "src/eval/evaluate.h"
-#include "src/inference/predictor.h"
+#include "src/inference/pipeline.h"
+
+// A prediction's `product`.
+typedef struct {
+    cs_tally tally;
+    cs_class_counts counts[CS_MAX_CLASSES];
+    uint8_t labels[]; // (height, width)
+} cs_sample_scores;
 
 typedef struct {
     const cs_eval_settings *settings;
@@ -12,13 +19,15 @@ typedef struct {
     cs_subset list;
     int classes;
 
-    cs_predictor predictor; // with models
+    // With models.
+    cs_predictor predictor;
+    cs_pipeline *pipeline;
 
-    cs_dataset *masks; // with saved masks
-    int64_t *mask_of;  // by sample of `dataset`
-    cs_grid grid, mask_grid;
-    uint8_t *labels, *mask;
-    float *probabilities;
+    // With saved masks.
+    cs_dataset *masks;
+    int64_t *mask_of; // by sample of `dataset`
+    int64_t *samples, count, next;
+    cs_prediction saved;
 } cs_eval_source;
 
 // Collective, with the same outcome on all ranks. The source must stay where it is. Closing is always safe.
@@ -26,8 +35,8 @@ bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *setting
                          const cs_world *world, cs_error *error);
 void cs_eval_source_close(cs_eval_source *source);
 
-// Collective over the group. On its leader it fills `scored`, whose arrays last until the next call; that
-// rank alone may fail.
-bool cs_eval_source_read(cs_eval_source *source, int64_t sample, cs_scored_sample *scored, cs_error *error);
+// These do what cs_pipeline_start and cs_pipeline_next do, also with saved masks.
+void cs_eval_source_start(cs_eval_source *source, const int64_t *samples, int64_t count);
+const cs_prediction *cs_eval_source_next(cs_eval_source *source);
 
 #endif

@@ -84,59 +84,74 @@ static void describe(evaluation *job) {
     }
 }
 
-static bool run_round(evaluation *job, int64_t first, cs_error *error) {
-    const cs_groups *groups = &job->source.groups;
-    cs_results *results = &job->results;
-    int busy = CS_MIN(groups->count, results->list.count - first);
-    cs_class_counts counts[CS_MAX_CLASSES] = {0};
-    cs_scored_sample scored;
-    bool ok = groups->own >= busy ||
-              cs_eval_source_read(&job->source, results->list.samples[first + groups->own], &scored, error);
-    if (ok && groups->own < busy && groups->leads) {
-        cs_tally part;
-        cs_tally_sample(&part, &scored, results->rule, counts);
-        cs_tally_add(&results->tally, &part);
+// Keeps the first failure. True if there is a sample to use.
+static bool accept_sample(const cs_prediction *made, bool *ok, cs_error *error) {
+    if (*ok && made && !made->ok) {
+        *ok = false;
+        *error = made->error;
     }
-    if (!cs_world_agree(job->world, ok, error))
-        return false;
+    return *ok && made;
+}
 
-    size_t bytes = results->classes * sizeof *counts;
-    char *gathered = job->world->rank == 0 ? cs_alloc(job->world->size, bytes) : NULL;
-    MPI_Request request;
-    MPI_Igather(counts, bytes, MPI_BYTE, gathered, bytes, MPI_BYTE, 0, job->world->comm, &request);
-    cs_wait(&request);
-    for (int group = 0; gathered && group < busy; group++)
-        memcpy(results->counts + (first + group) * results->classes,
-               gathered + cs_groups_leader(groups, group) * bytes, bytes);
-    free(gathered);
-    return true;
+// Brings the leaders' counts, each in the order of its own samples, into the list's order on rank 0.
+static void gather_counts(evaluation *job, cs_class_counts *own) {
+    const cs_groups *groups = &job->source.groups;
+    const cs_results *results = &job->results;
+    const size_t bytes = results->classes * sizeof *own;
+    for (int group = 0; groups->leads && group < groups->count; group++) {
+        const int64_t count = CS_CEIL_DIV(results->list.count - group, groups->count);
+        if (group > 0 && group == groups->own)
+            cs_send(own, count * bytes, 0, job->world->comm);
+        if (group > 0 && job->world->rank == 0)
+            cs_receive(own, count * bytes, cs_groups_leader(groups, group), job->world->comm);
+        for (int64_t i = 0; job->world->rank == 0 && i < count; i++)
+            memcpy(results->counts + (i * groups->count + group) * results->classes,
+                   own + i * results->classes, bytes);
+    }
 }
 
 static bool score_samples(evaluation *job, cs_error *error) {
     cs_eval_source *source = &job->source;
-    cs_progress progress = cs_progress_start(job->world->rank == 0, "Evaluating", 0, source->list.count);
+    const cs_groups *groups = &source->groups;
+    int64_t count, *samples = cs_groups_share(groups, source->list.samples, source->list.count, &count);
+    cs_eval_source_start(source, samples, count);
+    free(samples);
+    cs_class_counts *counts = cs_alloc(count * source->classes, sizeof *counts);
+
     bool ok = true;
-    for (int64_t first = 0; first < source->list.count && ok; first += source->groups.count) {
-        ok = run_round(job, first, error);
-        cs_progress_update(&progress, CS_MIN(first + source->groups.count, source->list.count), NULL);
+    cs_late_agreement agreement = {0};
+    cs_progress progress = cs_progress_start(job->world->rank == 0, "Evaluating", 0, source->list.count);
+    for (int64_t first = 0; first < source->list.count && cs_world_agree_late(job->world, &agreement, ok);
+         first += groups->count) {
+        const cs_prediction *made = cs_eval_source_next(source);
+        if (accept_sample(made, &ok, error) && groups->leads) {
+            const cs_sample_scores *scores = made->product;
+            cs_tally_add(&job->results.tally, &scores->tally);
+            memcpy(counts + made->position * source->classes, scores->counts,
+                   source->classes * sizeof *counts);
+        }
+        cs_progress_update(&progress, CS_MIN(first + groups->count, source->list.count), NULL);
     }
     cs_progress_clear(&progress);
+    ok = cs_world_agree_at_last(job->world, &agreement, ok, error);
+    if (ok)
+        gather_counts(job, counts);
+    free(counts);
     if (!ok)
         return false;
-    if (!source->masks)
-        cs_predictor_end_list(&source->predictor);
+    if (source->pipeline)
+        cs_pipeline_report_missing(source->pipeline);
     cs_tally_reduce(&job->results.tally, job->world->comm);
     return cs_measure_agreement(source->dataset, &source->list, &job->results.agreement, error);
 }
 
-static bool keep_exhibit(evaluation *job, cs_exhibit *exhibit, const cs_scored_sample *scored,
-                         cs_error *error) {
-    size_t pixels = (size_t)scored->grid->height * scored->grid->width;
-    exhibit->grid = cs_grid_copy(scored->grid);
-    exhibit->labels = memcpy(cs_alloc(pixels, 1), scored->labels, pixels);
-    exhibit->mask = memcpy(cs_alloc(pixels, 1), scored->mask, pixels);
-    return cs_backdrop_read(&exhibit->backdrop, job->source.dataset,
-                            job->source.list.samples[exhibit->position], error);
+static bool keep_exhibit(evaluation *job, cs_exhibit *exhibit, const cs_prediction *made, cs_error *error) {
+    const cs_sample_scores *scores = made->product;
+    size_t pixels = (size_t)made->grid.height * made->grid.width;
+    exhibit->grid = cs_grid_copy(&made->grid);
+    exhibit->labels = memcpy(cs_alloc(pixels, 1), scores->labels, pixels);
+    exhibit->mask = memcpy(cs_alloc(pixels, 1), made->mask, pixels);
+    return cs_backdrop_read(&exhibit->backdrop, job->source.dataset, made->sample, error);
 }
 
 // Which samples to show is known only at the end, so the first group predicts those again.
@@ -148,16 +163,19 @@ static bool collect_exhibits(evaluation *job, cs_error *error) {
     if (groups->leads)
         job->exhibit_count = cs_choose_exhibits(&job->results, job->settings->maps, job->exhibits);
     cs_broadcast(&job->exhibit_count, sizeof job->exhibit_count, 0, groups->band.comm);
-    for (cs_exhibit *exhibit = job->exhibits; exhibit < job->exhibits + job->exhibit_count; exhibit++) {
-        cs_broadcast(&exhibit->position, sizeof exhibit->position, 0, groups->band.comm);
-        cs_scored_sample scored;
-        bool ok =
-            cs_eval_source_read(&job->source, job->source.list.samples[exhibit->position], &scored, error) &&
-            (!groups->leads || keep_exhibit(job, exhibit, &scored, error));
-        if (!cs_world_agree(&groups->band, ok, error))
-            return false;
+    int64_t *samples = cs_alloc(job->exhibit_count, sizeof *samples);
+    for (int i = 0; i < job->exhibit_count; i++)
+        samples[i] = job->source.list.samples[job->exhibits[i].position];
+    cs_broadcast(samples, job->exhibit_count * sizeof *samples, 0, groups->band.comm);
+    cs_eval_source_start(&job->source, samples, job->exhibit_count);
+    free(samples);
+    bool ok = true;
+    for (int i = 0; i < job->exhibit_count; i++) {
+        const cs_prediction *made = cs_eval_source_next(&job->source);
+        if (accept_sample(made, &ok, error) && groups->leads)
+            ok = keep_exhibit(job, &job->exhibits[i], made, error);
     }
-    return true;
+    return ok;
 }
 
 static bool write_table(const evaluation *job, const char *folder, const char *name,

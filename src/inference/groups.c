@@ -1,6 +1,7 @@
 #include "src/inference/groups.h"
 
 #include "core/base/band_group.h"
+#include "core/base/memory.h"
 
 bool cs_groups_form(cs_groups *groups, const cs_world *world, int parts, cs_error *error) {
     *groups = (cs_groups){.world = world,
@@ -12,6 +13,14 @@ bool cs_groups_form(cs_groups *groups, const cs_world *world, int parts, cs_erro
 
 void cs_groups_leave(cs_groups *groups) {
     cs_band_group_leave(&groups->band);
+}
+
+int64_t *cs_groups_share(const cs_groups *groups, const int64_t *list, int64_t length, int64_t *count) {
+    int64_t *own = cs_alloc(length / groups->count + 1, sizeof *own);
+    *count = 0;
+    for (int64_t i = groups->own; i < length; i += groups->count)
+        own[(*count)++] = list[i];
+    return own;
 }
 
 int cs_groups_leader(const cs_groups *groups, int group) {

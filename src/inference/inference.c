@@ -29,7 +29,7 @@ const cs_option cs_inference_options[] = {
          "Pixels to discard at a tile's cuts. Without it, the network's whole reach, which leaves no seams."},
     {"max-memory", CS_FIELD(cs_inference, max_memory), .unit = CS_UNIT_BYTES, CS_RANGE(1, INFINITY),
      .help = "Tile so that the networks take no more than this on a rank. Without it, what is free decides."},
-    {"read-threads", CS_FIELD(cs_inference, read_threads), .fallback = "1", CS_RANGE(1, 64),
-     .help = "Threads that read ahead."},
+    {"read-threads", CS_FIELD(cs_inference, read_threads), .fallback = "0", CS_RANGE(0, 64),
+     .help = "Threads of each rank that read ahead. With 0 their number follows from the cores."},
     {0},
 };

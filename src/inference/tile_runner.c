@@ -5,7 +5,6 @@
 #include "src/engine/select.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 // Of the memory that is free, what the network may take; whole-grid arrays need the rest.
 static const double NETWORK_SHARE = 0.75;
@@ -14,10 +13,6 @@ void cs_tile_runner_free(cs_tile_runner *runner) {
     if (runner->backend)
         runner->backend->destroy(runner->backend);
     cs_graph_free(&runner->graph);
-    if (runner->probabilities != runner->band)
-        free(runner->probabilities);
-    free(runner->band);
-    free(runner->input);
     *runner = (cs_tile_runner){0};
 }
 
@@ -59,7 +54,9 @@ static bool shrink_axis(cs_tile_axis *axis, int reach, const cs_inference *setti
     return true;
 }
 
-static bool shrink_tile(cs_tile_runner *runner, const cs_inference *settings) {
+bool cs_tile_runner_shrink_tile(cs_tile_runner *runner, const cs_inference *settings) {
+    if (settings->tile.count)
+        return false;
     bool tall = runner->rows.tile > runner->columns.tile;
     return shrink_axis(tall ? &runner->rows : &runner->columns, runner->footprint.reach, settings) ||
            shrink_axis(tall ? &runner->columns : &runner->rows, runner->footprint.reach, settings);
@@ -87,7 +84,7 @@ static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *net
         if (fits && create_backend(runner, network, settings, false, error))
             return true;
         // Only by trying can one tell what fits on a device.
-        if ((fits && device == 0) || settings->tile.count || !shrink_tile(runner, settings))
+        if ((fits && device == 0) || !cs_tile_runner_shrink_tile(runner, settings))
             return false;
     }
 }
@@ -104,89 +101,27 @@ static bool lay_out_whole(cs_tile_runner *runner, const cs_network *network, con
     return true;
 }
 
-static void allocate(cs_tile_runner *runner) {
-    const cs_network *network = &runner->graph.network;
+bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const cs_inference *settings,
+                            cs_error *error) {
+    const cs_network network = runner->graph.network;
+    if (!create_fitting_backend(runner, &network, settings, error))
+        return false;
     const cs_map *input = &runner->graph.maps[runner->graph.input];
     runner->first_row = input->first_own_row;
     runner->own_rows = input->own_rows;
-    size_t pixels = (size_t)input->own_rows * input->width;
-    runner->input = cs_alloc(network->channels * pixels, sizeof(float));
-    runner->band = cs_alloc(network->classes * pixels, sizeof(float));
-    if (runner->groups->band.size == 1)
-        runner->probabilities = runner->band;
-    else if (runner->groups->leads)
-        runner->probabilities =
-            cs_alloc((size_t)network->classes * input->height * input->width, sizeof(float));
+    bool ok = runner->backend->write_slot(runner->backend, CS_SLOT_PARAMETERS, model->parameters, error);
+    return cs_world_agree(&runner->groups->band, ok, error);
 }
 
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
                             const cs_inference *settings, const cs_groups *groups, cs_error *error) {
     cs_network network = model->info.network;
     network.periodic = network.periodic && grid->wraps;
-    if (runner->input && runner->rows.size == grid->height && runner->columns.size == grid->width &&
+    if (runner->backend && runner->rows.size == grid->height && runner->columns.size == grid->width &&
         runner->columns.periodic == network.periodic)
         return true;
     cs_tile_runner_free(runner);
     runner->groups = groups;
-    if (!lay_out_whole(runner, &network, grid, settings, error) ||
-        !create_fitting_backend(runner, &network, settings, error))
-        return false;
-    bool ok = runner->backend->write_slot(runner->backend, CS_SLOT_PARAMETERS, model->parameters, error);
-    if (!cs_world_agree(&groups->band, ok, error))
-        return false;
-    allocate(runner);
-    return true;
-}
-
-// In place. False if a logit is not finite.
-static bool softmax(float *values, int classes, size_t pixels) {
-    bool finite = true;
-#pragma omp parallel for reduction(&& : finite)
-    for (size_t i = 0; i < pixels; i++) {
-        float largest = values[i], sum = 0;
-        for (int class_id = 1; class_id < classes; class_id++)
-            largest = CS_MAX(largest, values[class_id * pixels + i]);
-        for (int class_id = 0; class_id < classes; class_id++)
-            sum += values[class_id * pixels + i] = expf(values[class_id * pixels + i] - largest);
-        for (int class_id = 0; class_id < classes; class_id++)
-            values[class_id * pixels + i] /= sum;
-        finite = finite && isfinite(sum);
-    }
-    return finite;
-}
-
-static void gather_bands(cs_tile_runner *runner) {
-    const cs_world *band = &runner->groups->band;
-    int width = runner->columns.tile, *counts = cs_alloc(2, band->size * sizeof(int));
-    int *starts = counts + band->size;
-    for (int part = 0; part < band->size; part++)
-        cs_graph_band(&runner->graph, runner->graph.logits, part, &starts[part], &counts[part]);
-    MPI_Datatype row;
-    MPI_Type_contiguous(width, MPI_FLOAT, &row);
-    MPI_Type_commit(&row);
-    for (size_t class_id = 0; class_id < (size_t)runner->graph.network.classes; class_id++) {
-        float *whole =
-            runner->groups->leads ? runner->probabilities + class_id * runner->rows.tile * width : NULL;
-        MPI_Request request;
-        MPI_Igatherv(runner->band + class_id * runner->own_rows * width, runner->own_rows, row, whole, counts,
-                     starts, row, 0, band->comm, &request);
-        cs_wait(&request);
-    }
-    MPI_Type_free(&row);
-    free(counts);
-}
-
-bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error) {
-    cs_backend *backend = runner->backend;
-    size_t pixels = (size_t)runner->own_rows * runner->columns.tile;
-    bool ok = backend->forward(backend, &(cs_input){.fields = runner->input}, 1, CS_EVALUATE, error) &&
-              backend->read_logits(backend, 0, runner->band, error);
-    if (ok && !softmax(runner->band, runner->graph.network.classes, pixels))
-        ok = cs_fail(error, "the network's output is not finite; look for absurd values with climseg-data "
-                            "check, or try --dtype float32");
-    if (!cs_world_agree(&runner->groups->band, ok, error))
-        return false;
-    if (runner->groups->band.size > 1)
-        gather_bands(runner);
-    return true;
+    return lay_out_whole(runner, &network, grid, settings, error) &&
+           cs_tile_runner_rebuild(runner, model, settings, error);
 }

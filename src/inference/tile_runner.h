@@ -14,9 +14,6 @@ typedef struct {
     cs_graph graph; // of one tile
     cs_backend *backend;
     int first_row, own_rows; // this rank's band of a tile
-    float *input;            // (channels, own_rows, columns.tile), for the caller to fill
-    float *band;             // (classes, own_rows, columns.tile)
-    float *probabilities;    // on the leader: (classes, rows.tile, columns.tile)
 } cs_tile_runner;
 
 // Keeps the runner if it is for such a grid already. It starts zeroed, and must stay where it is. A periodic
@@ -25,7 +22,10 @@ bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const
                             const cs_inference *settings, const cs_groups *groups, cs_error *error);
 void cs_tile_runner_free(cs_tile_runner *runner);
 
-// From `input` to `probabilities`. Collective over the group, with the same outcome on its ranks.
-bool cs_tile_runner_run(cs_tile_runner *runner, cs_error *error);
+// For when the device has no room for what must lie beside the network. The first chooses a smaller tile, and
+// is false if there is none or --tile names it; the second makes the back end for it, and is collective.
+bool cs_tile_runner_shrink_tile(cs_tile_runner *runner, const cs_inference *settings);
+bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const cs_inference *settings,
+                            cs_error *error);
 
 #endif

@@ -44,7 +44,7 @@ cs_tile_axis cs_tile_axis_make(int size, int tile, int overlap, int stride, bool
     return (cs_tile_axis){size, tile, tile < size ? overlap : 0, stride, periodic};
 }
 
-bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_span *span) {
+bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_tile_span *span) {
     int size = tiling->size, tile = tiling->tile, overlap = tiling->overlap;
     // On a ring every tile has two cuts, so the kept pixels run from `overlap` once round.
     int first = tiling->periodic ? overlap : 0, end = first + size;
@@ -55,7 +55,7 @@ bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_span *span) {
     if (!tiling->periodic)
         start = CS_MIN(start, size - tile);
     bool at_edge = !tiling->periodic && start + tile == size;
-    *span = (cs_span){
+    *span = (cs_tile_span){
         .start = start,
         .shift = CS_MAX(start + tile - size, 0),
         .keep_from = from - start,

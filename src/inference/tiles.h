@@ -25,13 +25,13 @@ typedef struct {
 typedef struct {
     int start, shift;
     int keep_from, keep_to; // the values of i whose results count
-} cs_span;
+} cs_tile_span;
 
 // Tiles of about `tile` pixels that discard `overlap` pixels at each cut. Both are adjusted to the stride,
 // and the tile grows if it would keep nothing.
 cs_tile_axis cs_tile_axis_make(int size, int tile, int overlap, int stride, bool periodic);
 
 // Steps `span`, which starts zeroed, to the next tile; false after the last. Each pixel is kept exactly once.
-bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_span *span);
+bool cs_tile_axis_next(const cs_tile_axis *tiling, cs_tile_span *span);
 
 #endif

@@ -3,13 +3,16 @@
 #include "core/base/text_stream.h"
 #include "io/file/files.h"
 #include "io/output/text.h"
+#include "src/scores/score.h"
 #include "src/train/banner.h"
 #include "src/train/claim.h"
 #include "src/train/modes.h"
 #include "src/train/runner.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { USUAL_STEPS = 10, MOST_STEPS = 10000000 };
 
@@ -22,21 +25,25 @@ typedef struct {
     const cs_session *session;
     const cs_train_settings *settings;
     cs_journal journal;
-    int64_t steps;
+    int64_t steps, step; // to time; run so far in this mode
     cs_runner runner;
+    cs_allocation sample; // pinned
     float *fields;
     uint8_t *labels;
     cs_input *inputs;
 } benchmark;
 
 // Labels have about the real shares of the classes, so that the weighted loss stays tame.
-static void fill_randomly(benchmark *self) {
+static bool fill_randomly(benchmark *self, cs_error *error) {
     const cs_graph *graph = &self->runner.graph;
     size_t pixels = (size_t)self->runner.rows * graph->maps[graph->input].width;
     cs_random random = {.key =
                             cs_random_key((uint64_t)self->settings->seed, self->session->job->world->rank)};
-    self->fields = cs_alloc(pixels * graph->network.channels, sizeof(float));
-    self->labels = cs_alloc(pixels, 1);
+    if (!cs_memory_reserve(&self->sample, &self->runner.backend->pinned,
+                           pixels * (graph->network.channels * sizeof(float) + 1), error))
+        return false;
+    self->fields = self->sample.data;
+    self->labels = memset(self->fields + pixels * graph->network.channels, 0, pixels);
     self->inputs = cs_alloc((size_t)self->runner.backend->pass_samples, sizeof *self->inputs);
     for (size_t i = 0; i < pixels * graph->network.channels; i++)
         self->fields[i] = (float)cs_random_uniform(&random);
@@ -48,6 +55,7 @@ static void fill_randomly(benchmark *self) {
     cs_graph_initialise(graph, (uint64_t)self->settings->seed, parameters);
     cs_runner_write(&self->runner, CS_SLOT_PARAMETERS, parameters);
     free(parameters);
+    return true;
 }
 
 static int64_t group_samples(const benchmark *self, cs_mode mode) {
@@ -77,36 +85,60 @@ static void train_once(benchmark *self, int64_t step) {
     cs_region exchange = cs_region_begin(observer, CS_REGION_ALLREDUCE, 0, NULL);
     cs_runner_reduce(&self->runner);
     cs_region_end(&exchange);
-    cs_runner_update(&self->runner, self->settings->schedule.rate, all_samples(self, CS_TRAIN));
+    cs_runner_update(&self->runner, (cs_update){self->settings->schedule.rate, all_samples(self, CS_TRAIN),
+                                                (float)(1 - self->settings->average_decay)});
     cs_region_end(&region);
 }
 
-// A step lasts as long as its slowest rank takes.
+static void run_step(benchmark *self, cs_mode mode) {
+    if (mode == CS_TRAIN)
+        train_once(self, ++self->step);
+    else
+        run_passes(self, mode, ++self->step);
+    cs_progress_update(&self->journal.progress, self->step, NULL);
+}
+
+// The seconds that so many steps take with one wait, at their end.
+static double time_in_a_row(benchmark *self, cs_mode mode, int64_t steps) {
+    double started = cs_now();
+    for (int64_t step = 0; step < steps; step++)
+        run_step(self, mode);
+    cs_runner_finish(&self->runner);
+    return cs_now() - started;
+}
+
+// Returns each step's latency, then the time for all. A device overlaps one step with the next, as it does in
+// a real job, so it runs the steps twice: each alone, then in a row. Each time is the slowest rank's.
 static double *time_steps(benchmark *self, cs_mode mode) {
     const cs_team *team = &self->session->team;
-    int64_t warmup = self->settings->warmup_steps, total = warmup + self->steps;
-    double *seconds = cs_alloc((size_t)self->steps, sizeof *seconds);
-    self->journal.progress =
-        cs_progress_start(self->journal.speaks, mode ? "Training" : "Predicting", 0, total);
+    const bool overlaps = self->runner.backend->clock;
+    double *seconds = cs_alloc((size_t)self->steps + 1, sizeof *seconds), *all = seconds + self->steps;
+    self->step = 0;
+    self->journal.progress = cs_progress_start(self->journal.speaks, mode ? "Training" : "Predicting", 0,
+                                               self->settings->warmup_steps + (1 + overlaps) * self->steps);
     cs_region loop =
         cs_region_begin(team->observer, mode ? CS_REGION_TRAINING_LOOP : CS_REGION_EVAL_LOOP, 0, NULL);
-    for (int64_t step = 0; step < total; step++) {
-        if (step == warmup)
-            cs_barrier(team->world->comm);
-        double started = cs_now();
-        if (mode == CS_TRAIN)
-            train_once(self, step + 1);
-        else
-            run_passes(self, mode, step + 1);
-        cs_runner_finish(&self->runner);
-        if (step >= warmup)
-            seconds[step - warmup] = cs_now() - started;
-        cs_progress_update(&self->journal.progress, step + 1, NULL);
-    }
+    time_in_a_row(self, mode, self->settings->warmup_steps);
+    cs_barrier(team->world->comm);
+    for (int64_t step = 0; step < self->steps; step++)
+        seconds[step] = time_in_a_row(self, mode, 1);
+    if (overlaps)
+        *all = time_in_a_row(self, mode, self->steps);
     cs_region_end(&loop);
     cs_progress_clear(&self->journal.progress);
-    cs_allreduce(seconds, (size_t)self->steps, MPI_DOUBLE, MPI_MAX, team->world->comm);
+    cs_allreduce(seconds, (size_t)self->steps + 1, MPI_DOUBLE, MPI_MAX, team->world->comm);
+    for (int64_t step = 0; !overlaps && step < self->steps; step++)
+        *all += seconds[step];
     return seconds;
+}
+
+// NaNs can make arithmetic faster or slower, and are a sign of a wrong kernel.
+static bool check_loss(benchmark *self, cs_error *error) {
+    cs_score score = {0};
+    cs_runner_take_score(&self->runner, &score);
+    cs_score_reduce(&score, self->session->job->world->comm);
+    return isfinite(score.loss_sum) || cs_fail(error, "the benchmark's loss is not finite, so its times "
+                                                      "would mean nothing; lower --lr, or try --self-check");
 }
 
 static int ascending(const void *a, const void *b) {
@@ -132,18 +164,15 @@ static result summarise(const benchmark *self, cs_mode mode, double *seconds) {
                     .peak_bytes = bytes[2]};
     for (int64_t step = 0; step < self->steps; step++)
         found.mean_s += seconds[step] / (double)self->steps;
-    found.samples_per_s = (double)all_samples(self, mode) / found.mean_s;
+    found.samples_per_s = (double)(all_samples(self, mode) * self->steps) / seconds[self->steps];
     found.tflops = found.samples_per_s * cs_graph_flops(backend->graph, mode == CS_TRAIN) / 1e12;
     return found;
 }
 
 static void release(benchmark *self) {
+    cs_memory_release(&self->sample);
     cs_runner_free(&self->runner);
-    free(self->fields);
-    free(self->labels);
     free(self->inputs);
-    self->fields = NULL;
-    self->labels = NULL;
     self->inputs = NULL;
 }
 
@@ -174,9 +203,8 @@ static bool check_memory(benchmark *self, cs_error *error) {
 static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *error) {
     const cs_session *session = self->session;
     cs_region region = cs_region_begin(session->team.observer, CS_REGION_INIT_MODEL, 0, NULL);
-    bool ok = create_runner(self, mode, false, error);
-    if (ok)
-        fill_randomly(self);
+    bool ok = create_runner(self, mode, false, error) &&
+              cs_world_agree(session->job->world, fill_randomly(self, error), error);
     cs_region_end(&region);
     if (!ok)
         return false;
@@ -188,6 +216,8 @@ static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *erro
     cs_monitor_set_clock(session->monitor, NULL);
     *found = summarise(self, mode, seconds);
     free(seconds);
+    if (!check_loss(self, error))
+        return false;
     cs_journal_say(
         &self->journal,
         "BENCHMARK: %s: %#.6g samples/s, %#.6g TFLOP/s, latency mean %#.6g s, p50 %#.6g s, p90 %#.6g "
@@ -268,8 +298,7 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
         check_memory(&self, error) && measure(&self, CS_EVALUATE, &predict, error) &&
         measure(&self, CS_TRAIN, &train, error);
     if (ok) {
-        double samples = (double)((settings->warmup_steps + self.steps) * group_samples(&self, CS_TRAIN)) /
-                         session->team.band.size;
+        double samples = (double)(self.step * group_samples(&self, CS_TRAIN)) / session->team.band.size;
         const cs_work_done work = {samples, samples * cs_graph_flops(&self.runner.graph, true),
                                    self.runner.backend->device_bytes};
         ok = cs_session_summarise(session, &self.journal, &work, error) &&

@@ -175,13 +175,13 @@ int64_t cs_train_data_validation_count(const cs_train_data *data) {
 }
 
 bool cs_train_data_connect(cs_train_data *data, const cs_train_settings *settings, int first_row, int rows,
-                           int pass_samples, cs_error *error) {
+                           const cs_backend *backend, cs_error *error) {
     data->augmentation.first_row = first_row;
     data->augmentation.rows = rows;
     // Where the band lies is then the augmentation's choice, sample by sample.
     return cs_feed_connect(&data->training, settings, first_row,
                            cs_augmentation_rows_read(&data->augmentation),
-                           (int64_t)settings->batch * settings->accumulate, pass_samples, error);
+                           (int64_t)settings->batch * settings->accumulate, backend, error);
 }
 
 void cs_train_data_start_epoch(cs_train_data *data, const cs_train_settings *settings, int64_t epoch,

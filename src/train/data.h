@@ -44,6 +44,6 @@ void cs_train_data_start_epoch(cs_train_data *data, const cs_train_settings *set
 
 // Connects the training feed to a band of the (cropped) samples.
 bool cs_train_data_connect(cs_train_data *data, const cs_train_settings *settings, int first_row, int rows,
-                           int pass_samples, cs_error *error);
+                           const cs_backend *backend, cs_error *error);
 
 #endif

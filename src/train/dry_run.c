@@ -1,6 +1,7 @@
 // --dry-run: the plan and its memory, with nothing large allocated and nothing written.
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/sample/prefetch.h"
 #include "src/engine/select.h"
 #include "src/train/banner.h"
 #include "src/train/modes.h"
@@ -67,9 +68,8 @@ static double bytes_a_rank(const question *asked, const plan *planned) {
     const cs_map *input = &planned->graph.maps[planned->graph.input];
     double sample = (double)input->own_rows * input->width * (input->channels * (double)sizeof(float) + 1);
     // Training and validation each hold a pass, and read the next or one sample a thread ahead.
-    double samples =
-        2.0 * (backend->pass_samples + CS_MAX(backend->pass_samples, settings->read_threads + 1));
-    double weight_copies = 2 + (settings->average_decay > 0);
+    int readers = cs_train_read_threads(settings, asked->session->job->world, backend);
+    double samples = 2.0 * cs_prefetch_slots(backend->pass_samples, readers), weight_copies = 2;
     return (double)backend->host_bytes + samples * sample +
            weight_copies * (double)planned->graph.parameter_count * sizeof(float);
 }

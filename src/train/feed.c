@@ -32,15 +32,18 @@ void cs_feed_free(cs_feed *feed) {
 }
 
 bool cs_feed_connect(cs_feed *feed, const cs_train_settings *settings, int first_row, int rows, int64_t batch,
-                     int pass_samples, cs_error *error) {
+                     const cs_backend *backend, cs_error *error) {
+    const int pass_samples = backend ? backend->pass_samples : 1;
     feed->sampler.batch = batch;
     feed->inputs = cs_alloc((size_t)pass_samples, sizeof *feed->inputs);
     if (settings->skip_bad_files)
         feed->damaged = cs_alloc((size_t)feed->dataset->count, 1);
-    const cs_prefetch_settings reading = {.threads = settings->read_threads,
+    const cs_prefetch_settings reading = {.threads =
+                                              cs_train_read_threads(settings, feed->team->world, backend),
                                           .held = pass_samples,
                                           .first_row = first_row,
                                           .rows = rows,
+                                          .memory = backend ? &backend->pinned : NULL,
                                           .labels = true,
                                           .cache = settings->cache};
     feed->prefetcher = cs_prefetcher_create(feed->dataset, &reading, error);
@@ -68,9 +71,9 @@ static void note_damage(cs_feed *feed, const cs_item *item) {
 
 int cs_feed_take(cs_feed *feed, int most, int64_t *left, cs_error *error) {
     cs_region waiting = cs_region_begin(feed->team->observer, CS_REGION_WAIT_FOR_DATA, 0, NULL);
-    cs_prefetcher_release(feed->prefetcher);
+    cs_prefetcher_release(feed->prefetcher, 0);
     int count = 0;
-    for (int taken = 0; count >= 0 && taken<most && * left> 0; taken++, --*left) {
+    for (int taken = 0; count >= 0 && taken < most && (*left > 0); taken++, --*left) {
         cs_item *item = cs_prefetcher_next(feed->prefetcher);
         // A sample is of use only if every band of it is.
         if (cs_world_agree(&feed->team->band, item->ok, &item->error)) {

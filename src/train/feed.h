@@ -29,9 +29,10 @@ typedef struct {
 void cs_feed_init(cs_feed *feed, const cs_team *team, cs_dataset *dataset, cs_subset subset);
 void cs_feed_free(cs_feed *feed);
 
-// Prepares to read a band, `batch` samples a step, in passes of up to `pass_samples`. On this rank alone.
+// Prepares to read a band, `batch` samples a step, into the memory of `backend`, which must outlive the feed;
+// with NULL they come one at a time. On this rank alone.
 bool cs_feed_connect(cs_feed *feed, const cs_train_settings *settings, int first_row, int rows, int64_t batch,
-                     int pass_samples, cs_error *error);
+                     const cs_backend *backend, cs_error *error);
 
 // Starts reading this group's samples of the next `steps` steps. `how` needs no list of samples. With
 // `epoch_key` NULL they come in the dataset's order; otherwise it decides their order and their dropout.

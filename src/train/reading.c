@@ -31,7 +31,7 @@ static bool prepare(reading *self, cs_error *error) {
                         self->data.augmentation.crop_width, error) &&
          cs_graph_partition(&graph, team->band.rank, team->band.size, error) &&
          cs_train_data_connect(&self->data, settings, graph.maps[graph.input].first_own_row,
-                               graph.maps[graph.input].own_rows, 1, error);
+                               graph.maps[graph.input].own_rows, NULL, error);
     cs_graph_free(&graph);
     if (!cs_world_agree(team->world, ok, error))
         return false;

@@ -31,8 +31,8 @@ static void say(cs_run *run, const line *text, double (*figure)(const cs_score *
 void cs_report_step(cs_run *run, const cs_score *own, const cs_score *total) {
     line text = {.tag = "REPORT"};
     snprintf(text.subject, sizeof text.subject, "training loss for step %" PRId64 " (of %" PRId64 ")",
-             run->position.step, run->total_steps);
-    snprintf(text.ending, sizeof text.ending, ", time %#.6g", run->position.seconds);
+             run->reporting.step, run->total_steps);
+    snprintf(text.ending, sizeof text.ending, ", time %#.6g", run->reporting.seconds);
     say(run, &text, cs_score_loss, own, total);
 }
 

@@ -30,9 +30,9 @@ typedef struct {
     cs_position position;
     int64_t total_steps;    // of the whole run, at this batch size
     cs_score score;         // this rank's, in this epoch, as far as taken from the back end
+    cs_position reporting;  // the step whose REPORT line waits for its score; step 0 if none does
     cs_normalization range; // this rank's
     float *parameters;      // a copy of this rank's, as of the last cs_run_join
-    float *average;         // of the trainable ones; NULL without --average-weights
     cs_model model;         // as of the last cs_run_join
 
     cs_interruption interruption;
@@ -55,7 +55,7 @@ bool cs_run_total_score(cs_run *run, cs_score *total, cs_error *error);
 // Sums `*samples` over the groups, shares a rank's failure, and sets `interruption` and `checkpoint_due`.
 bool cs_run_confer(cs_run *run, bool ok, int64_t *samples, cs_error *error);
 // TensorBoard's part of a REPORT line. Not collective.
-void cs_run_chart_step(cs_run *run, double loss);
+void cs_run_chart_step(cs_run *run, int64_t step, double loss);
 
 // validation.c: scores `run->model`, giving this rank's part. An interruption ends it early.
 bool cs_run_validate(cs_run *run, cs_score *score, cs_error *error);

@@ -72,9 +72,9 @@ void cs_runner_reduce(cs_runner *runner) {
     CALL(runner, reduce);
 }
 
-void cs_runner_update(cs_runner *runner, double learning_rate, int64_t samples) {
+void cs_runner_update(cs_runner *runner, cs_update update) {
     cs_region region = cs_region_begin(runner->observer, CS_REGION_OPTIMIZER, 0, NULL);
-    CALL(runner, update, learning_rate, samples);
+    CALL(runner, update, update);
     cs_region_end(&region);
 }
 
@@ -82,8 +82,12 @@ void cs_runner_take_score(cs_runner *runner, cs_score *score) {
     CALL(runner, take_score, score);
 }
 
-void cs_runner_read_logits(cs_runner *runner, int sample, float *logits) {
-    CALL(runner, read_logits, sample, logits);
+void cs_runner_close_score(cs_runner *runner) {
+    CALL(runner, close_score);
+}
+
+void cs_runner_read_classes(cs_runner *runner, int sample, uint8_t *classes) {
+    CALL(runner, read_classes, sample, classes);
 }
 
 void cs_runner_finish(cs_runner *runner) {

@@ -29,9 +29,10 @@ cs_optimizer_progress cs_runner_read_progress(cs_runner *runner);
 void cs_runner_forward(cs_runner *runner, const cs_input *samples, int count, cs_mode mode);
 void cs_runner_backward(cs_runner *runner, bool last_pass);
 void cs_runner_reduce(cs_runner *runner); // opens no region, so that the caller's can hold more
-void cs_runner_update(cs_runner *runner, double learning_rate, int64_t samples);
+void cs_runner_update(cs_runner *runner, cs_update update);
 void cs_runner_take_score(cs_runner *runner, cs_score *score);
-void cs_runner_read_logits(cs_runner *runner, int sample, float *logits);
+void cs_runner_close_score(cs_runner *runner);
+void cs_runner_read_classes(cs_runner *runner, int sample, uint8_t *classes);
 void cs_runner_finish(cs_runner *runner);
 
 #endif

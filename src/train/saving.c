@@ -44,7 +44,7 @@ bool cs_run_join(cs_run *run, cs_error *error) {
     cs_runner_read(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);
     memcpy(model->parameters, run->parameters, graph->parameter_count * sizeof(float));
     if (run->position.averaged > 0)
-        memcpy(model->parameters, run->average, graph->trainable_count * sizeof(float));
+        cs_runner_read(&run->trainer, CS_SLOT_AVERAGE, model->parameters);
     join_statistics(run, model->parameters + graph->trainable_count);
     model->info.data.range = run->range;
     if (run->settings->normalize == CS_NORMALIZE_RUNNING)
@@ -206,7 +206,7 @@ static void fit_to_settings(cs_run *run, cs_checkpoint *checkpoint) {
         position->optimizer.lagged_samples = 0;
     if (position->loss_scaled != (run->trainer.backend->settings.dtype == CS_FLOAT16))
         position->optimizer.loss_scale = fresh.loss_scale;
-    if (!run->average || !checkpoint->state[CS_STATE_WEIGHTS])
+    if (!run->trainer.backend->settings.averages || !checkpoint->state[CS_STATE_WEIGHTS])
         position->averaged = 0;
     if (checkpoint->ranks != run->world->size || checkpoint->partitions != run->team->band.size ||
         checkpoint->rank_values != walk_rank_state(run, NULL, false) ||
@@ -254,7 +254,7 @@ void cs_run_restore(cs_run *run, cs_checkpoint *checkpoint) {
 
     share_floats(run, checkpoint->model.parameters, graph->parameter_count, run->parameters);
     if (run->position.averaged > 0)
-        memcpy(run->average, run->parameters, graph->trainable_count * sizeof(float));
+        cs_runner_write(&run->trainer, CS_SLOT_AVERAGE, run->parameters);
     share_floats(run, checkpoint->state[CS_STATE_WEIGHTS], graph->trainable_count, run->parameters);
     scatter_rank_state(run, checkpoint);
     cs_runner_write(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);

@@ -1,6 +1,7 @@
 #include "src/train/settings.h"
 
 #include "core/base/numeric.h"
+#include "core/base/threads.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -180,8 +181,16 @@ cs_backend_settings cs_train_backend_settings(const cs_train_settings *settings,
                                  .deterministic = settings->deterministic,
                                  .no_graphs = settings->no_graphs,
                                  .gradient_lag = settings->gradient_lag,
+                                 .averages = settings->average_decay > 0,
                                  .loss = cs_train_loss(settings),
                                  .optimizer = settings->optimizer,
                                  .world = world,
                                  .band_comm = MPI_COMM_NULL};
+}
+
+int cs_train_read_threads(const cs_train_settings *settings, const cs_world *world,
+                          const cs_backend *backend) {
+    return settings->read_threads
+               ? settings->read_threads
+               : cs_worker_threads(world->cores, !backend || backend->settings.kind == CS_BACKEND_CUDA);
 }

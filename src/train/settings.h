@@ -86,4 +86,8 @@ cs_loss cs_train_loss(const cs_train_settings *settings);
 // For training on `world`, with no band yet.
 cs_backend_settings cs_train_backend_settings(const cs_train_settings *settings, const cs_world *world);
 
+// Without a back end, reading has the cores to itself, as it has beside a GPU.
+int cs_train_read_threads(const cs_train_settings *settings, const cs_world *world,
+                          const cs_backend *backend);
+
 #endif

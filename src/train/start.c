@@ -130,18 +130,16 @@ static bool create_backends(cs_run *run, cs_error *error) {
             return false;
     }
     int pass = evaluator->backend->pass_samples;
-    bool ok = cs_train_data_connect(data, settings, trainer->first_row, trainer->rows,
-                                    trainer->backend->pass_samples, error) &&
-              (!validates || cs_feed_connect(&data->validation, settings, evaluator->first_row,
-                                             evaluator->rows, pass, pass, error));
+    bool ok =
+        cs_train_data_connect(data, settings, trainer->first_row, trainer->rows, trainer->backend, error) &&
+        (!validates || cs_feed_connect(&data->validation, settings, evaluator->first_row, evaluator->rows,
+                                       pass, evaluator->backend, error));
     return cs_world_agree(run->world, ok, error);
 }
 
 static void describe_model(cs_run *run) {
     const cs_graph *graph = &run->trainer.graph;
     run->parameters = cs_alloc(graph->parameter_count, sizeof(float));
-    if (run->settings->average_decay > 0)
-        run->average = cs_alloc(graph->trainable_count, sizeof(float));
     run->model.parameters = cs_alloc(graph->parameter_count, sizeof(float));
     run->model.parameter_count = graph->parameter_count;
     cs_model_info *info = &run->model.info;
@@ -224,7 +222,7 @@ static bool open_records(cs_run *run, const origin *from, cs_error *error) {
     if (!cs_world_agree(run->world, ok, error) || !cs_run_total_score(run, &total, error))
         return false;
     if (awaits_validation && position->step % run->settings->log_every == 0)
-        cs_run_chart_step(run, cs_score_loss(&total));
+        cs_run_chart_step(run, position->step, cs_score_loss(&total));
     return true;
 }
 

@@ -46,11 +46,41 @@ static bool check_loss(const cs_score *score, int64_t step, cs_error *error) {
                    step);
 }
 
-bool cs_run_total_score(cs_run *run, cs_score *total, cs_error *error) {
+static bool sum_score(cs_run *run, int64_t step, cs_score *total, cs_error *error) {
     cs_runner_take_score(&run->trainer, &run->score);
     *total = run->score;
     cs_score_reduce(total, run->world->comm);
-    return check_loss(total, run->position.step, error);
+    return check_loss(total, step, error);
+}
+
+void cs_run_chart_step(cs_run *run, int64_t step, double loss) {
+    cs_journal_scalar(&run->journal, "step/loss", step, loss);
+    cs_journal_scalar(&run->journal, "step/learning_rate", step,
+                      cs_schedule_rate(&run->settings->schedule, step, run->total_steps));
+}
+
+static bool finish_report(cs_run *run, cs_error *error) {
+    if (run->reporting.step == 0)
+        return true;
+    cs_score total;
+    bool ok = sum_score(run, run->reporting.step, &total, error);
+    if (ok && total.samples > 0) {
+        cs_report_step(run, &run->score, &total);
+        cs_run_chart_step(run, run->reporting.step, cs_score_loss(&total));
+    }
+    run->reporting.step = 0;
+    return ok;
+}
+
+// A device's score is read once the next step is queued, so that it has work meanwhile.
+static bool begin_report(cs_run *run, cs_error *error) {
+    run->reporting = run->position;
+    cs_runner_close_score(&run->trainer);
+    return run->trainer.backend->clock || finish_report(run, error);
+}
+
+bool cs_run_total_score(cs_run *run, cs_score *total, cs_error *error) {
+    return finish_report(run, error) && sum_score(run, run->position.step, total, error);
 }
 
 // Adds the gradients of this group's samples, and counts them.
@@ -76,16 +106,11 @@ static bool run_passes(cs_run *run, int64_t *samples, cs_error *error) {
 }
 
 // An exponential mean, corrected for its start so that the first weights do not linger in it.
-static void update_average(cs_run *run) {
+static float next_average_share(cs_run *run, int64_t step) {
+    if (!run->trainer.backend->settings.averages || step % run->settings->average_every != 0)
+        return 0;
     double decay = pow(run->settings->average_decay, (double)run->settings->average_every);
-    float share = (float)((1 - decay) / (1 - pow(decay, (double)++run->position.averaged)));
-    cs_runner_read(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);
-    float *average = run->average;
-    const float *weights = run->parameters;
-    const size_t count = run->trainer.graph.trainable_count;
-#pragma omp parallel for simd
-    for (size_t i = 0; i < count; i++)
-        average[i] = (1 - share) * average[i] + share * weights[i];
+    return (float)((1 - decay) / (1 - pow(decay, (double)++run->position.averaged)));
 }
 
 static bool train_once(cs_run *run, cs_error *error) {
@@ -100,10 +125,9 @@ static bool train_once(cs_run *run, cs_error *error) {
         return false;
 
     if (samples > 0) // all may have been skipped
-        cs_runner_update(&run->trainer, cs_schedule_rate(&run->settings->schedule, step, run->total_steps),
-                         samples);
-    if (run->average && step % run->settings->average_every == 0)
-        update_average(run);
+        cs_runner_update(&run->trainer,
+                         (cs_update){cs_schedule_rate(&run->settings->schedule, step, run->total_steps),
+                                     samples, next_average_share(run, step)});
     return true;
 }
 
@@ -119,24 +143,6 @@ static void advance_position(cs_run *run, double step_started) {
     run->clocked_at = now;
 }
 
-void cs_run_chart_step(cs_run *run, double loss) {
-    int64_t step = run->position.step;
-    cs_journal_scalar(&run->journal, "step/loss", step, loss);
-    cs_journal_scalar(&run->journal, "step/learning_rate", step,
-                      cs_schedule_rate(&run->settings->schedule, step, run->total_steps));
-}
-
-static bool report(cs_run *run, cs_error *error) {
-    cs_score total;
-    if (!cs_run_total_score(run, &total, error))
-        return false;
-    if (total.samples > 0) {
-        cs_report_step(run, &run->score, &total);
-        cs_run_chart_step(run, cs_score_loss(&total));
-    }
-    return true;
-}
-
 bool cs_run_step(cs_run *run, cs_error *error) {
     double started = cs_now();
     cs_region region = cs_region_begin(run->team->observer, CS_REGION_STEP, run->position.step + 1, NULL);
@@ -145,7 +151,8 @@ bool cs_run_step(cs_run *run, cs_error *error) {
     if (!ok)
         return false;
     advance_position(run, started);
-    if (run->position.step % run->settings->log_every == 0 && !report(run, error))
+    if (!finish_report(run, error) ||
+        (run->position.step % run->settings->log_every == 0 && !begin_report(run, error)))
         return false;
     char note[48];
     snprintf(note, sizeof note, "epoch %" PRId64 " of %" PRId64, run->position.epochs + 1,

@@ -208,7 +208,6 @@ static void free_run(cs_run *run) {
     cs_journal_close(&run->journal);
     cs_model_free(&run->model);
     free(run->parameters);
-    free(run->average);
     free(run->fingerprint);
     free(run->saved_path);
     free(run);

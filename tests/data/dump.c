@@ -76,7 +76,7 @@ static bool print_samples(const settings *options, cs_dataset *dataset, const cs
     for (int pass = 0; ok && (pass == 0 || pass < options->passes); pass++) {
         cs_prefetcher_start(prefetcher, list);
         for (cs_item *item; ok && (item = cs_prefetcher_next(prefetcher));
-             cs_prefetcher_release(prefetcher)) {
+             cs_prefetcher_release(prefetcher, 0)) {
             if (item->ok)
                 print_item(json, bytes, dataset, item);
             else

@@ -117,7 +117,7 @@ static void hooks_run_in_order_and_leave_the_cache_alone(void **state) {
                 assert_true(items[i]->ok &&
                             items[i]->fields[0] ==
                                 -(100.0 * (double)order[position + i] + 15) / 2 + position + i);
-            cs_prefetcher_release(prefetcher);
+            cs_prefetcher_release(prefetcher, 0);
         }
         if (round % 5 == 4)
             assert_null(cs_prefetcher_next(prefetcher));

@@ -190,7 +190,7 @@ static herr_t check_steps(hid_t folder, const char *name, const H5L_info_t *link
     cs_error error;
     for (int step = 0; step < 3; step++) {
         run_batch(peer, backend, CS_TRAIN);
-        must(backend->update(backend, numbers[0], SAMPLES, &error));
+        must(backend->update(backend, (cs_update){numbers[0], SAMPLES, 0}, &error));
     }
     must(backend->read_slot(backend, CS_SLOT_PARAMETERS, peer->computed, &error));
     backend->destroy(backend);

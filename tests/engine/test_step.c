@@ -89,7 +89,8 @@ static double train(const scene *given, cs_backend *backend, int steps, float *r
         score = (cs_score){0};
         must(backend->forward(backend, &(cs_input){given->fields, given->labels, step}, 1, CS_TRAIN, &error));
         must(backend->backward(backend, true, &error) && backend->reduce(backend, &error));
-        must(backend->update(backend, 0.01, 1, &error) && backend->take_score(backend, &score, &error));
+        must(backend->update(backend, (cs_update){0.01, 1, 0}, &error) &&
+             backend->take_score(backend, &score, &error));
     }
     must(backend->read_slot(backend, CS_SLOT_PARAMETERS, result, &error));
     return score.loss_sum;

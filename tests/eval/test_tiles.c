@@ -9,7 +9,7 @@
 
 enum { LARGEST = 700 };
 
-static void check_span(const cs_tile_axis *tiling, const cs_span *span) {
+static void check_span(const cs_tile_axis *tiling, const cs_tile_span *span) {
     assert_int_equal(span->start % tiling->stride, 0);
     assert_int_equal(span->shift % tiling->stride, 0);
     assert_in_range(span->keep_to, span->keep_from + 1, tiling->tile);
@@ -36,7 +36,7 @@ static void keeps_each_pixel_once_and_far_from_cuts(void **state) {
         assert_true(tiling.tile == size || tiling.overlap >= overlap);
         tiled += tiling.tile < size;
         int kept[LARGEST] = {0};
-        for (cs_span span = {0}; cs_tile_axis_next(&tiling, &span);) {
+        for (cs_tile_span span = {0}; cs_tile_axis_next(&tiling, &span);) {
             check_span(&tiling, &span);
             for (int i = span.keep_from; i < span.keep_to; i++)
                 kept[(span.start + i) % size]++;

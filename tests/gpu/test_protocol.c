@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const cs_world *world;
@@ -28,17 +29,20 @@ static standin_counts count_steps(const scene *stage, const training_case *plan)
     const long live = stage->counts->live_objects;
     cs_backend *backend = cs_cuda_backend_create(&graph, &settings, &error);
     assert_non_null(backend);
-    void *zeros = cs_alloc((size_t)plan->height * plan->width, plan->network.channels * sizeof(float));
+    cs_allocation sample = {0};
+    assert_true(cs_memory_reserve(&sample, &backend->pinned,
+                                  sizeof(float) * plan->network.channels * plan->height * plan->width, &error));
+    void *zeros = memset(sample.data, 0, sample.bytes);
 
     const standin_counts before = *stage->counts;
     for (int step = 0; step < 2; step++)
         assert_true(backend->forward(backend, &(cs_input){zeros, zeros, 0}, 1, CS_TRAIN, &error) &&
                     backend->backward(backend, true, &error) && backend->reduce(backend, &error) &&
-                    backend->update(backend, 0.1, 1, &error));
+                    backend->update(backend, (cs_update){0.1, 1, 0}, &error));
     const standin_counts after = *stage->counts;
+    cs_memory_release(&sample);
     backend->destroy(backend);
     assert_int_equal(stage->counts->live_objects, live);
-    free(zeros);
     cs_graph_free(&graph);
     return (standin_counts){.waits = after.waits - before.waits,
                             .allocations = after.allocations - before.allocations,
@@ -48,7 +52,7 @@ static standin_counts count_steps(const scene *stage, const training_case *plan)
                             .last_engine = stage->counts->last_engine};
 }
 
-static void a_step_allocates_nothing_and_waits_only_for_a_free_upload_buffer(void **state) {
+static void a_step_allocates_nothing_and_waits_only_for_its_upload(void **state) {
     const scene *stage = *state;
     training_case plan = training_tiramisu();
     plan.network.growth = 16;
@@ -104,7 +108,7 @@ int main(void) {
                                &error);
     scene stage = {&world, tally()};
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(a_step_allocates_nothing_and_waits_only_for_a_free_upload_buffer, &stage),
+        cmocka_unit_test_prestate(a_step_allocates_nothing_and_waits_only_for_its_upload, &stage),
         cmocka_unit_test_prestate(a_lone_rank_replays_one_graph_a_phase, &stage),
         cmocka_unit_test_prestate(a_lone_rank_takes_the_fastest_engine_unless_it_must_repeat, &stage),
     };

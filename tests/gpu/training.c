@@ -102,16 +102,17 @@ static void take_step(session *run, int step) {
     }
     free(inputs);
     MUST(backend->reduce(backend, &run->error) &&
-         backend->update(backend, 0.03 / step, samples, &run->error));
+         backend->update(backend, (cs_update){0.03 / step, samples, 1.0F / (float)step}, &run->error));
 }
 
 static void restart(session *run, cs_score *score) {
     cs_backend *old = run->backend, *fresh = run->create(&run->graph, &run->settings, &run->error);
     MUST(fresh);
     float *values = cs_alloc(run->graph.parameter_count, sizeof *values);
-    for (cs_slot slot = 0; slot < CS_SLOT_LAGGED + (cs_slot)run->settings.gradient_lag; slot++)
-        MUST(slot == CS_SLOT_GRADIENT || (old->read_slot(old, slot, values, &run->error) &&
-                                          fresh->write_slot(fresh, slot, values, &run->error)));
+    for (cs_slot slot = 0; slot < CS_SLOTS; slot++)
+        MUST(slot == CS_SLOT_GRADIENT || !cs_slot_floats(&run->graph, &run->settings, slot) ||
+             (old->read_slot(old, slot, values, &run->error) &&
+              fresh->write_slot(fresh, slot, values, &run->error)));
     cs_optimizer_progress progress;
     MUST(old->read_progress(old, &progress, &run->error) &&
          fresh->write_progress(fresh, &progress, &run->error));
@@ -136,6 +137,9 @@ static void train(session *run, training_outcome *outcome) {
     MUST(backend->read_slot(backend, CS_SLOT_PARAMETERS, outcome->parameters, &run->error) &&
          backend->read_progress(backend, &outcome->progress, &run->error) &&
          backend->take_score(backend, &outcome->score, &run->error) && backend->finish(backend, &run->error));
+    // The average then stands for the weights, as it does in a saved model.
+    MUST(!run->settings.averages ||
+         backend->read_slot(backend, CS_SLOT_AVERAGE, outcome->parameters, &run->error));
     memcpy(outcome->description, backend->description, sizeof outcome->description);
     backend->destroy(backend);
 }

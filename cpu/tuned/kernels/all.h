@@ -7,6 +7,6 @@
 #include "cpu/tuned/kernels/sweep.h"
 
 #define VECTOR_KERNELS(name)                                                                                 \
-    { name, sweep, add_filter_gradient, read_row, write_row, measure, loss_gradient }
+    { name, sweep, add_filter_gradient, read_row, write_row, measure, loss_gradient, probabilities }
 
 #endif

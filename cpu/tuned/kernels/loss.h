@@ -64,6 +64,24 @@ CS_INLINE void softmax(const cs_loss *loss, int classes, const float *logits, co
     }
 }
 
+static void probabilities(int classes, const float *logits, int count, float (*result)[CS_PIXEL_RUN]) {
+    for (int pixel = 0; pixel < CS_ROUND_UP(count, LANES); pixel++)
+        for (int c = 0; c < classes; c++)
+            result[c][pixel] = pixel < count ? logits[pixel * CS_PLANE + c] : 0;
+    for (int first = 0; first < count; first += LANES) {
+        vec largest = load(result[0] + first), sum = {0};
+        for (int c = 1; c < classes; c++)
+            largest = choose(load(result[c] + first) > largest, load(result[c] + first), largest);
+        for (int c = 0; c < classes; c++) {
+            vec power = exp_of(load(result[c] + first) - largest);
+            store(result[c] + first, power);
+            sum += power;
+        }
+        for (int c = 0; c < classes; c++)
+            store(result[c] + first, load(result[c] + first) / sum);
+    }
+}
+
 CS_INLINE vec floored_log(vec log_p) {
     return choose(log_p < CS_FOCAL_LOG_FLOOR, splat(CS_FOCAL_LOG_FLOOR), log_p);
 }

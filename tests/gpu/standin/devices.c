@@ -109,10 +109,3 @@ CUresult cuCtxSetCurrent(CUcontext context) {
     driver.current = (int *)context;
     return CUDA_SUCCESS;
 }
-
-CUresult cuCtxGetDevice(CUdevice *device) {
-    if (!driver.current)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    *device = (CUdevice)(driver.current - driver.numbers);
-    return CUDA_SUCCESS;
-}
