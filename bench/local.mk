@@ -1,6 +1,7 @@
 EXTRA_DIST += \
 	bench/beside_pytorch.py \
 	bench/events.sh \
+	bench/feeding.sh \
 	bench/measure.py \
 	bench/reader.sh \
 	bench/reader_peer.py \

@@ -40,8 +40,10 @@ static void find_netcdf_hdf5(void) {
 // must be set before any thread runs.
 __attribute__((constructor)) static void prepare_libraries(void) {
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    // HDF5's exit handler crashes on a file that a full disk kept from closing.
+    // HDF5's shutdown crashes on a file that a full disk kept from closing. It would run at exit, and in
+    // MPI_Finalize too if HDF5 started after MPI.
     H5dont_atexit();
+    H5open();
     find_netcdf_hdf5();
 }
 

@@ -16,6 +16,7 @@ tests_gpu_standin_libcuda_so_1_SOURCES = \
 	tests/gpu/standin/devices.c \
 	tests/gpu/standin/kernels.c \
 	tests/gpu/standin/memory.c \
+	tests/gpu/standin/pace.c \
 	tests/gpu/standin/standin.h \
 	tests/gpu/standin/streams.c
 if HAVE_NCCL

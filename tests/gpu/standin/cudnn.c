@@ -249,6 +249,8 @@ typedef struct {
 } execution;
 
 static void run_execution(const void *data) {
+    if (standin_skips_work())
+        return;
     execution job = *(const execution *)data;
     if (workspace_of(job.engine) > 0)
         memset(job.workspace, 0xFF, workspace_of(job.engine));

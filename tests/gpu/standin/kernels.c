@@ -65,6 +65,8 @@ static void run_block(const launch_job *job, cs_block block) {
 // Backwards, since blocks may run in any order.
 static void run_launch(const void *data) {
     const launch_job *job = data;
+    if (standin_skips_work() && !standin_pace_kernel(&job->launch))
+        return;
     for (int y = job->launch.blocks_y - 1; y >= 0; y--)
         for (int x = job->launch.blocks_x - 1; x >= 0; x--)
             run_block(job, (cs_block){x, y, job->launch.blocks_x});

@@ -1,4 +1,5 @@
 // The driver's memory and copies.
+#include "core/base/numeric.h"
 #include "tests/gpu/standin/standin.h"
 
 #include <stdint.h>
@@ -37,8 +38,8 @@ static void return_device_memory(char *start) {
 static char *take_device_memory(size_t bytes) {
     const size_t region_bytes = (size_t)16 << 30;
     if (!memory.region)
-        memory.region =
-            mmap(NULL, region_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        memory.region = mmap(NULL, region_bytes, standin_has_pace() ? PROT_READ | PROT_WRITE : PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     STANDIN_REQUIRE(memory.region != MAP_FAILED && bytes < region_bytes - memory.region_used);
     char *start = memory.region + memory.region_used;
     memory.region_used += (bytes + 255) / 256 * 256;
@@ -53,12 +54,12 @@ static void return_device_memory(char *start) {
 #endif
 
 void standin_open_device_memory(void) {
-    if (memory.openings++ == 0 && memory.region)
+    if (memory.openings++ == 0 && memory.region && !standin_has_pace())
         STANDIN_REQUIRE(mprotect(memory.region, memory.region_used, PROT_READ | PROT_WRITE) == 0);
 }
 
 void standin_close_device_memory(void) {
-    if (--memory.openings == 0 && memory.region)
+    if (--memory.openings == 0 && memory.region && !standin_has_pace())
         STANDIN_REQUIRE(mprotect(memory.region, memory.region_used, PROT_NONE) == 0);
 }
 
@@ -75,6 +76,10 @@ bool standin_on_device(const void *address, size_t bytes) {
     return lies_in(address, bytes, false);
 }
 
+size_t standin_device_bytes(void) {
+    return memory.device_bytes;
+}
+
 static char *allocate(size_t bytes, bool pinned) {
     STANDIN_REQUIRE(bytes > 0 && standin_current_gpu() >= 0);
     allocation *block = standin_new(sizeof *block);
@@ -84,7 +89,8 @@ static char *allocate(size_t bytes, bool pinned) {
     memory.device_bytes += pinned ? 0 : bytes;
     standin_tally()->allocations++;
     standin_open_device_memory();
-    memset(block->start, 0xFF, bytes);
+    if (pinned || !standin_skips_work())
+        memset(block->start, 0xFF, bytes);
     standin_close_device_memory();
     return block->start;
 }
@@ -142,9 +148,26 @@ typedef struct {
     size_t bytes;
 } copy;
 
+// Where work is skipped, what steers it is still moved: that lies in small buffers, and at the start of large
+// ones.
+enum { STEERING_BYTES = 4096 };
+
+static size_t bytes_to_move(size_t bytes) {
+    return standin_skips_work() ? CS_MIN(bytes, STEERING_BYTES) : bytes;
+}
+
 static void run_copy(const void *data) {
     const copy *job = data;
-    memcpy(job->target, job->source, job->bytes);
+    memcpy(job->target, job->source, bytes_to_move(job->bytes));
+}
+
+static void run_paced_transfer(const void *data) {
+    const double pcie_bytes_per_second = 24e9;
+    const copy *job = data;
+    const bool by_host = !lies_in(job->source, 1, true) && !lies_in(job->target, 1, true);
+    const bool whole = by_host || (lies_in(job->target, 1, true) && standin_first_write(job->target));
+    memcpy(job->target, job->source, whole ? job->bytes : bytes_to_move(job->bytes));
+    standin_spend((double)job->bytes / pcie_bytes_per_second);
 }
 
 // A copy with pageable memory makes the host wait. Of the others every third runs at once, to overwrite what
@@ -152,9 +175,9 @@ static void run_copy(const void *data) {
 static CUresult queue_host_copy(copy job, const void *host, CUstream stream) {
     STANDIN_REQUIRE(!standin_capturing(stream) && !standin_on_device(host, 1));
     bool pageable = !lies_in(host, job.bytes, true);
-    standin_queue(stream, run_copy, &job, sizeof job);
+    standin_queue(stream, standin_has_pace() ? run_paced_transfer : run_copy, &job, sizeof job);
     standin_tally()->waits += pageable;
-    if (pageable || ++memory.copies % 3 == 0)
+    if (pageable || (!standin_has_pace() && ++memory.copies % 3 == 0))
         standin_drain(stream);
     return CUDA_SUCCESS;
 }
@@ -183,6 +206,9 @@ typedef struct {
 
 static void run_fill(const void *data) {
     const fill *job = data;
+    // A cleared picture would stay so.
+    if (bytes_to_move(job->count * sizeof job->word) < job->count * sizeof job->word)
+        return;
     for (size_t i = 0; i < job->count; i++)
         memcpy(job->target + i * sizeof job->word, &job->word, sizeof job->word);
 }

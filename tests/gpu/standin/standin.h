@@ -11,8 +11,12 @@
 //   STANDIN_SLOW_ENGINE   an engine that seems to take very long
 //   STANDIN_WRONG         1 makes convolutions wrong by a fifth
 //   STANDIN_BROKEN_NCCL_RANK  a rank on which NCCL fails to start
+//   STANDIN_LOST_NCCL_RANK    a rank whose 20th NCCL call never ends, and shows an asynchronous error
+//   STANDIN_PACE_MS       the time of a pass in the paced mode, which pace.c describes
 #ifndef CS_TESTS_GPU_STANDIN_H
 #define CS_TESTS_GPU_STANDIN_H
+
+#include "gpu/kernels/arguments.h"
 
 #include <cuda.h>
 #include <stdbool.h>
@@ -52,6 +56,7 @@ void standin_delete(void *object);
 int standin_current_gpu(void); // its number in CUDA_VISIBLE_DEVICES
 
 bool standin_on_device(const void *address, size_t bytes);
+size_t standin_device_bytes(void);
 // Outside pairs of these calls, touching device memory is a segmentation fault.
 void standin_open_device_memory(void);
 void standin_close_device_memory(void);
@@ -62,5 +67,15 @@ void standin_drain(CUstream stream);
 void standin_drain_all_but(CUstream spared); // takes NULL too
 bool standin_capturing(CUstream stream);
 void standin_delay_clock(double seconds);
+
+// With a pace, work runs as it is queued, and each stream keeps the time at which a device would have done
+// it.
+bool standin_has_pace(void);
+bool standin_skips_work(void);
+void standin_spend(double seconds); // by running work, on its stream
+double standin_now(void);
+void standin_wait_until(double time, bool sleeps);
+bool standin_first_write(const void *target);
+bool standin_pace_kernel(const cs_launch *launch); // whether it must still be run
 
 #endif

@@ -1,9 +1,9 @@
 // The driver's streams, events and graphs. A stream's work runs only when something waits for it.
 #include "tests/gpu/standin/standin.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct task {
     struct task *next;
@@ -19,6 +19,7 @@ struct CUgraph_st {
 struct CUstream_st {
     struct CUgraph_st waiting;
     long queued, done;
+    double busy_until; // with a pace
     CUgraph captured;
     CUstream next;
 };
@@ -27,16 +28,17 @@ struct CUstream_st {
 typedef struct {
     CUstream stream; // NULL for an event that was never recorded
     long position;
+    double time; // with a pace
 } point;
 
 struct CUevent_st {
     point recorded;
     double time;
-    bool timed;
+    bool timed, sleeps;
 };
 
 static struct {
-    CUstream all;
+    CUstream all, running;
     double delay;
 } streams;
 
@@ -51,8 +53,17 @@ static void append(CUgraph list, void (*work)(const void *data), const void *dat
 
 void standin_queue(CUstream stream, void (*work)(const void *data), const void *data, size_t bytes) {
     STANDIN_REQUIRE(stream); // the default stream does not wait for the others
+    if (standin_has_pace() && !stream->captured) {
+        streams.running = stream;
+        work(data);
+        return;
+    }
     append(stream->captured ? stream->captured : &stream->waiting, work, data, bytes);
     stream->queued += !stream->captured;
+}
+
+void standin_spend(double seconds) {
+    streams.running->busy_until = fmax(streams.running->busy_until, standin_now()) + seconds;
 }
 
 bool standin_capturing(CUstream stream) {
@@ -75,7 +86,8 @@ static void reach(point goal) {
 
 void standin_drain(CUstream stream) {
     STANDIN_REQUIRE(!stream->captured);
-    reach((point){stream, stream->queued});
+    reach((point){stream, stream->queued, 0});
+    standin_wait_until(stream->busy_until, false);
 }
 
 void standin_drain_all_but(CUstream spared) {
@@ -109,7 +121,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
 }
 
 CUresult cuStreamQuery(CUstream stream) {
-    bool idle = stream->done == stream->queued;
+    bool idle = stream->done == stream->queued && stream->busy_until <= standin_now();
     standin_drain(stream);
     return idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
@@ -121,12 +133,14 @@ static void run_wait(const void *data) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned int flags) {
     STANDIN_REQUIRE(flags == 0 && !stream->captured);
     standin_queue(stream, run_wait, &event->recorded, sizeof(point));
+    stream->busy_until = fmax(stream->busy_until, event->recorded.time);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned int flags) {
     *event = standin_new(sizeof **event);
     (*event)->timed = !(flags & CU_EVENT_DISABLE_TIMING);
+    (*event)->sleeps = flags & CU_EVENT_BLOCKING_SYNC;
     standin_tally()->allocations++;
     return CUDA_SUCCESS;
 }
@@ -143,26 +157,27 @@ void standin_delay_clock(double seconds) {
 
 // The device's clock has an origin of its own.
 static void run_record(const void *data) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    (*(const CUevent *)data)->time = 1e5 + streams.delay + (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    const double paced = standin_has_pace() ? streams.running->busy_until : 0;
+    (*(const CUevent *)data)->time = 1e5 + streams.delay + fmax(standin_now(), paced);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     STANDIN_REQUIRE(!stream->captured);
     standin_queue(stream, run_record, (const void *)&event, sizeof(CUevent));
-    event->recorded = (point){stream, stream->queued};
+    event->recorded = (point){stream, stream->queued, stream->busy_until};
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent event) {
     const point goal = event->recorded;
-    return !goal.stream || goal.stream->done >= goal.position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    const bool done = !goal.stream || (goal.stream->done >= goal.position && goal.time <= standin_now());
+    return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent event) {
     standin_tally()->waits++;
     reach(event->recorded);
+    standin_wait_until(event->recorded.time, event->sleeps);
     return CUDA_SUCCESS;
 }
 
