@@ -38,7 +38,7 @@ scenes() {
 
 scenes plain 768 1152 $STEPS_A_FILE -k nc4 -d 0
 scenes single 768 1152 1 -k nc4 -d 0
-scenes deflated 768 1152 $STEPS_A_FILE -k nc4 -d 1 -s
+scenes deflated 768 1152 $STEPS_A_FILE -k nc4 -d 1 -s -c time/1,lat/768,lon/1152
 scenes coarse 361 720 $STEPS_A_FILE -k nc4 -d 0
 link_folder few 32 plain-*.nc
 link_folder more 160 plain-*.nc

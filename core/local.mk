@@ -10,6 +10,7 @@ libclimseg_a_SOURCES += \
 	core/base/sorting.c core/base/sorting.h \
 	core/base/text_stream.c core/base/text_stream.h \
 	core/base/threads.c core/base/threads.h \
+	core/base/ticker.c core/base/ticker.h \
 	core/base/work_queue.c core/base/work_queue.h \
 	core/base/world.c core/base/world.h \
 	core/geo/calendar.c core/geo/calendar.h \

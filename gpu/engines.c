@@ -126,7 +126,7 @@ static bool describe_operation(const cs_cudnn *cudnn, const cs_convolution *shap
                                cudnnBackendDescriptor_t *parts, cs_error *error) {
     const cudnnBackendAttributeType_t descriptor = CUDNN_TYPE_BACKEND_DESCRIPTOR;
     cs_direction direction = shape->direction;
-    float alpha = 1, beta = 0;
+    float alpha = 1, beta = (float)shape->accumulates;
     attribute operation[] = {{OPERATIONS[direction].input, descriptor, 1, &parts[INPUT]},
                              {OPERATIONS[direction].filter, descriptor, 1, &parts[FILTER]},
                              {OPERATIONS[direction].output, descriptor, 1, &parts[OUTPUT]},
@@ -251,6 +251,7 @@ static bool try_engine(const cs_cudnn *cudnn, const wishes *wish, cs_engine *eng
              refusal))
         return false;
     engine->workspace_bytes = (size_t)bytes;
+    engine->last_resort = wish->last_resort;
     return wish->last_resort || has_modest_workspace(wish->shape, engine->workspace_bytes);
 }
 

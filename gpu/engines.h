@@ -19,7 +19,7 @@ typedef struct {
     cudnnBackendDescriptor_t configuration, plan;
     int64_t index; // cuDNN's number for the engine
     size_t workspace_bytes;
-    bool tensor_cores;
+    bool tensor_cores, last_resort;
 } cs_engine;
 
 enum { CS_MAX_ENGINES = 8 };

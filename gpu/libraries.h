@@ -72,6 +72,7 @@
     X(ncclCommInitRank)                                                                                      \
     X(ncclCommDestroy)                                                                                       \
     X(ncclCommAbort)                                                                                         \
+    X(ncclCommGetAsyncError)                                                                                 \
     X(ncclAllReduce)                                                                                         \
     X(ncclSend)                                                                                              \
     X(ncclRecv)                                                                                              \

@@ -61,7 +61,7 @@ endif
 
 EXTRA_DIST += gpu/bundle/compare.py gpu/bundle/pack.sh gpu/bundle/run.sh
 CLEANFILES += climseg-gpu.tar.xz
-gpu_bundled_programs = $(bin_PROGRAMS) tests/gpu/test_ranks tests/gpu/test_steps
+gpu_bundled_programs = $(bin_PROGRAMS) tests/gpu/test_nccl tests/gpu/test_ranks tests/gpu/test_steps
 
 .PHONY: gpu-bundle
 if HAVE_CUDA

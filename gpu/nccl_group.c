@@ -1,6 +1,7 @@
 #include "gpu/nccl_group.h"
 
 #include "core/base/memory.h"
+#include "core/base/ticker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,27 @@ struct cs_nccl {
     const cs_device *device;
     CUstream stream;
     bool healthy; // all ranks have joined, and no call has failed
+    cs_ticker watcher;
 };
+
+// A rank that has lost its peer would otherwise wait inside a kernel until the watchdog's long patience ends.
+static bool watch(void *context, double elapsed_s, bool stopping) {
+    (void)elapsed_s;
+    if (stopping)
+        return false;
+    const cs_nccl *nccl = context;
+    ncclResult_t state = ncclSuccess;
+    const ncclResult_t asked = nccl->api.ncclCommGetAsyncError(nccl->comm, &state);
+    if (asked == ncclSuccess && (state == ncclSuccess || state == ncclInProgress))
+        return true;
+    cs_error error;
+    cs_error_set(
+        &error, CS_EXIT_FAILED,
+        "NCCL failed during a transfer: %s; NCCL_DEBUG=WARN tells more, and the same command goes on "
+        "from the last checkpoint",
+        nccl->api.ncclGetErrorString(asked == ncclSuccess ? state : asked));
+    cs_abort(&error);
+}
 
 static bool check(cs_nccl *nccl, ncclResult_t result, const char *call, cs_error *error) {
     nccl->healthy = nccl->healthy && result == ncclSuccess;
@@ -46,6 +67,10 @@ bool cs_nccl_join(cs_nccl *nccl, const cs_world *group, cs_error *error) {
     if (!joined)
         nccl->comm = NULL;
     nccl->healthy = cs_world_agree(group, joined, error);
+    if (nccl->healthy) {
+        nccl->watcher = (cs_ticker){.tick = watch, .context = nccl, .name = "NCCL watcher", .period_s = 0.2};
+        cs_ticker_start(&nccl->watcher);
+    }
     return nccl->healthy;
 }
 
@@ -59,6 +84,8 @@ static bool comes_to_rest(const cs_nccl *nccl) {
 }
 
 void cs_nccl_free(cs_nccl *nccl) {
+    if (nccl && nccl->watcher.tick)
+        cs_ticker_stop(&nccl->watcher);
     if (nccl && nccl->comm) {
         // Aborting a sound communicator could cut off data that a slower rank still waits for.
         bool orderly = nccl->healthy && comes_to_rest(nccl);

@@ -10,7 +10,7 @@ typedef struct cs_nccl cs_nccl;
 // Not collective. NULL, with a few words on why, where NCCL is absent or turned off.
 cs_nccl *cs_nccl_create(const cs_device *device, cs_error *why_not);
 
-// `group` names the ranks, in its comm, rank and size.
+// `group` names the ranks, in its comm, rank and size. From then on a failed transfer ends the job.
 bool cs_nccl_join(cs_nccl *nccl, const cs_world *group, cs_error *error);
 
 // Abandons work that does not end within seconds, since a rank may have gone. Takes NULL too.

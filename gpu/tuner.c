@@ -132,6 +132,17 @@ static bool choose_for_step(cs_tuner *tuner, int index, cs_error *error) {
     return false;
 }
 
+static void warn_of_last_resort(const cs_tuner *tuner) {
+    const cs_plan *plan = tuner->plan;
+    for (int step = 0; step < plan->step_count; step++)
+        if (plan->steps[step].kind == CS_STEP_CONVOLUTION &&
+            tuner->choices[tuner->choice_of_step[step]].engine.last_resort) {
+            cs_warn("cuDNN has only a slow engine for %s at this size; use --spatial-partitions, or tiles",
+                    plan->graph->ops[plan->steps[step].op].name);
+            return;
+        }
+}
+
 bool cs_tuner_choose(cs_tuner *tuner, cs_device *device, const cs_plan *plan, cs_error *error) {
     const cs_map *input = &plan->graph->maps[plan->graph->input];
     *tuner = (cs_tuner){.device = device,
@@ -145,6 +156,8 @@ bool cs_tuner_choose(cs_tuner *tuner, cs_device *device, const cs_plan *plan, cs
               cs_device_new_event(device, CS_EVENT_TIMES, &tuner->stop, error);
     for (int step = 0; ok && step < plan->step_count; step++)
         ok = plan->steps[step].kind != CS_STEP_CONVOLUTION || choose_for_step(tuner, step, error);
+    if (ok && tuner->timed && (!plan->settings.world || plan->settings.world->rank == 0))
+        warn_of_last_resort(tuner);
 
     size_t needed = 0;
     for (int i = 0; i < tuner->choice_count; i++)

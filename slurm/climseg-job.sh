@@ -40,36 +40,76 @@ job_option() {
     printf '%s\n' "$value"
 }
 
-# The numbers in one of Slurm's lists, such as 64(x3),32, in ascending order.
-sorted_counts() {
-    tr , '\n' <<<"$1" | cut -d'(' -f1 | sort -n
+# One number a node, from a list of Slurm's such as 64(x3),32.
+expand_counts() {
+    tr , '\n' <<<"$1" | awk -F '[(x)]+' '{ for (i = 0; i < (NF > 1 ? $2 : 1); i++) print $1 }'
 }
 
-# Sets job_ranks, job_ranks_per_node, job_cpus_per_rank and the srun flags job_layout. The ranks are the
-# tasks that sbatch was asked for; else one a GPU; else two a node.
-job_lay_out() {
-    local cpus gpus=${SLURM_GPUS_ON_NODE:-0} all_gpus=${SLURM_GPUS:-} nodes=$SLURM_JOB_NUM_NODES
-    cpus=$(sorted_counts "$SLURM_JOB_CPUS_PER_NODE" | head -n 1)
-    job_layout=()
-    if [[ ${SLURM_NTASKS:-} ]]; then
-        job_ranks=$SLURM_NTASKS
-        job_ranks_per_node=$(sorted_counts "$SLURM_TASKS_PER_NODE" | tail -n 1)
-    elif [[ $all_gpus && ${all_gpus##*:} != $((gpus * nodes)) ]]; then
-        job_fail "--gpus=$all_gpus may lie unevenly on $nodes nodes; use --gpus-per-node, or add --ntasks-per-gpu=1"
+# One number a node. --gpus may lie unevenly, and then only the nodes themselves tell how.
+count_gpus() {
+    local nodes=$SLURM_JOB_NUM_NODES
+    if [[ $1 ]] && ((nodes > 1)); then
+        srun --mpi=none --label --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 --cpus-per-task=1 \
+            printenv SLURM_GPUS_ON_NODE | sort -n | awk '{ print $2 }'
     else
-        job_ranks_per_node=$gpus
-        ((gpus > 0)) || job_ranks_per_node=$((cpus >= 2 * ${SLURM_CPUS_PER_TASK:-1} ? 2 : 1))
-        job_ranks=$((job_ranks_per_node * nodes))
-        job_layout=(--ntasks="$job_ranks" --ntasks-per-node="$job_ranks_per_node")
+        expand_counts "${SLURM_GPUS_ON_NODE:-0}(x$nodes)"
     fi
-    job_cpus_per_rank=${SLURM_CPUS_PER_TASK:-$((cpus / job_ranks_per_node))}
-    ((job_cpus_per_rank > 0)) || job_cpus_per_rank=1
-    # Since Slurm 22.05 srun does not take this from sbatch.
-    job_layout+=(--cpus-per-task="$job_cpus_per_rank")
-    if [[ ! ${SLURM_NTASKS:-} ]] && ((job_cpus_per_rank * job_ranks_per_node > cpus)); then
-        echo "$SLURM_JOB_NAME: warning: $job_ranks_per_node ranks share $cpus CPUs; add --cpus-per-gpu=8" >&2
-        job_layout=(--ntasks="$job_ranks" --ntasks-per-node="$job_ranks_per_node" --cpus-per-task=1 --overcommit)
+}
+
+# Sets job_ranks, job_node_ranks (by node) and job_cpu_flags. The ranks are the tasks that sbatch was asked
+# for; else one a GPU; else two a node.
+job_share_out() {
+    local all_gpus=${SLURM_GPUS:-} tasks_a_gpu=${SLURM_NTASKS_PER_GPU:-} asked=${SLURM_CPUS_PER_TASK:-}
+    # srun would ask for all this again in each step, which binds GPUs to tasks and contradicts the flags
+    # below. Without it a step gets all the GPUs of its nodes.
+    unset SLURM_{GPUS,GPUS_PER_{NODE,SOCKET,TASK},CPUS_PER_{GPU,TASK},NTASKS_PER_{GPU,NODE,TRES},TRES_{PER_TASK,BIND}}
+    local cpus gpus tasks node ranks each=1000000
+    mapfile -t cpus < <(expand_counts "$SLURM_JOB_CPUS_PER_NODE")
+    mapfile -t tasks < <(expand_counts "$SLURM_TASKS_PER_NODE")
+    mapfile -t gpus < <(count_gpus "$all_gpus")
+    ((${#gpus[@]} == ${#cpus[@]})) || job_fail "cannot count the GPUs of each node; use --gpus-per-node"
+    job_ranks=0 job_node_ranks=()
+    for node in "${!cpus[@]}"; do
+        if [[ ${SLURM_NTASKS:-} && ! $tasks_a_gpu && $SLURM_NTASKS != "${all_gpus##*:}" ]]; then
+            ranks=${tasks[node]}
+        elif ((gpus[node] > 0)); then
+            ranks=$((gpus[node] * ${tasks_a_gpu:-1}))
+        else
+            ranks=$((cpus[node] >= 2 * ${asked:-1} ? 2 : 1))
+        fi
+        job_node_ranks+=("$ranks")
+        job_ranks=$((job_ranks + ranks))
+        each=$((cpus[node] / ranks < each ? cpus[node] / ranks : each))
+    done
+    local advice="add --cpus-per-gpu=8"
+    [[ ! $asked ]] || advice="ask for --cpus-per-gpu=$asked in place of --cpus-per-task"
+    if ((gpus[0] > 0 && each < ${asked:-2})); then
+        echo "$SLURM_JOB_NAME: warning: a rank has only $((each > 0 ? each : 1)) CPU(s) to feed its GPU; $advice" >&2
     fi
+    each=$((each > ${asked:-each} ? ${asked:-each} : each))
+    job_cpu_flags=(--cpus-per-task="$each")
+    ((each > 0)) || job_cpu_flags=(--cpus-per-task=1 --overcommit)
+}
+
+# job_place RANKS: lays out the first so many ranks for job_run, and sets job_nodes to the nodes that they take.
+job_place() {
+    local left=$1 names here hosts=() even=true
+    mapfile -t names < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+    for ((job_nodes = 0; left > 0; job_nodes++)); do
+        here=$((job_node_ranks[job_nodes] < left ? job_node_ranks[job_nodes] : left))
+        ((here == job_node_ranks[0] || here == $1)) || even=false
+        for ((left -= here; here > 0; here--)); do
+            hosts+=("${names[job_nodes]}")
+        done
+    done
+    job_layout=(--ntasks="$1" --nodes="$job_nodes" "${job_cpu_flags[@]}")
+    if $even; then
+        job_layout+=(--ntasks-per-node=$(($1 / job_nodes)) --relative=0)
+    else
+        job_layout+=(--distribution=arbitrary --nodelist="$(IFS=, && echo "${hosts[*]}")")
+    fi
+    # NCCL fails between ranks that each see only their own GPU.
+    ((${SLURM_GPUS_ON_NODE:-0} == 0)) || job_layout+=(--gpu-bind=none)
 }
 
 # job_run [SRUN-FLAG...] PROGRAM ARGUMENT...: runs it on all ranks.
@@ -85,4 +125,8 @@ job_run() {
     srun --export=ALL --kill-on-bad-exit=0 --wait=30 "${job_layout[@]}" "${site_flags[@]}" "$@"
 }
 
-job_lay_out
+# To Slurm's commands, the plain id of an array's last task means the whole array.
+# shellcheck disable=SC2034 # for the scripts
+job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+job_share_out
+job_place "$job_ranks"

@@ -15,7 +15,7 @@ set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original lies.
 original=$(squeue --noheader --format=%o --jobs="${SLURM_JOB_ID:?submit this script with sbatch}")
 # shellcheck source=slurm/climseg-job.sh
-PATH=$(dirname "${original%%.sh*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
+PATH=$(dirname "${original%%.sh[[:space:]]*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
 
 train=$(job_program climseg-train)
 command -v nsys >/dev/null || job_fail "nsys is not on the PATH; load the module of Nsight Systems"

@@ -13,7 +13,7 @@ set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original lies.
 original=$(squeue --noheader --format=%o --jobs="${SLURM_JOB_ID:?submit this script with sbatch}")
 # shellcheck source=slurm/climseg-job.sh
-PATH=$(dirname "${original%%.sh*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
+PATH=$(dirname "${original%%.sh[[:space:]]*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
 
 train=$(job_program climseg-train)
 folder=scaling-$SLURM_JOB_ID
@@ -28,11 +28,10 @@ done
 series+=("$job_ranks")
 
 for ranks in "${series[@]}"; do
-    nodes=$(((ranks + job_ranks_per_node - 1) / job_ranks_per_node))
-    job_run --ntasks="$ranks" --nodes="$nodes" --ntasks-per-node=$(((ranks + nodes - 1) / nodes)) \
-        "$train" "$@" --benchmark --json "$folder/$ranks.json" >"$folder/$ranks.log"
+    job_place "$ranks"
+    job_run "$train" "$@" --benchmark --json "$folder/$ranks.json" >"$folder/$ranks.log"
     rate=$(tr -d ' \t\n' <"$folder/$ranks.json" | sed -E 's/.*"train":\{[^}]*"samples_per_s":([^,}]*).*/\1/')
-    echo "$ranks $nodes $rate"
+    echo "$ranks $job_nodes $rate"
 done | awk '
     NR == 1 { printf "%6s %6s %12s %8s %11s\n", "ranks", "nodes", "samples/s", "speed-up", "efficiency"
               first_ranks = $1; first_rate = $3 }

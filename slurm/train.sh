@@ -18,7 +18,7 @@ set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original lies.
 original=$(squeue --noheader --format=%o --jobs="${SLURM_JOB_ID:?submit this script with sbatch}")
 # shellcheck source=slurm/climseg-job.sh
-PATH=$(dirname "${original%%.sh*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
+PATH=$(dirname "${original%%.sh[[:space:]]*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
 
 train=$(job_program climseg-train)
 
@@ -42,10 +42,10 @@ trap : USR1
 status=0
 job_run "$train" "$@" || status=$?
 
-if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$SLURM_JOB_ID") == RUNNING ]]; then
+if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$job_id") == RUNNING ]]; then
     if ((${SLURM_RESTART_COUNT:-0} < ${CLIMSEG_MAX_REQUEUES:-100})); then
-        echo "Stopped with a checkpoint; requeueing job $SLURM_JOB_ID"
-        scontrol requeue "$SLURM_JOB_ID" || echo "Slurm refused; submit the same command to go on" >&2
+        echo "Stopped with a checkpoint; requeueing job $job_id"
+        scontrol requeue "$job_id" || echo "Slurm refused; submit the same command to go on" >&2
     else
         echo "Stopped with a checkpoint, and CLIMSEG_MAX_REQUEUES is reached; submit the same command to go on"
     fi

@@ -33,7 +33,6 @@ libclimseg_a_SOURCES += \
 	src/monitor/origin.c src/monitor/origin.h \
 	src/monitor/span.h \
 	src/monitor/summary.c src/monitor/summary.h \
-	src/monitor/ticker.c src/monitor/ticker.h \
 	src/monitor/timing_log.c src/monitor/timing_log.h \
 	src/monitor/trace.c src/monitor/trace.h \
 	src/monitor/watchdog.c src/monitor/watchdog.h \

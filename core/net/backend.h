@@ -24,8 +24,9 @@ typedef struct {
     bool training;  // false plans for CS_EVALUATE alone, in less memory
     bool plan_only; // allocate nothing large: only the fields, print_plan and destroy may be used
     bool deterministic, no_graphs;
-    int gradient_lag; // 0, or 1 to apply each reduced gradient one update late
-    bool averages;    // keeps CS_SLOT_AVERAGE
+    int gradient_lag;          // 0, or 1 to apply each reduced gradient one update late
+    bool averages;             // keeps CS_SLOT_AVERAGE
+    size_t most_tensor_values; // that one call to cuDNN gets; 0 for what it handles well
     cs_loss loss;
     cs_optimizer optimizer;
     // NULL for a process on its own, which then needs no MPI. Otherwise gradients are summed over its

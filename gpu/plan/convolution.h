@@ -1,5 +1,5 @@
 // One convolution, as the plan asks cuDNN for it. Only the best-trodden kind occurs: packed NHWC tensors,
-// channels in multiples of 8, equal padding on both sides, and a result that overwrites.
+// channels in multiples of 8, and equal padding on both sides.
 #ifndef CS_GPU_PLAN_CONVOLUTION_H
 #define CS_GPU_PLAN_CONVOLUTION_H
 
@@ -15,6 +15,7 @@ typedef struct {
     cs_dtype dtype;
     int samples, rows, columns, in_channels; // of the input
     int out_channels, kernel, stride, pad_rows, pad_columns;
+    int accumulates; // adds to the result; only a filter's gradient does
 } cs_convolution;
 
 typedef struct {

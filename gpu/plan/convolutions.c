@@ -62,6 +62,27 @@ static cs_place new_result(cs_planner *planner, const cs_bank *bank) {
     return result;
 }
 
+// Beyond 2^31 values in a tensor cuDNN has only its last-resort engine. So the samples are shared out evenly,
+// in even numbers where that takes, since two samples always fill a multiple of 32 bytes.
+static void add_by_samples(cs_planner *planner, cs_convolution shape, cs_convolution_data data) {
+    const size_t input = (size_t)shape.rows * shape.columns * shape.in_channels;
+    const size_t output =
+        (size_t)cs_convolution_out_rows(&shape) * cs_convolution_out_columns(&shape) * shape.out_channels;
+    const size_t bytes = cs_value_bytes(shape.dtype), limit = planner->plan->settings.most_tensor_values;
+    const int unit = (input * bytes | output * bytes) % 32 ? 2 : 1, all = shape.samples;
+    const size_t fitting = (limit ? limit : INT32_MAX) / (unit * CS_MAX(input, output));
+    const int units = CS_CEIL_DIV(all, unit), parts = (int)CS_CEIL_DIV((size_t)units, CS_MAX(fitting, 1));
+    const int share = unit * CS_CEIL_DIV(units, parts);
+    for (int first = 0; first < all; first += share) {
+        shape.samples = CS_MIN(share, all - first);
+        shape.accumulates = first > 0 && shape.direction == CS_WRITE_FILTER;
+        const cs_convolution_data part = {(char *)data.input + first * input * bytes, data.filter,
+                                          (char *)data.output + first * output * bytes};
+        cs_add_step(planner->plan, planner->op,
+                    (cs_step){.kind = CS_STEP_CONVOLUTION, .convolution = {shape, part}});
+    }
+}
+
 // `direction` takes the operand for the input and the result for the output. To cuDNN a transposed
 // convolution is an ordinary one with the two exchanged.
 static void add_convolution(cs_planner *planner, const cs_bank *bank, cs_direction direction,
@@ -88,7 +109,7 @@ static void add_convolution(cs_planner *planner, const cs_bank *bank, cs_directi
     char *filters = direction == CS_WRITE_FILTER ? plan->resident.filter_gradients : plan->resident.filters;
     cs_convolution_data data = {input.data, filters + bank->filter * cs_value_bytes(shape.dtype),
                                 output.data};
-    cs_add_step(plan, planner->op, (cs_step){.kind = CS_STEP_CONVOLUTION, .convolution = {shape, data}});
+    add_by_samples(planner, shape, data);
 }
 
 // One layer's channels in a bank's result.

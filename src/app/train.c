@@ -177,7 +177,8 @@ static const cs_option mode_options[] = {
     {"benchmark", FIELD(benchmark), .unsaved = true,
      .help = "Time prediction and training on random samples."},
     {"grid", FIELD(grid), .value_name = "H W", .count = 2, CS_RANGE(1, CS_MAX_GRID_SIDE), .unsaved = true,
-     .help = "The grid for --benchmark and --dry-run, instead of 768 x 1152."},
+     .help = "The grid for --benchmark and --dry-run, instead of 768 x 1152. With --self-check, whole steps "
+             "of the network are checked on it."},
     {"warmup-steps", FIELD(warmup_steps), .fallback = "2", CS_RANGE(0, 1e6), .unsaved = true,
      .help = "Steps of --benchmark that are not timed. For the learning rate, see --lr-warmup."},
     {"json", FIELD(json), .value_name = "FILE", .unsaved = true,

@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/net/builder.h"
 #include "cpu/reference/reference.h"
+#include "cpu/tuned/cpu.h"
 #include "src/engine/trial.h"
 
 #include <stdlib.h>
@@ -104,6 +105,12 @@ static void build_graph(cs_graph *graph, const check_case *check) {
     cs_graph_end(graph, &stack);
 }
 
+typedef struct {
+    cs_deviation worst;
+    double tolerance;
+    bool against_cpu;
+} check_result;
+
 // Relative L2 errors that rounding can explain. The reference rounds its stored values as the type does, but
 // a GPU also rounds partial sums, and its float32 is TF32 unless it must be deterministic.
 static double tolerance_of(const cs_backend_settings *settings) {
@@ -114,62 +121,86 @@ static double tolerance_of(const cs_backend_settings *settings) {
     return short_mantissa ? 2e-2 : 1e-4;
 }
 
-static bool run_case(cs_backend_factory *create, const cs_backend_settings *chosen, int index,
-                     cs_deviation *worst, double *tolerance, cs_error *error) {
-    const check_case *check = &cases[index];
-    cs_graph graph;
-    build_graph(&graph, check);
-    cs_backend_settings settings = *chosen;
-    settings.batch = check->samples;
+// `settings` has the batch, the loss and the optimiser.
+static bool compare(cs_backend_factory *create, cs_backend_factory *create_standard, const cs_graph *graph,
+                    cs_backend_settings settings, uint64_t seed, check_result *result, cs_error *error) {
     settings.training = true;
     settings.plan_only = false;
     settings.gradient_lag = 0;
     // On this rank's own GPU, but with no other rank.
-    cs_world alone = chosen->world ? *chosen->world : (cs_world){0};
+    cs_world alone = settings.world ? *settings.world : (cs_world){0};
     alone.comm = MPI_COMM_SELF;
     alone.rank = 0;
     alone.size = 1;
-    settings.world = chosen->world ? &alone : NULL;
-    settings.loss = (cs_loss){check->loss, {0.2F, 0.5F, 0.3F}};
-    settings.optimizer = check->optimizer;
+    settings.world = settings.world ? &alone : NULL;
 
-    cs_backend *tested = create(&graph, &settings, error), *reference = NULL;
+    cs_backend *tested = create(graph, &settings, error), *standard = NULL;
     if (tested) {
-        *tolerance = tolerance_of(&tested->settings);
-        reference = cs_reference_backend_create(&graph, &tested->settings, error);
+        result->tolerance = tolerance_of(&tested->settings);
+        if (tested->settings.kind != CS_BACKEND_CUDA)
+            create_standard = cs_reference_backend_create;
+        standard = create_standard(graph, &tested->settings, error);
     }
-    bool ok = reference && cs_trial_compare(tested, reference, (uint64_t)index, worst, error);
+    result->against_cpu = create_standard == cs_cpu_backend_create;
+    bool ok = standard && cs_trial_compare(tested, standard, seed, &result->worst, error);
     if (tested)
         tested->destroy(tested);
-    if (reference)
-        reference->destroy(reference);
-    cs_graph_free(&graph);
+    if (standard)
+        standard->destroy(standard);
     return ok;
+}
+
+static bool judge(const char *name, const check_result *result, FILE *report, cs_error *error) {
+    const bool passed = result->worst.error <= result->tolerance;
+    if (report)
+        fprintf(report, "%-4s  %-34s error %.1e (limit %.0e) in %s\n", passed ? "ok" : "FAIL", name,
+                result->worst.error, result->tolerance, result->worst.where);
+    return passed ||
+           cs_fail(error,
+                   "self-check \"%s\": %s is off by %.1e from the reference, and the limit is %.0e; this "
+                   "back end computes wrongly here, so choose another with --backend and report the fault",
+                   name, result->worst.where, result->worst.error, result->tolerance);
 }
 
 bool cs_self_check(cs_backend_factory *create, const cs_backend_settings *settings, bool brief, FILE *report,
                    cs_error *error) {
     bool all_passed = true;
-    for (int index = 0; index < CS_COUNT(cases); index++) {
-        if (brief && !cases[index].brief)
+    for (const check_case *check = cases; check < cases + CS_COUNT(cases); check++) {
+        if (brief && !check->brief)
             continue;
-        cs_deviation worst = {0};
-        double tolerance = 0;
-        if (!run_case(create, settings, index, &worst, &tolerance, error)) {
-            cs_error_prefix(error, "self-check \"%s\"", cases[index].name);
+        cs_graph graph;
+        build_graph(&graph, check);
+        cs_backend_settings own = *settings;
+        own.batch = check->samples;
+        own.loss = (cs_loss){check->loss, {0.2F, 0.5F, 0.3F}};
+        own.optimizer = check->optimizer;
+        check_result result = {0};
+        const bool ran =
+            compare(create, cs_reference_backend_create, &graph, own, check - cases, &result, error);
+        cs_graph_free(&graph);
+        if (!ran) {
+            cs_error_prefix(error, "self-check \"%s\"", check->name);
             return false;
         }
-        bool passed = worst.error <= tolerance;
-        if (report)
-            fprintf(report, "%-4s  %-34s error %.1e (limit %.0e) in %s\n", passed ? "ok" : "FAIL",
-                    cases[index].name, worst.error, tolerance, worst.where);
-        if (!passed && all_passed)
-            cs_error_set(
-                error, CS_EXIT_FAILED,
-                "self-check \"%s\": %s is off by %.1e from the reference, and the limit is %.0e; this "
-                "back end computes wrongly here, so choose another with --backend and report the fault",
-                cases[index].name, worst.where, worst.error, tolerance);
-        all_passed = all_passed && passed;
+        cs_error later;
+        all_passed = judge(check->name, &result, report, all_passed ? error : &later) && all_passed;
     }
     return all_passed;
+}
+
+bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings *settings,
+                           const cs_network *network, int height, int width, FILE *report, cs_error *error) {
+    cs_graph graph;
+    if (!cs_graph_build(&graph, network, height, width, error))
+        return false;
+    cs_backend_settings own = *settings;
+    own.loss = (cs_loss){.kind = CS_LOSS_CE};
+    own.optimizer = (cs_optimizer)PLAIN(CS_MOMENTUM);
+    check_result result = {0};
+    const bool ran = compare(create, cs_cpu_backend_create, &graph, own, 0, &result, error);
+    cs_graph_free(&graph);
+    char name[64];
+    snprintf(name, sizeof name, "%d x %d, against %s", height, width,
+             result.against_cpu ? "cpu" : "reference");
+    return ran && judge(name, &result, report, error);
 }

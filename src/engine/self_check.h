@@ -9,4 +9,9 @@
 bool cs_self_check(cs_backend_factory *create, const cs_backend_settings *settings, bool brief, FILE *report,
                    cs_error *error);
 
+// The same for whole steps of one network at its real size, where cuDNN has other engines. A GPU is compared
+// with the CPU back end, since the reference would take too long.
+bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings *settings,
+                           const cs_network *network, int height, int width, FILE *report, cs_error *error);
+
 #endif

@@ -1,7 +1,7 @@
 #include "src/monitor/heartbeat.h"
 
 #include "core/base/memory.h"
-#include "src/monitor/ticker.h"
+#include "core/base/ticker.h"
 
 typedef struct {
     cs_pulse pulse;

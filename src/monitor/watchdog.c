@@ -2,8 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/base/ticker.h"
 #include "src/monitor/heartbeat.h"
-#include "src/monitor/ticker.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "src/train/claim.h"
 
 #include "core/base/memory.h"
+#include "core/base/ticker.h"
 #include "io/file/files.h"
-#include "src/monitor/ticker.h"
 
 #include <errno.h>
 #include <fcntl.h>

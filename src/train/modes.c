@@ -27,7 +27,11 @@ void cs_session_grid(const cs_session *session, int *height, int *width) {
 static bool self_check(const cs_session *session, cs_error *error) {
     const cs_world *world = session->job->world;
     const cs_backend_settings settings = cs_train_backend_settings(session->settings, world);
-    bool ok = cs_self_check(cs_backend_create, &settings, false, world->rank == 0 ? stdout : NULL, error);
+    const cs_int_list *grid = &session->settings->grid;
+    FILE *report = world->rank == 0 ? stdout : NULL;
+    bool ok = grid->count ? cs_self_check_network(cs_backend_create, &settings, &session->settings->network,
+                                                  grid->values[0], grid->values[1], report, error)
+                          : cs_self_check(cs_backend_create, &settings, false, report, error);
     if (!ok && world->size > 1)
         cs_error_prefix(error, "rank %d", world->rank);
     return cs_world_agree(world, ok, error);

@@ -147,10 +147,10 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
     if (self->json && !self->benchmark)
         return cs_fail_usage(error, "--json holds the results of --benchmark; give that too, or see "
                                     "metrics.csv for those of training");
-    if (self->grid.count && !self->benchmark && !self->dry_run)
-        return cs_fail_usage(error,
-                             "--grid is for --benchmark and --dry-run, since training takes the data's "
-                             "grid; to train on parts of it, use --crop");
+    if (self->grid.count && !self->benchmark && !self->dry_run && !self->self_check)
+        return cs_fail_usage(
+            error, "--grid is for --benchmark, --dry-run and --self-check, since training takes the data's "
+                   "grid; to train on parts of it, use --crop");
     if (self->fit_memory > 0 && !self->dry_run)
         return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
     if (self->checkpoint && self->resume == CS_RESUME_NEVER)

@@ -2,10 +2,5 @@
 # What the tests of climseg-eval, climseg-predict and climseg-events share.
 # shellcheck source=tests/lib/testing.sh
 . "$CLIMSEG_SOURCE/tests/lib/testing.sh"
-export PYTHONPATH=$CLIMSEG_SOURCE/tests/eval
-
-# train_tiny OUTPUT OPTION...: a network of a few steps' training, whose masks have all the classes.
-train_tiny() {
-    ok climseg-train --stem 8 --growth 8 --blocks 1 1 1 --channels TMQ V850 --epochs 6 --lr 1e-2 \
-        --optimizer Adam --loss ce --dropout 0 --chkpt-every 0 --images 0 --output "$@"
-}
+# shellcheck source=tests/eval/training.sh
+. "$CLIMSEG_SOURCE/tests/eval/training.sh"

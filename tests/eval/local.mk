@@ -22,4 +22,4 @@ tests_eval_test_output_LDADD = $(UNIT_TEST_LIBS)
 tests_eval_test_tiles_LDADD = $(UNIT_TEST_LIBS)
 
 TESTS += $(EVAL_UNIT_TESTS) $(EVAL_SCRIPT_TESTS)
-EXTRA_DIST += $(EVAL_SCRIPT_TESTS) tests/eval/common.sh tests/eval/format1.mask.nc tests/eval/scenes.py
+EXTRA_DIST += $(EVAL_SCRIPT_TESTS) tests/eval/common.sh tests/eval/training.sh tests/eval/format1.mask.nc tests/eval/scenes.py

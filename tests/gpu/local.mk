@@ -1,5 +1,7 @@
 gpu_test_scripts = \
 	tests/gpu/on_gpu.sh \
+	tests/gpu/paced.sh \
+	tests/gpu/predictions.sh \
 	tests/gpu/programs.sh \
 	tests/gpu/protocol.sh \
 	tests/gpu/ranks.sh \
@@ -26,8 +28,8 @@ tests_gpu_standin_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC -fno-semantic-interpo
 tests_gpu_standin_libcuda_so_1_LDFLAGS = -shared -Wl,--as-needed
 tests_gpu_standin_libcuda_so_1_LDADD = $(DEPENDENCY_LIBS)
 
-check_PROGRAMS += tests/gpu/test_engines tests/gpu/test_image tests/gpu/test_protocol tests/gpu/test_ranks \
-	tests/gpu/test_steps
+check_PROGRAMS += tests/gpu/test_engines tests/gpu/test_image tests/gpu/test_nccl tests/gpu/test_protocol \
+	tests/gpu/test_ranks tests/gpu/test_steps
 gpu_training_sources = tests/gpu/training.c tests/gpu/training.h
 tests_gpu_test_engines_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_image_LDADD = $(UNIT_TEST_LIBS)

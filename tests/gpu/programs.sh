@@ -30,6 +30,19 @@ expect_number "$(cat "$STDOUT")" '<=' 38 # TF32 may turn near ties: half a perce
 ok climseg-predict --backend cuda --model plain/model.h5 --datadir data --output masks
 expect_equal "$(find masks -name '*.mask.nc' | wc -l)" 10
 
+# Large enough for engines to be timed.
+ok climseg-train --backend cuda --self-check "${TINY[@]}" --grid 64 64
+expect_stdout '^ok +64 x 64, against cpu '
+
+# A device reports late, and the same numbers.
+same=("${train[@]}" --deterministic --dtype float32 --average-weights 0.9 --steps 6)
+for backend in cuda reference; do
+    ok "${same[@]}" --backend "$backend" --output "late-$backend" --log-every 2
+    sed -nE 's/^REPORT.* step ([0-9]+) .* is ([0-9.]+).*/\1 \2/p' "$STDOUT" >"$backend.txt"
+done
+expect_number "$(wc -l <cuda.txt)" '>=' 3
+expect_equal "$(paste cuda.txt reference.txt | awk '$1 != $3 || ($2 - $4)^2 > 1e-6 * $4^2')" ''
+
 # A plan needs no GPU.
 CUDA_VISIBLE_DEVICES='' ok climseg-train --backend cuda --dry-run --benchmark --preset deep
 expect_stdout '^Planned memory: [0-9.]+ MiB a GPU'

@@ -6,6 +6,7 @@
 CLIMSEG_SEPARATE_BUFFERS=1 ok_ranks 3 test_ranks
 expect_stdout '3 parts.*gradients by MPI through host memory \(ranks share a GPU\), halos by MPI'
 need_nccl
+ok test_nccl
 CUDA_VISIBLE_DEVICES=0,1,2,3 ok_ranks 4 test_ranks
 expect_stdout '2 parts.*gradients by NCCL, halos by NCCL'
 expect_stdout '4 parts.*gradients by NCCL, halos by NCCL'

@@ -16,6 +16,18 @@ expect_error 2 '--dtype bfloat16' 'float16'
 STANDIN_MEMORY_MIB=64 run "${bench[@]}" --grid 1000 1000
 expect_error 1 'needs [0-9.]+ GiB of GPU memory, but only 0\.06' '--spatial-partitions'
 
+for backend in cuda cpu; do
+    run "${bench[@]}" --backend "$backend" --optimizer SGD --lr 1e30 --steps 4
+    expect_error 1 'loss is not finite'
+done
+STANDIN_WRONG=1 run climseg-train --backend cuda --self-check "${TINY[@]}" --grid 64 64
+expect_error 1 'self-check "64 x 64' 'computes wrongly'
+
+# Each rank checks its own GPU, whichever launcher started it.
+CUDA_VISIBLE_DEVICES=0,1 STANDIN_WRONG=1 STANDIN_WRONG_GPU=1 run_ranks 2 climseg-train --backend cuda --self-check \
+    "${TINY[@]}" --grid 8 8
+expect_error 1 'rank 1: self-check'
+
 ok climseg-data synth --output data --samples 10 --grid 16 24
 train=(climseg-train --backend cuda "${TINY[@]}" --datadir data --epochs 1)
 
@@ -29,3 +41,6 @@ expect_error 1 'GPU memory'
 need_nccl
 CUDA_VISIBLE_DEVICES=0,1 STANDIN_BROKEN_NCCL_RANK=1 run_ranks 2 "${train[@]}" --output broken
 expect_error 1 'ncclCommInitRank failed' 'CLIMSEG_NCCL=0'
+CUDA_VISIBLE_DEVICES=0,1 STANDIN_LOST_NCCL_RANK=1 TIMEOUT=60 run_ranks 2 "${train[@]}" --output lost
+expect_status 1
+expect_stderr 'error: .*NCCL failed during a transfer'

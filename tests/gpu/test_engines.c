@@ -60,7 +60,8 @@ static size_t check_convolution(const cs_cudnn *cudnn, const cs_plan *plan, cons
     const size_t workspace = list.engines[0].workspace_bytes;
     const bool exact = shape->dtype == CS_FLOAT32 && plan->settings.deterministic;
     for (cs_engine *engine = list.engines; engine < list.engines + list.count; engine++) {
-        if (engine->tensor_cores == exact || could_repack(shape, engine->workspace_bytes))
+        if (engine->last_resort || engine->tensor_cores == exact ||
+            could_repack(shape, engine->workspace_bytes))
             fail_msg("%s, direction %d: engine %d, %s tensor cores, %zu bytes", name, shape->direction,
                      (int)engine->index, engine->tensor_cores ? "with" : "without", engine->workspace_bytes);
         cs_engine_free(cudnn, engine);
@@ -112,6 +113,27 @@ static void so_have_the_unet_periodic_grids_and_deterministic_runs(void **state)
     }
 }
 
+static void tensors_beyond_2_to_the_31_values_keep_their_tensor_cores(void **state) {
+    cs_graph graph;
+    cs_plan plan;
+    cs_error error;
+    cs_network wide = cs_preset_of(0, 1).network;
+    wide.batchnorm = true;
+    const cs_backend_settings settings = {.dtype = CS_BFLOAT16, .batch = 13, .training = true};
+    assert_true(cs_graph_build(&graph, &wide, HEIGHT, WIDTH, &error));
+    assert_true(cs_plan_make(&plan, &graph, &settings, 132, &error));
+    int accumulating = 0;
+    for (const cs_step *step = plan.steps; step < plan.steps + plan.step_count; step++)
+        if (step->kind == CS_STEP_CONVOLUTION && !came_before(&plan, step)) {
+            check_convolution(*state, &plan, step);
+            accumulating += step->convolution.shape.accumulates;
+        }
+    assert_int_equal(plan.samples, 13);
+    assert_true(accumulating > 0);
+    cs_plan_free(&plan);
+    cs_graph_free(&graph);
+}
+
 static void a_band_convolves_while_its_halo_travels(void **state) {
     cs_graph graph;
     cs_plan plan;
@@ -150,6 +172,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
         cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
+        cmocka_unit_test_prestate(tensors_beyond_2_to_the_31_values_keep_their_tensor_cores, &cudnn),
         cmocka_unit_test_prestate(a_band_convolves_while_its_halo_travels, &cudnn),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,6 +82,7 @@ static void random_networks_train_as_the_reference(void **state) {
         plan.settings.loss.kind = (cs_loss_kind)cs_random_below(&random, 5);
         plan.settings.gradient_lag = (int)cs_random_below(&random, 2);
         plan.settings.no_graphs = cs_random_below(&random, 2);
+        plan.settings.averages = seed % 2;
         printf("seed %d\n", seed);
         expect_agreement(&plan, 1e-4);
     }
@@ -116,6 +117,19 @@ static void long_rows_and_wide_maps_are_tiled(void **state) {
         plan.network.batchnorm = batchnorm;
         expect_agreement(&plan, 1e-4);
     }
+}
+
+// On 19 x 13 pixels a sample of 16-bit values does not end on cuDNN's alignment.
+static void large_tensors_are_convolved_a_few_samples_at_a_time(void **state) {
+    (void)state;
+    training_case plan = training_tiramisu();
+    plan.network.batchnorm = true;
+    plan.samples = 5;
+    plan.settings.most_tensor_values = 12000;
+    expect_agreement(&plan, 1e-4);
+    plan.settings.dtype = CS_FLOAT16;
+    plan.steps = 1;
+    expect_agreement(&plan, 2e-2);
 }
 
 static void a_lag_works_with_lamb_and_clipping(void **state) {
@@ -208,6 +222,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_networks_train_as_the_reference),
         cmocka_unit_test(presets_train_as_the_reference),
         cmocka_unit_test(long_rows_and_wide_maps_are_tiled),
+        cmocka_unit_test(large_tensors_are_convolved_a_few_samples_at_a_time),
         cmocka_unit_test(a_lag_works_with_lamb_and_clipping),
         cmocka_unit_test(float16_skips_steps_that_overflow),
         cmocka_unit_test(deterministic_runs_repeat_and_resume_exactly),

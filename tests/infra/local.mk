@@ -1,5 +1,6 @@
-check_PROGRAMS += tests/infra/acted_run tests/infra/device_times tests/infra/options
+check_PROGRAMS += tests/infra/acted_run tests/infra/device_times tests/infra/options tests/infra/test_work_queue
 tests_infra_device_times_LDADD = $(UNIT_TEST_LIBS)
+tests_infra_test_work_queue_LDADD = $(UNIT_TEST_LIBS)
 tests_infra_options_LDADD = $(UNIT_TEST_LIBS)
 
 # The first ones mostly wait, so they overlap well with others.
@@ -7,6 +8,7 @@ infra_scripts = \
 	tests/infra/slurm_requeue.sh \
 	tests/infra/stall.sh \
 	tests/infra/slurm_jobs.sh \
+	tests/infra/slurm_layouts.sh \
 	tests/infra/config.sh \
 	tests/infra/configure.sh \
 	tests/infra/help.sh \
@@ -15,7 +17,7 @@ infra_scripts = \
 	tests/infra/summary.sh \
 	tests/infra/tensorboard.sh \
 	tests/infra/timeline.sh
-TESTS += $(infra_scripts) tests/infra/device_times tests/infra/options
+TESTS += $(infra_scripts) tests/infra/device_times tests/infra/options tests/infra/test_work_queue
 FUZZERS += tests/infra/fuzz_options.c
 EXTRA_DIST += $(infra_scripts) \
 	tests/infra/regions.py \

@@ -5,13 +5,13 @@ stop_cluster() {
     "$CLIMSEG_SOURCE/scripts/local-slurm.sh" stop "$SCRATCH/cluster"
 }
 
-# Two nodes, which each claim 4 CPUs and 3 GPUs.
+# Two nodes, which each claim 3 GPUs and CPUS (4) CPUs.
 start_cluster() {
     PATH=$PATH:/usr/sbin need_command slurmctld slurmd sbatch munged
     # The test may itself run inside a job, or under a user's defaults for sbatch.
     unset "${!SLURM_@}" "${!SBATCH_@}"
     at_exit stop_cluster
-    SLURM_CONF=$(NODES=2 CPUS=4 GPUS=3 "$CLIMSEG_SOURCE/scripts/local-slurm.sh" start "$SCRATCH/cluster")
+    SLURM_CONF=$(NODES=2 CPUS=${CPUS:-4} GPUS=3 "$CLIMSEG_SOURCE/scripts/local-slurm.sh" start "$SCRATCH/cluster")
     export SLURM_CONF
 }
 

@@ -257,7 +257,8 @@ static void run_execution(const void *data) {
     job.convolution.tf32 = job.engine != STANDIN_PLAIN_ENGINE;
     if (job.engine == STANDIN_UNREPEATABLE_ENGINE)
         job.convolution.alpha *= 1 + 0x1p-23F * (float)((getpid() + standin_tally()->allocations) % 3);
-    if (standin_setting("STANDIN_WRONG", 0))
+    if (standin_setting("STANDIN_WRONG", 0) &&
+        standin_setting("STANDIN_WRONG_GPU", 0) == standin_current_gpu())
         job.convolution.alpha *= 1.2F;
     if (standin_setting("STANDIN_SLOW_ENGINE", -1) == job.engine)
         standin_delay_clock(1000);

@@ -4,12 +4,16 @@
 #include <mpi.h>
 #include <nccl.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_MESSAGES = 1024, MOST_RANKS = 64, JOINING_TAG = 31000 };
 
 struct ncclComm {
     MPI_Comm ranks;
+    int rank;
+    atomic_bool lost;
 };
 
 typedef struct {
@@ -82,12 +86,18 @@ ncclResult_t ncclCommInitRank(ncclComm_t *comm, int size, ncclUniqueId id, int r
     MPI_Group_incl(world, size, world_ranks, &chosen);
     *comm = standin_new(sizeof **comm);
     MPI_Comm_create_group(MPI_COMM_WORLD, chosen, 0, &(*comm)->ranks);
+    (*comm)->rank = rank;
     MPI_Group_free(&chosen);
     MPI_Group_free(&world);
     if (standin_setting("STANDIN_BROKEN_NCCL_RANK", -1) != rank)
         return ncclSuccess;
     ncclCommAbort(*comm);
     return ncclSystemError;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *state) {
+    *state = comm->lost ? ncclSystemError : ncclSuccess;
+    return ncclSuccess;
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
@@ -127,6 +137,10 @@ static void deliver(const void *data) {
 ncclResult_t ncclAllReduce(const void *source, void *target, size_t count, ncclDataType_t type,
                            ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream) {
     STANDIN_REQUIRE(operation == ncclSum && (type == ncclFloat32 || type == ncclFloat64) && !group.open);
+    comm->lost =
+        standin_setting("STANDIN_LOST_NCCL_RANK", -1) == comm->rank && standin_tally()->nccl_calls >= 3;
+    while (comm->lost)
+        pause();
     message sum = start_message(source, target, count * (type == ncclFloat32 ? 4 : 8), stream);
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, sum.bytes, (int)count, type == ncclFloat32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM,

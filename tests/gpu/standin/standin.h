@@ -9,9 +9,9 @@
 //   STANDIN_CAPABILITY    such as 75 (90)
 //   STANDIN_MEMORY_MIB    (4096)
 //   STANDIN_SLOW_ENGINE   an engine that seems to take very long
-//   STANDIN_WRONG         1 makes convolutions wrong by a fifth
+//   STANDIN_WRONG         1 makes convolutions wrong by a fifth, on STANDIN_WRONG_GPU (0)
 //   STANDIN_BROKEN_NCCL_RANK  a rank on which NCCL fails to start
-//   STANDIN_LOST_NCCL_RANK    a rank whose 20th NCCL call never ends, and shows an asynchronous error
+//   STANDIN_LOST_NCCL_RANK    a rank whose fourth NCCL sum never ends, and shows an asynchronous error
 //   STANDIN_PACE_MS       the time of a pass in the paced mode, which pace.c describes
 #ifndef CS_TESTS_GPU_STANDIN_H
 #define CS_TESTS_GPU_STANDIN_H
@@ -66,6 +66,7 @@ void standin_queue(CUstream stream, void (*work)(const void *data), const void *
 void standin_drain(CUstream stream);
 void standin_drain_all_but(CUstream spared); // takes NULL too
 bool standin_capturing(CUstream stream);
+long standin_bytes_since_newest_stream(void); // of device memory
 void standin_delay_clock(double seconds);
 
 // With a pace, work runs as it is queued, and each stream keeps the time at which a device would have done

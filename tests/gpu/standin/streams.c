@@ -19,6 +19,7 @@ struct CUgraph_st {
 struct CUstream_st {
     struct CUgraph_st waiting;
     long queued, done;
+    size_t earlier_bytes;
     double busy_until; // with a pace
     CUgraph captured;
     CUstream next;
@@ -66,6 +67,10 @@ void standin_spend(double seconds) {
     streams.running->busy_until = fmax(streams.running->busy_until, standin_now()) + seconds;
 }
 
+long standin_bytes_since_newest_stream(void) {
+    return streams.all ? (long)standin_device_bytes() - (long)streams.all->earlier_bytes : 0;
+}
+
 bool standin_capturing(CUstream stream) {
     return stream->captured != NULL;
 }
@@ -99,6 +104,7 @@ void standin_drain_all_but(CUstream spared) {
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int priority) {
     STANDIN_REQUIRE(flags == CU_STREAM_NON_BLOCKING && priority <= 0 && standin_current_gpu() >= 0);
     *stream = standin_new(sizeof **stream);
+    (*stream)->earlier_bytes = standin_device_bytes();
     (*stream)->next = streams.all;
     streams.all = *stream;
     return CUDA_SUCCESS;

@@ -1,6 +1,6 @@
 // A thread that does something at intervals.
-#ifndef CS_MONITOR_TICKER_H
-#define CS_MONITOR_TICKER_H
+#ifndef CS_CORE_BASE_TICKER_H
+#define CS_CORE_BASE_TICKER_H
 
 #include <pthread.h>
 #include <semaphore.h>

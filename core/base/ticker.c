@@ -1,4 +1,4 @@
-#include "src/monitor/ticker.h"
+#include "core/base/ticker.h"
 
 #include "core/base/numeric.h"
 #include "core/base/region.h"
