@@ -59,15 +59,15 @@ else
 libclimseg_a_SOURCES += gpu/without_cuda.c
 endif
 
-EXTRA_DIST += gpu/bundle/compare.py gpu/bundle/pack.sh gpu/bundle/run.sh
+EXTRA_DIST += gpu/bundle/compare.py gpu/bundle/pack.sh gpu/bundle/run.sh gpu/bundle/same_scores.py \
+	gpu/bundle/stages.sh
 CLEANFILES += climseg-gpu.tar.xz
 gpu_bundled_programs = $(bin_PROGRAMS) tests/gpu/test_nccl tests/gpu/test_ranks tests/gpu/test_steps
 
 .PHONY: gpu-bundle
 if HAVE_CUDA
 gpu-bundle: $(gpu_bundled_programs) tests/gpu/standin/libcuda.so.1
-	$(AM_V_GEN)bash $(top_srcdir)/gpu/bundle/pack.sh $(top_srcdir) $(MPIEXEC) climseg-gpu.tar.xz \
-		$(gpu_bundled_programs)
+	$(AM_V_GEN)bash $(top_srcdir)/gpu/bundle/pack.sh $(top_srcdir) $(MPIEXEC) climseg-gpu.tar.xz
 else
 gpu-bundle:
 	@echo 'this build has no GPU back end; configure it --with-cuda' >&2; exit 1

@@ -9,8 +9,7 @@ TARGET_SPEED, TARGET_MEMORY = 1.5, 0.5
 
 
 def finished_runs(folder: Path, pattern: str) -> list[dict[str, Any]]:
-    texts = (path.read_text().strip() for path in sorted(folder.glob(pattern)))
-    return [json.loads(text[text.index("{") :]) for text in texts if text.endswith("}")]
+    return [json.loads(path.read_text()) for path in sorted(folder.glob(pattern))]
 
 
 def compare(folder: Path, preset: str) -> None:
@@ -23,6 +22,7 @@ def compare(folder: Path, preset: str) -> None:
         return
     rate, mib = ours[0]["train"]["samples_per_s"], ours[0]["train"]["device_bytes"] / 2**20
     print(f"{preset}: climseg: {rate:.1f} samples/s in {mib:.0f} MiB")
+    print(f"{preset}: climseg's bare network predicts {ours[0]['predict']['samples_per_s']:.1f} samples/s")
     if theirs:
         best = min(theirs, key=lambda run: run["train_s"])
         print(

@@ -1,10 +1,9 @@
 #!/bin/bash
 # Packs the built programs, the GPU tests and their libraries into one archive that runs from any folder.
-# `make gpu-bundle` calls it in the build folder: pack.sh SOURCE MPIEXEC ARCHIVE PROGRAM...
+# `make gpu-bundle` calls it in the build folder: pack.sh SOURCE MPIEXEC ARCHIVE
 set -euo pipefail
 
 source=$1 launcher=$(readlink -f "$(command -v "$2")") archive=$3
-shift 3
 readonly MOST_MIB=50
 
 for tool in patchelf xz; do
@@ -23,13 +22,13 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 top=$stage/climseg-gpu
 mkdir -p "$top"/{bin,lib,peer,standin}
-cp "$@" "$proxy" "$top/bin"
+cp climseg-{data,eval,events,predict,train} tests/gpu/test_{nccl,ranks,steps} "$proxy" "$top/bin"
 cp "$launcher" "$top/bin/mpiexec"
 cp tests/gpu/standin/libcuda.so.1 "$top/standin"
 ln -s libcuda.so.1 "$top/standin/libcudnn.so.9"
 ln -s libcuda.so.1 "$top/standin/libnccl.so.2"
-cp "$source"/tests/peer/{tiramisu,time_step}.py "$source/gpu/bundle/compare.py" "$top/peer"
-cp "$source/gpu/bundle/run.sh" "$top"
+cp "$source"/tests/peer/{tiramisu,time_step}.py "$source"/gpu/bundle/{compare,same_scores}.py "$top/peer"
+cp "$source"/gpu/bundle/{run,stages}.sh "$top"
 
 # The C and C++ runtimes must be the target's own, since its driver is built on them.
 system='^(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|util|stdc\+\+|gcc_s)\.so.*)$'
@@ -52,3 +51,4 @@ mib=$((($(stat --format=%s "$stage/archive") + 1048575) / 1048576))
 }
 mv "$stage/archive" "$archive"
 echo "$archive: $mib MiB. On the GPU machine: tar xf $archive && climseg-gpu/run.sh"
+echo "Where xz is not installed, unpack it with: python3 -m tarfile -e $archive"

@@ -1,4 +1,5 @@
 gpu_test_scripts = \
+	tests/gpu/bundle.sh \
 	tests/gpu/on_gpu.sh \
 	tests/gpu/paced.sh \
 	tests/gpu/predictions.sh \
