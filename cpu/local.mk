@@ -25,7 +25,7 @@ libclimseg_a_SOURCES += \
 	cpu/tuned/kernels/winograd.h \
 	cpu/tuned/onednn.c cpu/tuned/onednn.h \
 	cpu/tuned/portable.c \
-	cpu/tuned/schedule.c cpu/tuned/schedule.h \
 	cpu/tuned/stage.h \
+	cpu/tuned/stager.c cpu/tuned/stager.h \
 	cpu/tuned/tiling.c cpu/tuned/tiling.h \
 	cpu/tuned/vector_kernels.h

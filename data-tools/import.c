@@ -73,7 +73,7 @@ static const cs_source *open_part(importer *self, int part, int file, cs_error *
 }
 
 // Gives `values` the part on the target grid: floats for a channel, bytes for the labels.
-static bool read_part(importer *self, int part, cs_piece piece, void *values, cs_error *error) {
+static bool read_part(importer *self, int part, cs_file_step piece, void *values, cs_error *error) {
     const cs_source *source = open_part(self, part, piece.file, error);
     if (!source)
         return false;
@@ -104,7 +104,7 @@ static bool read_part(importer *self, int part, cs_piece piece, void *values, cs
 
 static bool make_sample(void *context, int64_t sample, cs_sample_values *values, cs_error *error) {
     importer *self = context;
-    const cs_piece *pieces = self->join.pieces + sample * self->join.parts;
+    const cs_file_step *pieces = self->join.pieces + sample * self->join.parts;
     int channels = self->format.channels.count;
     values->time = self->join.times[sample];
     for (int k = 0; k < channels; k++)
@@ -185,7 +185,7 @@ static char *recipe_of(const importer *self, int64_t first, int64_t count) {
     uint64_t key =
         (uint64_t)llround(1e6 * (self->grid.lat[0] + self->grid.lon[0])); // tells grids of one size apart
     for (int64_t i = first * self->join.parts; i < (first + count) * self->join.parts; i++) {
-        cs_piece piece = self->join.pieces[i];
+        cs_file_step piece = self->join.pieces[i];
         key = cs_random_key(cs_random_key(key, piece.file < 0 ? 0 : self->join.fingerprints[piece.file]),
                             (uint64_t)piece.step);
     }

@@ -10,7 +10,7 @@
 
 typedef struct {
     cs_time time;
-    cs_piece piece;
+    cs_file_step piece;
 } entry;
 
 typedef struct {
@@ -136,7 +136,7 @@ static bool choose_anchor(const joiner *self, int *anchor, cs_error *error) {
 }
 
 // Looks among the entries first..end-1. Fails if two hold the part.
-static bool find_piece(const joiner *self, int64_t first, int64_t end, int part, cs_piece *piece,
+static bool find_piece(const joiner *self, int64_t first, int64_t end, int part, cs_file_step *piece,
                        cs_error *error) {
     for (const entry *candidate = self->entries + first; candidate < self->entries + end; candidate++) {
         if (!holds(self, candidate, part) ||
@@ -156,10 +156,10 @@ static bool find_piece(const joiner *self, int64_t first, int64_t end, int part,
 // The entries first..end-1 have the anchor's time.
 static bool add_sample(joiner *self, const entry *anchor, int64_t first, int64_t end, cs_error *error) {
     cs_join *join = self->join;
-    cs_piece *pieces = join->pieces + join->count * join->parts;
+    cs_file_step *pieces = join->pieces + join->count * join->parts;
     for (int part = 0; part < join->parts; part++) {
         bool is_labels = part == self->channels->count, dated = anchor->time.calendar != CS_NO_TIME;
-        pieces[part] = holds(self, anchor, part) ? anchor->piece : (cs_piece){-1, 0};
+        pieces[part] = holds(self, anchor, part) ? anchor->piece : (cs_file_step){-1, 0};
         if (pieces[part].file >= 0)
             continue;
         if ((dated && !find_piece(self, first, end, part, &pieces[part], error)) ||

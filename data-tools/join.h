@@ -7,19 +7,19 @@
 // A time step of one of the input files.
 typedef struct {
     int file, step; // file -1: none
-} cs_piece;
+} cs_file_step;
 
 typedef struct {
     int64_t file_count;
     char **paths;
     uint64_t *fingerprints; // of each file's name, size and time of change
 
-    int parts;          // of a sample: the channels, then the labels
-    int64_t count;      // of samples, in the order of time
-    cs_time *times;     // (count)
-    cs_piece *pieces;   // (count, parts); none for absent labels
-    int64_t labelled;   // samples
-    int64_t incomplete; // times that were left out for want of a channel
+    int parts;            // of a sample: the channels, then the labels
+    int64_t count;        // of samples, in the order of time
+    cs_time *times;       // (count)
+    cs_file_step *pieces; // (count, parts); none for absent labels
+    int64_t labelled;     // samples
+    int64_t incomplete;   // times that were left out for want of a channel
     cs_time first_incomplete;
     int first_wanting; // the channel that it lacked
 

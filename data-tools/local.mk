@@ -3,7 +3,7 @@ climseg_data_SOURCES = \
 	data-tools/main.c \
 	data-tools/check.c \
 	data-tools/commands.c data-tools/commands.h \
-	data-tools/courier.c data-tools/courier.h \
+	data-tools/chain_copy.c data-tools/chain_copy.h \
 	data-tools/import.c \
 	data-tools/info.c \
 	data-tools/join.c data-tools/join.h \

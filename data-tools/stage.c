@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "data-tools/courier.h"
+#include "data-tools/chain_copy.h"
 #include "io/file/files.h"
 #include "io/sample/split.h"
 #include "io/sample/statistics_file.h"

@@ -59,7 +59,7 @@ static bool read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *e
 
 static bool write_progress(cs_backend *self, const cs_optimizer_progress *progress, cs_error *error) {
     cs_executor *executor = cs_cuda_executor(self);
-    const cs_map *input = &self->graph->maps[self->graph->input];
+    const cs_tensor *input = &self->graph->tensors[self->graph->input];
     cs_optimizer_progress written = *progress;
     if (self->settings.dtype != CS_FLOAT16 || !(written.loss_scale >= 1))
         written.loss_scale = cs_initial_loss_scale(self->settings.dtype, input->height, input->width);

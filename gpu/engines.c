@@ -220,7 +220,7 @@ static bool is_acceptable(const engine_notes *notes, const wishes *wish) {
            !(idle_cores || has(notes->behaviour, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION));
 }
 
-// In 16 bits an engine gets too little room to repack either map, unless the room is just for partial sums
+// In 16 bits an engine gets too little room to repack either tensor, unless the room is just for partial sums
 // of the filter's gradient. Some float32 shapes have no TF32 engine but one that works on a copy.
 static bool has_modest_workspace(const cs_convolution *shape, size_t bytes) {
     const size_t most_partial_sums = (size_t)32 << 20, counters = 1024;

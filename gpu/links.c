@@ -104,7 +104,7 @@ bool cs_links_connect(cs_links *links, cs_device *device, const cs_plan *plan, b
     links->device = device;
     links->plan = plan;
     links->requests = cs_alloc(2 * (size_t)plan->swap_count, sizeof(MPI_Request));
-    const size_t gradient_bytes = plan->graph->trainable_count * sizeof(float);
+    const size_t gradient_bytes = plan->graph->trainable_floats * sizeof(float);
     return cs_world_agree(everyone, make_events(links, error), error) &&
            cs_world_agree(everyone, connect_link(links, &links->gradient, gradient_bytes, error), error) &&
            cs_world_agree(everyone, connect_link(links, &links->bands, most_band_bytes(plan), error), error);

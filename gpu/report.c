@@ -53,8 +53,8 @@ void cs_executor_print_plan(const cs_executor *executor, const cs_backend *backe
         const cs_op *op = &graph->ops[index];
         int entries = op->inputs + op->outputs, channels[2] = {0, 0};
         for (int i = 0; i < entries; i++)
-            channels[i >= op->inputs] += graph->maps[op->stack[i]].channels;
-        const cs_map *last = &graph->maps[op->stack[entries - 1]];
+            channels[i >= op->inputs] += graph->tensors[op->stack[i]].channels;
+        const cs_tensor *last = &graph->tensors[op->stack[entries - 1]];
         fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  ", op->name, last->rows, last->width, channels[0],
                 channels[op->outputs > 0]);
         print_steps(executor, index, out);

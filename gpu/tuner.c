@@ -144,7 +144,7 @@ static void warn_of_last_resort(const cs_tuner *tuner) {
 }
 
 bool cs_tuner_choose(cs_tuner *tuner, cs_device *device, const cs_plan *plan, cs_error *error) {
-    const cs_map *input = &plan->graph->maps[plan->graph->input];
+    const cs_tensor *input = &plan->graph->tensors[plan->graph->input];
     *tuner = (cs_tuner){.device = device,
                         .plan = plan,
                         .choices = cs_alloc(plan->step_count, sizeof(cs_choice)),

@@ -15,23 +15,23 @@ libclimseg_a_SOURCES += \
 	io/logs/tensorboard.c io/logs/tensorboard.h \
 	io/model/checkpoint.c io/model/checkpoint.h \
 	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
+	io/model/checksum.c io/model/checksum.h \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \
-	io/model/seal.c io/model/seal.h \
-	io/model/tensors.c io/model/tensors.h \
+	io/model/parameters.c io/model/parameters.h \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
 	io/output/chart.c io/output/chart.h \
 	io/output/classes.c io/output/classes.h \
 	io/output/coast.c io/output/coast.h \
-	io/output/image.c io/output/image.h \
 	io/output/map.c io/output/map.h \
 	io/output/mask_chunks.c io/output/mask_chunks.h \
 	io/output/mask_file.c io/output/mask_file.h \
 	io/output/page.c io/output/page.h \
+	io/output/picture.c io/output/picture.h \
 	io/output/shading.c io/output/shading.h \
-	io/output/stream.c io/output/stream.h \
 	io/output/text.c io/output/text.h \
+	io/output/text_file.c io/output/text_file.h \
 	io/output/tiff_file.c io/output/tiff_file.h \
 	io/output/validation_pictures.c io/output/validation_pictures.h \
 	io/sample/cache.c io/sample/cache.h \

@@ -64,6 +64,7 @@ libclimseg_a_SOURCES += \
 	src/train/fingerprint.c src/train/fingerprint.h \
 	src/train/journal.c src/train/journal.h \
 	src/train/modes.c src/train/modes.h \
+	src/train/placement.c src/train/placement.h \
 	src/train/reading.c \
 	src/train/report.c src/train/report.h \
 	src/train/run.h \
@@ -75,7 +76,6 @@ libclimseg_a_SOURCES += \
 	src/train/start.c \
 	src/train/step.c \
 	src/train/stop.c src/train/stop.h \
-	src/train/team.c src/train/team.h \
 	src/train/trainer.c \
 	src/train/validation.c \
 	src/train/warp.c src/train/warp.h

@@ -45,8 +45,8 @@ typedef struct {
 
 typedef enum { CS_EVALUATE, CS_TRAIN } cs_mode;
 
-// Flat buffers in the graph's layout. CS_SLOT_PARAMETERS has parameter_count floats, the others
-// trainable_count; those exist only for training.
+// Flat buffers in the graph's layout. CS_SLOT_PARAMETERS has parameter_floats floats, the others
+// trainable_floats; those exist only for training.
 typedef enum {
     CS_SLOT_PARAMETERS,
     CS_SLOT_GRADIENT,      // read only, after reduce: the sum over all samples, times the loss scale
@@ -61,10 +61,10 @@ typedef enum {
 static inline size_t cs_slot_floats(const cs_graph *graph, const cs_backend_settings *settings,
                                     cs_slot slot) {
     if (slot == CS_SLOT_PARAMETERS)
-        return graph->parameter_count;
+        return graph->parameter_floats;
     bool exists = settings->training && (slot != CS_SLOT_LAGGED || settings->gradient_lag) &&
                   (slot != CS_SLOT_AVERAGE || settings->averages);
-    return exists ? graph->trainable_count : 0;
+    return exists ? graph->trainable_floats : 0;
 }
 
 typedef struct {

@@ -1,4 +1,4 @@
-// The vocabulary in which a network is described. Each call appends one operation and returns its maps.
+// The vocabulary in which a network is described. Each call appends one operation and returns its tensors.
 #ifndef CS_CORE_NET_BUILDER_H
 #define CS_CORE_NET_BUILDER_H
 
@@ -6,9 +6,9 @@
 
 enum { CS_MAX_STACK = 2 * CS_MAX_BLOCK_LAYERS + 2 };
 
-// Maps of one resolution, read as if concatenated.
+// Tensors of one resolution, read as if concatenated.
 typedef struct {
-    int count, maps[CS_MAX_STACK];
+    int count, tensors[CS_MAX_STACK];
 } cs_stack;
 
 typedef struct {
@@ -36,7 +36,7 @@ cs_stack cs_add_dense_block(cs_graph *graph, cs_name name, const cs_stack *input
 cs_stack cs_add_transposed(cs_graph *graph, cs_name name, const cs_stack *input, int kernel, int channels,
                            const cs_stack *like);
 
-// `input` is one map.
+// `input` is one tensor.
 cs_stack cs_add_max_pool(cs_graph *graph, cs_name name, const cs_stack *input);
 
 // Adds the head and lays out the parameters.

@@ -14,7 +14,7 @@ CS_INLINE uint64_t cs_dropout_layer_key(uint64_t sample_key, int layer) {
     return cs_random_key(sample_key, (uint64_t)layer);
 }
 
-// `pixel` is row x width + column in the whole sample's map.
+// `pixel` is row x width + column in the whole sample's tensor.
 CS_INLINE uint32_t cs_dropout_pixel_bits(uint64_t layer_key, uint32_t pixel) {
     uint32_t bits = pixel ^ (uint32_t)layer_key;
     CS_DROPOUT_MIX(bits);

@@ -26,7 +26,7 @@ struct cs_exchange {
 int cs_plan_buckets(const cs_graph *graph, size_t *ends) {
     int count = 0;
     size_t wanted = LAST_BUCKET;
-    ends[count++] = graph->trainable_count;
+    ends[count++] = graph->trainable_floats;
     for (int i = 1; i < graph->op_count; i++)
         if (ends[count - 1] - graph->ops[i].gradient_end >= wanted) {
             ends[count++] = graph->ops[i].gradient_end;
@@ -63,7 +63,7 @@ static void *move_messages(void *argument) {
 static void plan_messages(cs_exchange *exchange, const cs_graph *graph) {
     size_t *buckets = cs_alloc(graph->op_count, sizeof *buckets), end = 0;
     int count = cs_plan_buckets(graph, buckets);
-    size_t most = count + graph->trainable_count / LARGEST_MESSAGE;
+    size_t most = count + graph->trainable_floats / LARGEST_MESSAGE;
     exchange->ends = cs_alloc(most, sizeof *exchange->ends);
     exchange->requests = cs_alloc(most, sizeof *exchange->requests);
     for (int i = 0; i < count; i++)

@@ -34,31 +34,31 @@ bool cs_graph_build(cs_graph *graph, const cs_network *network, int height, int 
 void cs_graph_free(cs_graph *graph) {
     for (int i = 0; i < graph->op_count; i++)
         free(graph->ops[i].stack);
-    free(graph->maps);
+    free(graph->tensors);
     free(graph->ops);
     free(graph->layers);
-    free(graph->tensors);
+    free(graph->parameters);
     *graph = (cs_graph){0};
 }
 
-const cs_tensor *cs_graph_find_tensor(const cs_graph *graph, const char *name) {
-    for (int i = 0; i < graph->tensor_count; i++)
-        if (strcmp(graph->tensors[i].name, name) == 0)
-            return &graph->tensors[i];
+const cs_parameter *cs_graph_find_parameter(const cs_graph *graph, const char *name) {
+    for (int i = 0; i < graph->parameter_count; i++)
+        if (strcmp(graph->parameters[i].name, name) == 0)
+            return &graph->parameters[i];
     return NULL;
 }
 
-static void fill_with_ones(const cs_graph *graph, int tensor, float *parameters) {
-    for (size_t i = 0; tensor != CS_NONE && i < graph->tensors[tensor].count; i++)
-        parameters[graph->tensors[tensor].offset + i] = 1;
+static void fill_with_ones(const cs_graph *graph, int parameter, float *parameters) {
+    for (size_t i = 0; parameter != CS_NONE && i < graph->parameters[parameter].count; i++)
+        parameters[graph->parameters[parameter].offset + i] = 1;
 }
 
 void cs_graph_initialise(const cs_graph *graph, uint64_t seed, float *parameters) {
     const uint64_t purpose = 0x66696C74657273; // keeps these streams apart from the epochs' of that seed
-    memset(parameters, 0, graph->parameter_count * sizeof *parameters);
+    memset(parameters, 0, graph->parameter_floats * sizeof *parameters);
     for (int index = 0; index < graph->layer_count; index++) {
         const cs_layer *layer = &graph->layers[index];
-        const cs_tensor *filter = &graph->tensors[layer->weight];
+        const cs_parameter *filter = &graph->parameters[layer->weight];
         cs_random stream = {.key = cs_random_key(cs_random_key(seed, purpose), index)};
         double bound = sqrt(6.0 * filter->shape[0] / (double)filter->count);
         for (size_t i = 0; i < filter->count; i++)
@@ -73,8 +73,9 @@ double cs_graph_flops(const cs_graph *graph, bool training) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
         for (int j = 0; j < op->layers; j++) {
             const cs_layer *layer = &graph->layers[op->first_layer + j];
-            const cs_map *grid = &graph->maps[op->kind == CS_OP_TRANSPOSED ? op->stack[0] : layer->output];
-            flops += 2.0 * grid->height * grid->width * (double)graph->tensors[layer->weight].count;
+            const cs_tensor *grid =
+                &graph->tensors[op->kind == CS_OP_TRANSPOSED ? op->stack[0] : layer->output];
+            flops += 2.0 * grid->height * grid->width * (double)graph->parameters[layer->weight].count;
         }
     return training ? 3 * flops : flops;
 }

@@ -1,7 +1,7 @@
-// A network on a grid, as data: feature maps, the operations between them, and the parameters.
+// A network on a grid, as data: tensors, the operations between them, and the parameters.
 //
-// Every map is a tensor of its own, written by one layer. An operation reads a list of maps as if they
-// were concatenated, so nothing is ever copied to join them.
+// Every tensor is a parameter of its own, written by one layer. An operation reads a list of tensors as if
+// they were concatenated, so nothing is ever copied to join them.
 #ifndef CS_CORE_NET_GRAPH_H
 #define CS_CORE_NET_GRAPH_H
 
@@ -21,23 +21,23 @@ typedef struct {
     int margin;                  // rows that a band stores on either side of its own
     // The rows that this rank stores, and among them those that it answers for, both counted in the whole
     // sample. Without spatial partitions both are 0 and `height`. Stored rows are convolved as if they
-    // were the whole picture; maps of one resolution store the same rows.
+    // were the whole picture; tensors of one resolution store the same rows.
     int first_row, rows, first_own_row, own_rows;
     bool activated; // written through ReLU and dropout: it is 0 exactly where its gradient is blocked
-} cs_map;
+} cs_tensor;
 
 typedef struct {
     char name[CS_NAME_SIZE]; // "down0/layer1/weight"
     int rank, shape[4];      // as in the model file; rank is 4 for a filter, else 1
     size_t offset, count;    // in the flat parameter buffer, in floats
     bool trainable;          // false for batch normalisation's running statistics
-} cs_tensor;
+} cs_parameter;
 
 typedef struct {
     char name[CS_NAME_SIZE]; // "down0/layer1"
     int in_channels, out_channels;
-    int output; // a map
-    // Indices of tensors. The last four are CS_NONE without batch normalisation; with it, the bias's
+    int output; // a tensor
+    // Indices of parameters. The last four are CS_NONE without batch normalisation; with it, the bias's
     // gradient is exactly 0.
     int weight, bias, gamma, beta, mean, variance;
 } cs_layer;
@@ -61,7 +61,7 @@ typedef struct {
     cs_op_kind kind;
     char name[CS_NAME_SIZE];
     int kernel, stride;
-    int *stack, inputs, outputs; // maps: the inputs, then the outputs
+    int *stack, inputs, outputs; // tensors: the inputs, then the outputs
     int first_layer, layers;
     // Once this operation's backward pass is done, gradient[0 .. gradient_end) is complete.
     size_t gradient_end;
@@ -69,14 +69,14 @@ typedef struct {
 
 typedef struct {
     cs_network network;
-    cs_map *maps;
+    cs_tensor *tensors;
     cs_op *ops; // in forward order
     cs_layer *layers;
-    cs_tensor *tensors; // by offset: trainable ones as the backward pass finishes them, then the others
-    int map_count, op_count, layer_count, tensor_count;
-    int input, logits;                       // maps
-    size_t trainable_count, parameter_count; // floats; the flat buffer has no gaps
-    int part, parts;                         // this rank's band of the sample; 0 of 1 when unsplit
+    cs_parameter *parameters; // by offset: trainable ones as the backward pass finishes them, then the others
+    int tensor_count, op_count, layer_count, parameter_count;
+    int input, logits;                         // tensors
+    size_t trainable_floats, parameter_floats; // floats; the flat buffer has no gaps
+    int part, parts;                           // this rank's band of the sample; 0 of 1 when unsplit
 } cs_graph;
 
 // Checks the network and the grid. The parameters' layout does not depend on the grid.
@@ -88,13 +88,13 @@ void cs_graph_free(cs_graph *graph);
 // is refused with the values that work.
 bool cs_graph_partition(cs_graph *graph, int part, int parts, cs_error *error);
 
-// The own rows that band `part` has of a map of this graph.
-void cs_graph_band(const cs_graph *graph, int map, int part, int *first_row, int *rows);
+// The own rows that band `part` has of a tensor of this graph.
+void cs_graph_band(const cs_graph *graph, int tensor, int part, int *first_row, int *rows);
 
-// The tensor of that name, or NULL.
-const cs_tensor *cs_graph_find_tensor(const cs_graph *graph, const char *name);
+// The parameter of that name, or NULL.
+const cs_parameter *cs_graph_find_parameter(const cs_graph *graph, const char *name);
 
-// Fresh parameters, parameter_count of them: He-uniform filters, gamma and variance 1, the rest 0.
+// Fresh parameters, parameter_floats of them: He-uniform filters, gamma and variance 1, the rest 0.
 void cs_graph_initialise(const cs_graph *graph, uint64_t seed, float *parameters);
 
 // Floating-point operations of direct convolution on one whole sample.

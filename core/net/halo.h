@@ -1,4 +1,4 @@
-// Which rows of a map travel between the bands of a split sample.
+// Which rows of a tensor travel between the bands of a split sample.
 #ifndef CS_CORE_NET_HALO_H
 #define CS_CORE_NET_HALO_H
 
@@ -14,6 +14,6 @@ typedef struct {
 
 // Fills `links`, which has room for graph->parts, in order of part, and returns their number. A deep
 // margin reaches past the nearest band. Neither count of rows is ever 0.
-int cs_halo_links(const cs_graph *graph, int map, cs_halo_link *links);
+int cs_halo_links(const cs_graph *graph, int tensor, cs_halo_link *links);
 
 #endif

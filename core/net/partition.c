@@ -11,12 +11,12 @@
 #include <string.h>
 
 static int band_start(const cs_graph *graph, int level, int part, int parts) {
-    int64_t row = (int64_t)graph->maps[graph->input].height * part / parts;
+    int64_t row = (int64_t)graph->tensors[graph->input].height * part / parts;
     return (int)CS_CEIL_DIV(row, (int64_t)1 << level);
 }
 
-void cs_graph_band(const cs_graph *graph, int map, int part, int *first_row, int *rows) {
-    int level = graph->maps[map].level;
+void cs_graph_band(const cs_graph *graph, int tensor, int part, int *first_row, int *rows) {
+    int level = graph->tensors[tensor].level;
     *first_row = band_start(graph, level, part, graph->parts);
     *rows = band_start(graph, level, part + 1, graph->parts) - *first_row;
 }
@@ -24,9 +24,9 @@ void cs_graph_band(const cs_graph *graph, int map, int part, int *first_row, int
 // Every band must own a row at the coarsest resolution.
 static int most_parts(const cs_graph *graph) {
     int coarsest = 0;
-    for (int map = 0; map < graph->map_count; map++)
-        coarsest = CS_MAX(coarsest, graph->maps[map].level);
-    return CS_MAX(graph->maps[graph->input].height >> coarsest, 1);
+    for (int tensor = 0; tensor < graph->tensor_count; tensor++)
+        coarsest = CS_MAX(coarsest, graph->tensors[tensor].level);
+    return CS_MAX(graph->tensors[graph->input].height >> coarsest, 1);
 }
 
 // How many rows beyond its own a band must have of the inputs, to get its own rows of the outputs right.
@@ -36,10 +36,10 @@ static int reach_of(const cs_op *op) {
 
 static void add_halos(cs_graph *graph, int *margins) {
     cs_op *ops = cs_alloc(2 * (size_t)graph->op_count, sizeof *ops);
-    bool *filled = cs_alloc(graph->map_count, sizeof *filled);
+    bool *filled = cs_alloc(graph->tensor_count, sizeof *filled);
     int count = 0;
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
-        int *margin = &margins[graph->maps[op->stack[0]].level], reach = reach_of(op);
+        int *margin = &margins[graph->tensors[op->stack[0]].level], reach = reach_of(op);
         *margin = CS_MAX(*margin, reach);
         cs_op halo = {.kind = CS_OP_HALO,
                       .stride = 1,
@@ -69,7 +69,7 @@ bool cs_graph_partition(cs_graph *graph, int part, int parts, cs_error *error) {
         return cs_fail_usage(error,
                              "--spatial-partitions %d is too fine for a grid of %d rows and a network of %d "
                              "levels; choose from 1 to %d",
-                             parts, graph->maps[graph->input].height, graph->network.levels,
+                             parts, graph->tensors[graph->input].height, graph->network.levels,
                              most_parts(graph));
     if (parts == 1)
         return true;
@@ -77,12 +77,13 @@ bool cs_graph_partition(cs_graph *graph, int part, int parts, cs_error *error) {
     graph->parts = parts;
     int margins[CS_MAX_LEVELS] = {0};
     add_halos(graph, margins);
-    for (int index = 0; index < graph->map_count; index++) {
-        cs_map *map = &graph->maps[index];
-        map->margin = margins[map->level];
-        cs_graph_band(graph, index, part, &map->first_own_row, &map->own_rows);
-        map->first_row = CS_MAX(map->first_own_row - map->margin, 0);
-        map->rows = CS_MIN(map->first_own_row + map->own_rows + map->margin, map->height) - map->first_row;
+    for (int index = 0; index < graph->tensor_count; index++) {
+        cs_tensor *tensor = &graph->tensors[index];
+        tensor->margin = margins[tensor->level];
+        cs_graph_band(graph, index, part, &tensor->first_own_row, &tensor->own_rows);
+        tensor->first_row = CS_MAX(tensor->first_own_row - tensor->margin, 0);
+        tensor->rows = CS_MIN(tensor->first_own_row + tensor->own_rows + tensor->margin, tensor->height) -
+                       tensor->first_row;
     }
     return true;
 }

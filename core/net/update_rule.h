@@ -4,9 +4,10 @@
 //  1. cs_update_admit, with whether the reduced gradient is finite; stop if it says no.
 //  2. With gradient lag: swap the gradient, divided by its loss scale, and its samples with the waiting
 //     ones; stop if none waited.
-//  3. Count the update in the progress; sum each tensor's cs_tensor_sums; cs_gradient_factor.
-//  4. For each tensor cs_tensor_step_of, and for each value w -= rate x cs_update_direction. For LAMB the
-//     rate is also multiplied by cs_lamb_trust, which needs the whole tensor's direction first.
+//  3. Count the update in the progress; sum each parameter's cs_parameter_sums; cs_gradient_factor.
+//  4. For each parameter cs_parameter_step_of, and for each value w -= rate x cs_update_direction. For LAMB
+//  the
+//     rate is also multiplied by cs_lamb_trust, which needs the whole parameter's direction first.
 #ifndef CS_CORE_NET_UPDATE_RULE_H
 #define CS_CORE_NET_UPDATE_RULE_H
 
@@ -41,10 +42,10 @@ CS_INLINE bool cs_update_admit(cs_optimizer_progress *progress, cs_dtype dtype, 
     return finite;
 }
 
-// Sums of products over one tensor, of the gradient as it is stored (g) and the weights (w).
+// Sums of products over one parameter, of the gradient as it is stored (g) and the weights (w).
 typedef struct {
     double gg, gw, ww;
-} cs_tensor_sums;
+} cs_parameter_sums;
 
 // What turns the stored gradient into the clipped mean. `divisor` is samples x loss scale.
 CS_INLINE double cs_gradient_factor(const cs_optimizer *optimizer, double all_gg, double divisor) {
@@ -57,11 +58,12 @@ typedef struct {
     float from_gradient, from_weight; // the optimiser sees from_gradient x g + from_weight x w
     float first_correction, second_correction;
     float decay; // of AdamW and LAMB, which keep it out of the moments
-} cs_tensor_step;
+} cs_parameter_step;
 
 // `updates` includes this one.
-CS_INLINE cs_tensor_step cs_tensor_step_of(const cs_optimizer *optimizer, const cs_tensor_sums *sums,
-                                           bool is_filter, double factor, double rate, int64_t updates) {
+CS_INLINE cs_parameter_step cs_parameter_step_of(const cs_optimizer *optimizer, const cs_parameter_sums *sums,
+                                                 bool is_filter, double factor, double rate,
+                                                 int64_t updates) {
     bool decoupled = optimizer->kind == CS_ADAMW || optimizer->kind == CS_LAMB;
     double decay = is_filter ? optimizer->weight_decay : 0, coupled = decoupled ? 0 : decay, larc = 1;
     if (optimizer->larc) {
@@ -72,7 +74,7 @@ CS_INLINE cs_tensor_step cs_tensor_step_of(const cs_optimizer *optimizer, const 
         else if (optimizer->larc_mode == CS_LARC_CLIP)
             larc = CS_MIN(larc, 1.0);
     }
-    cs_tensor_step step;
+    cs_parameter_step step;
     step.from_gradient = (float)(larc * factor);
     step.from_weight = (float)(larc * coupled);
     step.first_correction = (float)(1 / (1 - pow(0.9, (double)updates)));
@@ -82,8 +84,8 @@ CS_INLINE cs_tensor_step cs_tensor_step_of(const cs_optimizer *optimizer, const 
 }
 
 // Advances the moments m and v of one value.
-CS_INLINE float cs_update_direction(cs_optimizer_kind kind, const cs_tensor_step *step, float stored_gradient,
-                                    float w, float *m, float *v) {
+CS_INLINE float cs_update_direction(cs_optimizer_kind kind, const cs_parameter_step *step,
+                                    float stored_gradient, float w, float *m, float *v) {
     float g = step->from_gradient * stored_gradient + step->from_weight * w;
     if (kind == CS_SGD)
         return g;

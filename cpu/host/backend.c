@@ -33,7 +33,7 @@ static bool read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *e
 }
 
 static double initial_loss_scale(const cs_backend *self) {
-    const cs_map *input = &self->graph->maps[self->graph->input];
+    const cs_tensor *input = &self->graph->tensors[self->graph->input];
     return cs_initial_loss_scale(self->settings.dtype, input->height, input->width);
 }
 
@@ -81,10 +81,10 @@ static bool take_score(cs_backend *self, cs_score *score, cs_error *error) {
 static bool find_logits(const cs_host *host, int sample, cs_image *own, cs_error *error) {
     if (sample < 0 || sample >= host->samples)
         return cs_fail(error, "internal: the last pass had no sample %d", sample);
-    const cs_map *map = &host->graph->maps[host->graph->logits];
+    const cs_tensor *tensor = &host->graph->tensors[host->graph->logits];
     *own = cs_host_value(host, host->graph->logits, sample);
-    own->data = cs_pixel(own, map->first_own_row - map->first_row, 0);
-    own->rows = map->own_rows;
+    own->data = cs_pixel(own, tensor->first_own_row - tensor->first_row, 0);
+    own->rows = tensor->own_rows;
     return true;
 }
 
@@ -123,8 +123,8 @@ static void print_plan(const cs_backend *self, FILE *out) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
         int entries = op->inputs + op->outputs, channels[2] = {0, 0};
         for (int i = 0; i < entries; i++)
-            channels[i >= op->inputs] += graph->maps[op->stack[i]].channels;
-        const cs_map *last = &graph->maps[op->stack[entries - 1]];
+            channels[i >= op->inputs] += graph->tensors[op->stack[i]].channels;
+        const cs_tensor *last = &graph->tensors[op->stack[entries - 1]];
         const char *algorithm = op->kind == CS_OP_HALO       ? "rows from other bands"
                                 : op->kind == CS_OP_MAX_POOL ? "2 x 2 maximum"
                                                              : host->kernels->algorithm(host, op);
@@ -161,7 +161,7 @@ static bool plan(cs_host *host, cs_error *error) {
     if (!host->kernels->plan(host, error))
         return false;
     if (settings->dtype != CS_FLOAT32) {
-        self->host_bytes += self->graph->trainable_count * sizeof(float);
+        self->host_bytes += self->graph->trainable_floats * sizeof(float);
         size_t length = strlen(self->description);
         snprintf(self->description + length, sizeof self->description - length,
                  "; float32 arithmetic on values rounded to %s", cs_dtype_names[settings->dtype]);
@@ -181,14 +181,14 @@ static void allocate(cs_host *host) {
         if (slot_bytes(self, slot))
             host->slots[slot] = cs_pages_alloc(slot_bytes(self, slot));
     host->filters = self->settings.dtype == CS_FLOAT32 ? host->slots[CS_SLOT_PARAMETERS]
-                                                       : cs_alloc(graph->trainable_count, sizeof(float));
+                                                       : cs_alloc(graph->trainable_floats, sizeof(float));
     host->progress.loss_scale = initial_loss_scale(self);
     cs_host_allocate_buffers(host);
     host->halo_plan = cs_host_plan_halos(host);
     host->kernels->allocate(host);
     if (!self->settings.training)
         return;
-    for (size_t i = 0; i < graph->trainable_count; i++)
+    for (size_t i = 0; i < graph->trainable_floats; i++)
         host->slots[CS_SLOT_SECOND_MOMENT][i] = cs_initial_second_moment(self->settings.optimizer.kind);
     host->update_plan = cs_host_plan_update(graph);
     host->exchange = cs_exchange_create(graph, self->settings.world, host->slots[CS_SLOT_GRADIENT]);

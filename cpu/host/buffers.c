@@ -1,4 +1,4 @@
-// Where the maps and their gradients live: one arena, shared out by lifetime.
+// Where the tensors and their gradients live: one arena, shared out by lifetime.
 #include "core/base/memory.h"
 #include "core/net/arena.h"
 #include "core/net/precision.h"
@@ -7,29 +7,29 @@
 #include <omp.h>
 #include <stdlib.h>
 
-// Maps are read side by side, and their sizes are often powers of two: keep them in different cache sets.
+// Tensors are read side by side, and their sizes are often powers of two: keep them in different cache sets.
 enum { ALIGNMENT = 64, STAGGER = 17 * 64 };
 
-static size_t floats_of(const cs_host *host, int map, int samples) {
-    cs_image image = cs_host_shape(host, map);
+static size_t floats_of(const cs_host *host, int tensor, int samples) {
+    cs_image image = cs_host_shape(host, tensor);
     return samples * cs_image_floats(&image);
 }
 
-static void use_at(const cs_host *host, cs_buffer *buffer, int map, int moment) {
+static void use_at(const cs_host *host, cs_buffer *buffer, int tensor, int moment) {
     if (buffer->bytes == 0)
-        *buffer = (cs_buffer){floats_of(host, map, host->backend.pass_samples) * sizeof(float) + STAGGER,
+        *buffer = (cs_buffer){floats_of(host, tensor, host->backend.pass_samples) * sizeof(float) + STAGGER,
                               moment, moment, 0};
     buffer->first = CS_MIN(buffer->first, moment);
     buffer->last = CS_MAX(buffer->last, moment);
 }
 
-// Returns the maps' values, then their gradients, then the layers' sums. Operation i runs forward at moment
-// i and backward at 2 n - i; the loss is at n.
+// Returns the tensors' values, then their gradients, then the layers' sums. Operation i runs forward at
+// moment i and backward at 2 n - i; the loss is at n.
 static cs_buffer *place(const cs_host *host, size_t *bytes) {
     const cs_graph *graph = host->graph;
-    const int count = 2 * graph->map_count + graph->layer_count, turn = graph->op_count;
-    cs_buffer *values = cs_alloc(count, sizeof *values), *gradients = values + graph->map_count;
-    cs_buffer *sums = gradients + graph->map_count;
+    const int count = 2 * graph->tensor_count + graph->layer_count, turn = graph->op_count;
+    cs_buffer *values = cs_alloc(count, sizeof *values), *gradients = values + graph->tensor_count;
+    cs_buffer *sums = gradients + graph->tensor_count;
     bool training = host->backend.settings.training;
 
     use_at(host, &values[graph->logits], graph->logits, turn);
@@ -38,12 +38,12 @@ static cs_buffer *place(const cs_host *host, size_t *bytes) {
     for (int i = 0; i < graph->op_count; i++) {
         const cs_op *op = &graph->ops[i];
         for (int entry = 0, entries = op->inputs + op->outputs; entry < entries; entry++) {
-            int map = op->stack[entry];
-            use_at(host, &values[map], map, i);
+            int tensor = op->stack[entry];
+            use_at(host, &values[tensor], tensor, i);
             if (training && entry < entries - 1 + (op->outputs == 0)) // the last output is not read here
-                use_at(host, &values[map], map, 2 * turn - i);
-            if (training && map != graph->input)
-                use_at(host, &gradients[map], map, 2 * turn - i);
+                use_at(host, &values[tensor], tensor, 2 * turn - i);
+            if (training && tensor != graph->input)
+                use_at(host, &gradients[tensor], tensor, 2 * turn - i);
         }
         for (int layer = op->first_layer; training && layer < op->first_layer + op->layers; layer++)
             if (graph->layers[layer].gamma != CS_NONE) {
@@ -63,12 +63,12 @@ size_t cs_host_plan_buffers(const cs_host *host) {
 
 void cs_host_allocate_buffers(cs_host *host) {
     const cs_graph *graph = host->graph;
-    const int count = 2 * graph->map_count + graph->layer_count;
+    const int count = 2 * graph->tensor_count + graph->layer_count;
     cs_buffer *buffers = place(host, &host->arena_bytes);
     host->arena = cs_pages_alloc(host->arena_bytes);
     host->values = cs_alloc(count, sizeof *host->values);
-    host->gradients = host->values + graph->map_count;
-    host->sums = host->gradients + graph->map_count;
+    host->gradients = host->values + graph->tensor_count;
+    host->sums = host->gradients + graph->tensor_count;
     for (int i = 0; i < count; i++)
         host->values[i] = buffers[i].bytes ? (float *)(host->arena + buffers[i].offset) : NULL;
     free(buffers);
@@ -84,9 +84,9 @@ void cs_host_allocate_buffers(cs_host *host) {
             host->batch_statistics[index] = cs_alloc(2 * (size_t)layer->out_channels, sizeof(float));
     }
     host->channel_sums = cs_alloc(2 * (size_t)widest * omp_get_max_threads(), sizeof(double));
-    host->gradient_begun = cs_alloc(graph->map_count, sizeof(bool));
+    host->gradient_begun = cs_alloc(graph->tensor_count, sizeof(bool));
 
-    const cs_map *logits = &graph->maps[graph->logits];
+    const cs_tensor *logits = &graph->tensors[graph->logits];
     int samples = host->backend.pass_samples;
     host->labels = cs_alloc(samples, (size_t)logits->rows * logits->width);
     host->dropout_keys = cs_alloc(samples, sizeof *host->dropout_keys);
@@ -106,25 +106,25 @@ void cs_host_free_buffers(cs_host *host) {
     free(host->slopes);
 }
 
-void cs_host_round(const cs_host *host, float *buffer, int map) {
+void cs_host_round(const cs_host *host, float *buffer, int tensor) {
     cs_dtype dtype = host->backend.settings.dtype;
     if (dtype == CS_FLOAT32)
         return;
-    size_t count = floats_of(host, map, host->samples);
+    size_t count = floats_of(host, tensor, host->samples);
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++)
         buffer[i] = cs_round_to(dtype, buffer[i]);
 }
 
-void cs_host_fill(const cs_host *host, float *buffer, int map, float value) {
-    size_t count = floats_of(host, map, host->samples);
+void cs_host_fill(const cs_host *host, float *buffer, int tensor, float value) {
+    size_t count = floats_of(host, tensor, host->samples);
 #pragma omp parallel for simd
     for (size_t i = 0; i < count; i++)
         buffer[i] = value;
 }
 
-void cs_host_begin_gradient(cs_host *host, int map) {
-    if (host->gradients[map] && !host->gradient_begun[map])
-        cs_host_fill(host, host->gradients[map], map, 0);
-    host->gradient_begun[map] = true;
+void cs_host_begin_gradient(cs_host *host, int tensor) {
+    if (host->gradients[tensor] && !host->gradient_begun[tensor])
+        cs_host_fill(host, host->gradients[tensor], tensor, 0);
+    host->gradient_begun[tensor] = true;
 }

@@ -45,9 +45,9 @@ static void sum_run(const factors *of, const cs_image *shape, size_t start, int 
 }
 
 // Returns each padded channel's sum of `first`, followed by those of its product with `second`.
-static double *sum_channels(cs_host *host, int map, factors of, bool own_rows_only) {
-    const cs_map *band = &host->graph->maps[map];
-    cs_image shape = cs_host_shape(host, map);
+static double *sum_channels(cs_host *host, int tensor, factors of, bool own_rows_only) {
+    const cs_tensor *band = &host->graph->tensors[tensor];
+    cs_image shape = cs_host_shape(host, tensor);
     int skipped = own_rows_only ? band->first_own_row - band->first_row : 0;
     int rows = own_rows_only ? band->own_rows : band->rows, count = 2 * shape.stride;
     int threads = omp_get_max_threads();
@@ -71,15 +71,15 @@ static void join_bands(const cs_host *host, double *sums, int count) {
         cs_allreduce(sums, count, MPI_DOUBLE, MPI_SUM, host->backend.settings.band_comm);
 }
 
-static double pixels_of(const cs_host *host, int map) {
-    return (double)host->samples * host->graph->maps[map].height * host->graph->maps[map].width;
+static double pixels_of(const cs_host *host, int tensor) {
+    return (double)host->samples * host->graph->tensors[tensor].height * host->graph->tensors[tensor].width;
 }
 
 void cs_host_add_bias_gradient(cs_host *host, int index) {
     const cs_layer *layer = &host->graph->layers[index];
     const double *sums =
         sum_channels(host, layer->output, (factors){.first = host->gradients[layer->output]}, false);
-    float *gradient = cs_host_tensor(host, CS_SLOT_GRADIENT, layer->bias);
+    float *gradient = cs_host_parameter(host, CS_SLOT_GRADIENT, layer->bias);
     for (int c = 0; c < layer->out_channels; c++)
         gradient[c] += (float)sums[c];
 }
@@ -99,8 +99,8 @@ static void measure_batch(cs_host *host, int index) {
     double *squares = sum_channels(host, layer->output, (factors){input, input, mean, mean}, true) + stride;
     join_bands(host, squares, channels);
 
-    float *running_mean = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->mean);
-    float *running_variance = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->variance);
+    float *running_mean = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean);
+    float *running_variance = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance);
     for (int c = 0; c < channels; c++) {
         scale[c] = (float)(1 / sqrt(squares[c] / pixels + CS_BATCHNORM_EPSILON));
         running_mean[c] = (float)(keep * running_mean[c] + (1 - keep) * mean[c]);
@@ -115,12 +115,12 @@ void cs_host_normalise(cs_host *host, int index) {
     if (host->mode == CS_TRAIN)
         measure_batch(host, index);
     for (int c = 0; host->mode == CS_EVALUATE && c < layer->out_channels; c++) {
-        mean[c] = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->mean)[c];
-        scale[c] = (float)(1 / sqrt(cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
+        mean[c] = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean)[c];
+        scale[c] = (float)(1 / sqrt(cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
                                     CS_BATCHNORM_EPSILON));
     }
-    const float *gamma = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->gamma);
-    const float *beta = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->beta);
+    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
+    const float *beta = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->beta);
     cs_image input = cs_host_sum(host, index, 0), output = cs_host_value(host, layer->output, 0);
     size_t pixels = (size_t)host->samples * input.rows * input.width;
 #pragma omp parallel for
@@ -139,16 +139,16 @@ void cs_host_normalise(cs_host *host, int index) {
 // with the statistics, but only own rows went into them, so only those get the statistics' share.
 void cs_host_normalise_backward(cs_host *host, int index) {
     const cs_layer *layer = &host->graph->layers[index];
-    const cs_map *band = &host->graph->maps[layer->output];
+    const cs_tensor *band = &host->graph->tensors[layer->output];
     cs_image input = cs_host_sum(host, index, 0), gradient = cs_host_gradient(host, layer->output, 0);
     const float *mean = host->batch_statistics[index], *scale = mean + input.channels;
-    const float *gamma = cs_host_tensor(host, CS_SLOT_PARAMETERS, layer->gamma);
+    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
 
     double *sums = sum_channels(host, layer->output, (factors){gradient.data, input.data, NULL, mean}, false);
     const double *products = sums + input.stride;
     for (int c = 0; c < input.channels; c++) {
-        cs_host_tensor(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
-        cs_host_tensor(host, CS_SLOT_GRADIENT, layer->gamma)[c] += (float)(products[c] * scale[c]);
+        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
+        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->gamma)[c] += (float)(products[c] * scale[c]);
     }
     join_bands(host, sums, 2 * input.stride);
 

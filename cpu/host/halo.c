@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The rows of one map and sample that are shared with one band.
+// The rows of one tensor and sample that are shared with one band.
 typedef struct {
     int part;
     size_t lent_floats, borrowed_floats;
@@ -28,10 +28,10 @@ static int list_transfers(const cs_host *host, struct cs_halo_plan *plan, const 
                           int samples) {
     int count = 0;
     for (int i = 0; i < op->inputs; i++) {
-        int map = op->stack[i], links = cs_halo_links(host->graph, map, plan->links);
-        for (int sample = 0; sample < samples && (!buffers || buffers[map]); sample++) {
+        int tensor = op->stack[i], links = cs_halo_links(host->graph, tensor, plan->links);
+        for (int sample = 0; sample < samples && (!buffers || buffers[tensor]); sample++) {
             cs_image image =
-                buffers ? cs_host_image(host, buffers[map], map, sample) : cs_host_shape(host, map);
+                buffers ? cs_host_image(host, buffers[tensor], tensor, sample) : cs_host_shape(host, tensor);
             size_t row_floats = (size_t)image.width * image.stride;
             for (const cs_halo_link *link = plan->links; link < plan->links + links; link++)
                 plan->transfers[count++] =

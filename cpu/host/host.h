@@ -1,7 +1,7 @@
 // What the back ends that compute in host memory share: buffers, the walk through the graph, batch
 // normalisation, pooling, halos and the optimiser. They differ in their cs_host_kernels.
 //
-// A map is stored as (sample, row, column, channel), its channels padded with zeros to a multiple of
+// A tensor is stored as (sample, row, column, channel), its channels padded with zeros to a multiple of
 // CS_PLANE. Its gradient is kept as that of the value before ReLU and dropout: whoever adds to it
 // multiplies by cs_host_gate where the value is positive, and adds nothing elsewhere.
 #ifndef CS_CPU_HOST_HOST_H
@@ -65,9 +65,9 @@ struct cs_host {
 
     char *arena;
     size_t arena_bytes;
-    float **values, **gradients; // by map; the input's gradient, which nobody needs, is NULL
+    float **values, **gradients; // by tensor; the input's gradient, which nobody needs, is NULL
     float **sums;                // by layer: what the convolution writes
-    bool *gradient_begun;        // by map: false while its buffer holds leftovers
+    bool *gradient_begun;        // by tensor: false while its buffer holds leftovers
     double *channel_sums;        // room for two sums a channel and thread
     float **batch_statistics;    // by layer: the pass's means, then its 1 / deviations
     bool poison;                 // fills each buffer with NaN as its life begins
@@ -94,25 +94,25 @@ static inline float *cs_pixel(const cs_image *image, int row, int column) {
     return image->data + ((size_t)row * image->width + column) * image->stride;
 }
 
-static inline cs_image cs_host_shape(const cs_host *host, int map) {
-    const cs_map *shape = &host->graph->maps[map];
+static inline cs_image cs_host_shape(const cs_host *host, int tensor) {
+    const cs_tensor *shape = &host->graph->tensors[tensor];
     return (cs_image){NULL, shape->rows, shape->width, shape->channels,
                       CS_ROUND_UP(shape->channels, CS_PLANE)};
 }
 
-// One sample's part of a buffer that has the shape of `map`.
-static inline cs_image cs_host_image(const cs_host *host, float *buffer, int map, int sample) {
-    cs_image image = cs_host_shape(host, map);
+// One sample's part of a buffer that has the shape of `tensor`.
+static inline cs_image cs_host_image(const cs_host *host, float *buffer, int tensor, int sample) {
+    cs_image image = cs_host_shape(host, tensor);
     image.data = buffer + sample * cs_image_floats(&image);
     return image;
 }
 
-static inline cs_image cs_host_value(const cs_host *host, int map, int sample) {
-    return cs_host_image(host, host->values[map], map, sample);
+static inline cs_image cs_host_value(const cs_host *host, int tensor, int sample) {
+    return cs_host_image(host, host->values[tensor], tensor, sample);
 }
 
-static inline cs_image cs_host_gradient(const cs_host *host, int map, int sample) {
-    return cs_host_image(host, host->gradients[map], map, sample);
+static inline cs_image cs_host_gradient(const cs_host *host, int tensor, int sample) {
+    return cs_host_image(host, host->gradients[tensor], tensor, sample);
 }
 
 // The layer's output itself, unless batch normalisation must keep it for the backward pass.
@@ -121,17 +121,17 @@ static inline cs_image cs_host_sum(const cs_host *host, int layer, int sample) {
 }
 
 static inline const uint8_t *cs_host_labels(const cs_host *host, int sample) {
-    const cs_map *logits = &host->graph->maps[host->graph->logits];
+    const cs_tensor *logits = &host->graph->tensors[host->graph->logits];
     return host->labels + (size_t)sample * logits->rows * logits->width;
 }
 
-static inline float *cs_host_tensor(const cs_host *host, cs_slot slot, int tensor) {
-    return host->slots[slot] + host->graph->tensors[tensor].offset;
+static inline float *cs_host_parameter(const cs_host *host, cs_slot slot, int parameter) {
+    return host->slots[slot] + host->graph->parameters[parameter].offset;
 }
 
 static inline bool cs_host_fuses_activation(const cs_host *host, int layer) {
     const cs_layer *unit = &host->graph->layers[layer];
-    return host->graph->maps[unit->output].activated && unit->gamma == CS_NONE;
+    return host->graph->tensors[unit->output].activated && unit->gamma == CS_NONE;
 }
 
 static inline double cs_host_dropout(const cs_host *host) {
@@ -143,8 +143,8 @@ static inline float cs_host_gate(const cs_host *host) {
     return (float)(1 / (1 - cs_host_dropout(host)));
 }
 
-// Makes a map's gradient ready to be added to, by zeroing it if nothing has been yet.
-void cs_host_begin_gradient(cs_host *host, int map);
+// Makes a tensor's gradient ready to be added to, by zeroing it if nothing has been yet.
+void cs_host_begin_gradient(cs_host *host, int tensor);
 
 // Other bands' rows may still be on their way when `forward` is called: it must await them before it reads
 // any, and before it returns. `backward` may send their gradients back as soon as it has completed them.

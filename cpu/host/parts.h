@@ -8,9 +8,9 @@
 size_t cs_host_plan_buffers(const cs_host *host);
 void cs_host_allocate_buffers(cs_host *host);
 void cs_host_free_buffers(cs_host *host);
-// Rounds a buffer of the map's shape to the precision in use.
-void cs_host_round(const cs_host *host, float *buffer, int map);
-void cs_host_fill(const cs_host *host, float *buffer, int map, float value);
+// Rounds a buffer of the tensor's shape to the precision in use.
+void cs_host_round(const cs_host *host, float *buffer, int tensor);
+void cs_host_fill(const cs_host *host, float *buffer, int tensor, float value);
 
 // passes.c
 // Fills the channels of one of the input's own rows, whose `pixels` hold zeros.

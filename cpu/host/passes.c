@@ -5,14 +5,14 @@
 #include <string.h>
 
 void cs_host_load_input(const cs_host *host, int sample, cs_row_loader *load, const void *context) {
-    const cs_map *map = &host->graph->maps[host->graph->input];
+    const cs_tensor *tensor = &host->graph->tensors[host->graph->input];
     const cs_image image = cs_host_value(host, host->graph->input, sample);
 #pragma omp parallel for schedule(dynamic, 16)
     for (int row = 0; row < image.rows; row++) {
-        int own_row = map->first_row + row - map->first_own_row;
+        int own_row = tensor->first_row + row - tensor->first_own_row;
         float *pixels = cs_pixel(&image, row, 0);
         memset(pixels, 0, (size_t)image.width * image.stride * sizeof *pixels);
-        if (own_row >= 0 && own_row < map->own_rows)
+        if (own_row >= 0 && own_row < tensor->own_rows)
             load(context, own_row, &image, pixels);
     }
 }
@@ -27,12 +27,13 @@ static void load_fields(const void *context, int own_row, const cs_image *image,
 }
 
 static void load_labels(cs_host *host, const uint8_t *labels, int sample) {
-    const cs_map *map = &host->graph->maps[host->graph->logits];
-    size_t width = map->width;
-    uint8_t *stored = host->labels + sample * (map->rows * width);
-    memset(stored, CS_UNLABELLED, map->rows * width);
+    const cs_tensor *tensor = &host->graph->tensors[host->graph->logits];
+    size_t width = tensor->width;
+    uint8_t *stored = host->labels + sample * (tensor->rows * width);
+    memset(stored, CS_UNLABELLED, tensor->rows * width);
     if (labels)
-        memcpy(stored + (map->first_own_row - map->first_row) * width, labels, map->own_rows * width);
+        memcpy(stored + (tensor->first_own_row - tensor->first_row) * width, labels,
+               tensor->own_rows * width);
 }
 
 static bool forward_op(cs_host *host, const cs_op *op, cs_error *error) {
@@ -83,7 +84,7 @@ bool cs_host_run_network(cs_host *host, cs_error *error) {
 
 bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mode mode, cs_error *error) {
     cs_host *host = (cs_host *)self;
-    const cs_map *input = &host->graph->maps[host->graph->input];
+    const cs_tensor *input = &host->graph->tensors[host->graph->input];
     if (count < 1 || count > self->pass_samples || (mode == CS_TRAIN && !self->settings.training))
         return cs_fail(error, "internal: the back end was not planned for this pass of %d samples", count);
     host->samples = count;
@@ -133,7 +134,7 @@ bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error) {
     const cs_graph *graph = host->graph;
     if (host->mode != CS_TRAIN)
         return cs_fail(error, "internal: a backward pass without a training pass before it");
-    memset(host->gradient_begun, 0, graph->map_count * sizeof(bool));
+    memset(host->gradient_begun, 0, graph->tensor_count * sizeof(bool));
     for (int sample = 0; sample < host->samples; sample++)
         host->kernels->loss_gradient(host, sample, &host->slopes[sample]);
     host->gradient_begun[graph->logits] = true;

@@ -62,17 +62,17 @@ static void load_row(const void *context, int row, const cs_image *image, float 
 
 // Returns whether the probabilities were finite.
 static bool add_row(const cs_host *host, const cs_tile_job *job, int row) {
-    const cs_map *map = &host->graph->maps[host->graph->logits];
+    const cs_tensor *tensor = &host->graph->tensors[host->graph->logits];
     const cs_image logits = cs_host_value(host, host->graph->logits, 0);
     const float weight = job->weight;
     _Alignas(64) float probabilities[CS_MAX_CLASSES][CS_PIXEL_RUN];
     float total = 0;
     for (int index = job->keep_first_index, count; index < job->keep_end_index; index += count) {
         count = run_from(job, index, job->keep_end_index);
-        host->kernels->softmax(
-            host,
-            cs_pixel(&logits, map->first_own_row - map->first_row + row, cs_tile_network_column(job, index)),
-            count, probabilities);
+        host->kernels->softmax(host,
+                               cs_pixel(&logits, tensor->first_own_row - tensor->first_row + row,
+                                        cs_tile_network_column(job, index)),
+                               count, probabilities);
         for (int class_id = 0; class_id < logits.channels; class_id++) {
             float *sums = cs_planes_row(&job->sums, class_id, cs_tile_grid_row(job, row)) +
                           cs_tile_grid_column(job, index);

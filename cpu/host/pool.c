@@ -5,8 +5,8 @@
 // missing ones, and so never loses to them. False if this band stores none.
 static bool window_of(const cs_host *host, const cs_op *op, const cs_image *input, int row, int column,
                       size_t offsets[4]) {
-    const cs_map *maps = host->graph->maps;
-    int top = 2 * (maps[op->stack[1]].first_row + row) - maps[op->stack[0]].first_row;
+    const cs_tensor *tensors = host->graph->tensors;
+    int top = 2 * (tensors[op->stack[1]].first_row + row) - tensors[op->stack[0]].first_row;
     if (top < 0 || top >= input->rows)
         return false;
     size_t right = 2 * column + 1 < input->width ? input->stride : 0;
@@ -45,7 +45,7 @@ void cs_host_pool_backward(cs_host *host, const cs_op *op) {
     if (!host->gradients[op->stack[0]])
         return;
     cs_host_begin_gradient(host, op->stack[0]);
-    const bool gated = host->graph->maps[op->stack[0]].activated;
+    const bool gated = host->graph->tensors[op->stack[0]].activated;
     const float gate = gated ? cs_host_gate(host) : 1, floor = gated ? 0 : -INFINITY;
     for (int sample = 0; sample < host->samples; sample++) {
         cs_image input = cs_host_value(host, op->stack[0], sample);

@@ -8,31 +8,31 @@
 
 enum { CHUNK = 8192 };
 
-// Fixed pieces of tensors, so that the sums do not depend on the number of threads.
+// Fixed pieces of parameters, so that the sums do not depend on the number of threads.
 typedef struct {
-    int tensor, count;
+    int parameter, count;
     size_t offset;
-    cs_tensor_sums sums;
+    cs_parameter_sums sums;
 } chunk;
 
 struct cs_update_plan {
     chunk *chunks;
     int chunk_count;
-    cs_tensor_sums *sums;  // by tensor
-    cs_tensor_step *steps; // by tensor
+    cs_parameter_sums *sums;  // by parameter
+    cs_parameter_step *steps; // by parameter
 };
 
 struct cs_update_plan *cs_host_plan_update(const cs_graph *graph) {
     struct cs_update_plan *plan = cs_alloc(1, sizeof *plan);
-    plan->chunks = cs_alloc(graph->trainable_count / CHUNK + graph->tensor_count, sizeof *plan->chunks);
-    plan->sums = cs_alloc(graph->tensor_count, sizeof *plan->sums);
-    plan->steps = cs_alloc(graph->tensor_count, sizeof *plan->steps);
-    for (int index = 0; index < graph->tensor_count; index++) {
-        const cs_tensor *tensor = &graph->tensors[index];
-        for (size_t done = 0; tensor->trainable && done < tensor->count; done += CHUNK)
-            plan->chunks[plan->chunk_count++] = (chunk){.tensor = index,
-                                                        .count = (int)CS_MIN(CHUNK, tensor->count - done),
-                                                        .offset = tensor->offset + done};
+    plan->chunks = cs_alloc(graph->trainable_floats / CHUNK + graph->parameter_count, sizeof *plan->chunks);
+    plan->sums = cs_alloc(graph->parameter_count, sizeof *plan->sums);
+    plan->steps = cs_alloc(graph->parameter_count, sizeof *plan->steps);
+    for (int index = 0; index < graph->parameter_count; index++) {
+        const cs_parameter *parameter = &graph->parameters[index];
+        for (size_t done = 0; parameter->trainable && done < parameter->count; done += CHUNK)
+            plan->chunks[plan->chunk_count++] = (chunk){.parameter = index,
+                                                        .count = (int)CS_MIN(CHUNK, parameter->count - done),
+                                                        .offset = parameter->offset + done};
     }
     return plan;
 }
@@ -51,12 +51,12 @@ void cs_host_refresh_filters(cs_host *host) {
     if (host->filters == parameters)
         return;
 #pragma omp parallel for
-    for (size_t i = 0; i < host->graph->trainable_count; i++)
+    for (size_t i = 0; i < host->graph->trainable_floats; i++)
         host->filters[i] = cs_round_to(host->backend.settings.dtype, parameters[i]);
 }
 
 // Fills the plan's sums, and returns the whole gradient's squared norm.
-static double sum_tensors(cs_host *host) {
+static double sum_parameters(cs_host *host) {
     struct cs_update_plan *plan = host->update_plan;
 #pragma omp parallel for
     for (int index = 0; index < plan->chunk_count; index++) {
@@ -70,14 +70,14 @@ static double sum_tensors(cs_host *host) {
             gw += (double)g[i] * w[i];
             ww += (double)w[i] * w[i];
         }
-        piece->sums = (cs_tensor_sums){gg, gw, ww};
+        piece->sums = (cs_parameter_sums){gg, gw, ww};
     }
-    memset(plan->sums, 0, host->graph->tensor_count * sizeof *plan->sums);
+    memset(plan->sums, 0, host->graph->parameter_count * sizeof *plan->sums);
     double all = 0;
     for (const chunk *piece = plan->chunks; piece < plan->chunks + plan->chunk_count; piece++) {
-        plan->sums[piece->tensor].gg += piece->sums.gg;
-        plan->sums[piece->tensor].gw += piece->sums.gw;
-        plan->sums[piece->tensor].ww += piece->sums.ww;
+        plan->sums[piece->parameter].gg += piece->sums.gg;
+        plan->sums[piece->parameter].gw += piece->sums.gw;
+        plan->sums[piece->parameter].ww += piece->sums.ww;
         all += piece->sums.gg;
     }
     return all;
@@ -85,7 +85,7 @@ static double sum_tensors(cs_host *host) {
 
 // With `kind` a constant this is one vectorised loop. LAMB leaves its direction in the gradient.
 CS_INLINE void advance(cs_host *host, const chunk *piece, cs_optimizer_kind kind, float rate) {
-    const cs_tensor_step step = host->update_plan->steps[piece->tensor];
+    const cs_parameter_step step = host->update_plan->steps[piece->parameter];
     float *w = host->slots[CS_SLOT_PARAMETERS] + piece->offset,
           *g = host->slots[CS_SLOT_GRADIENT] + piece->offset;
     float *m = host->slots[CS_SLOT_FIRST_MOMENT] + piece->offset;
@@ -122,15 +122,15 @@ static void apply(cs_host *host, double all_gg, double divisor, double rate) {
     struct cs_update_plan *plan = host->update_plan;
     double factor = cs_gradient_factor(optimizer, all_gg, divisor);
     host->progress.updates++;
-    for (int i = 0; i < host->graph->tensor_count; i++)
-        plan->steps[i] = cs_tensor_step_of(optimizer, &plan->sums[i], host->graph->tensors[i].rank == 4,
-                                           factor, rate, host->progress.updates);
+    for (int i = 0; i < host->graph->parameter_count; i++)
+        plan->steps[i] = cs_parameter_step_of(optimizer, &plan->sums[i], host->graph->parameters[i].rank == 4,
+                                              factor, rate, host->progress.updates);
     advance_all(host, optimizer->kind, (float)rate);
     if (optimizer->kind == CS_LAMB) {
-        sum_tensors(host);
-        for (int i = 0; i < host->graph->tensor_count; i++)
-            plan->steps[i] =
-                (cs_tensor_step){.from_gradient = (float)cs_lamb_trust(plan->sums[i].ww, plan->sums[i].gg)};
+        sum_parameters(host);
+        for (int i = 0; i < host->graph->parameter_count; i++)
+            plan->steps[i] = (cs_parameter_step){
+                .from_gradient = (float)cs_lamb_trust(plan->sums[i].ww, plan->sums[i].gg)};
         advance_all(host, CS_SGD, (float)rate);
     }
     cs_host_refresh_filters(host);
@@ -141,7 +141,7 @@ static int64_t swap_with_lagged(cs_host *host, double loss_scale, int64_t sample
     float *gradient = host->slots[CS_SLOT_GRADIENT], *lagged = host->slots[CS_SLOT_LAGGED];
     const float unscale = (float)(1 / loss_scale);
 #pragma omp parallel for simd
-    for (size_t i = 0; i < host->graph->trainable_count; i++) {
+    for (size_t i = 0; i < host->graph->trainable_floats; i++) {
         float fresh = gradient[i] * unscale;
         gradient[i] = lagged[i];
         lagged[i] = fresh;
@@ -155,7 +155,7 @@ static void update_average(cs_host *host, float share) {
     float *average = host->slots[CS_SLOT_AVERAGE];
     const float *weights = host->slots[CS_SLOT_PARAMETERS];
 #pragma omp parallel for simd
-    for (size_t i = 0; i < host->graph->trainable_count; i++)
+    for (size_t i = 0; i < host->graph->trainable_floats; i++)
         average[i] = cs_averaged(average[i], weights[i], share);
 }
 
@@ -164,18 +164,18 @@ bool cs_host_update(cs_backend *self, cs_update update, cs_error *error) {
     cs_host *host = (cs_host *)self;
     if (!self->settings.training || samples < 1)
         return cs_fail(error, "internal: an update without training samples");
-    double loss_scale = host->progress.loss_scale, all_gg = sum_tensors(host);
+    double loss_scale = host->progress.loss_scale, all_gg = sum_parameters(host);
     if (!cs_update_admit(&host->progress, self->settings.dtype, isfinite(all_gg))) {
         samples = 0;
     } else if (self->settings.gradient_lag) {
         samples = swap_with_lagged(host, loss_scale, samples);
         loss_scale = 1;
-        all_gg = sum_tensors(host);
+        all_gg = sum_parameters(host);
     }
     if (samples > 0)
         apply(host, all_gg, (double)samples * loss_scale, update.rate);
     else
-        memset(host->slots[CS_SLOT_GRADIENT], 0, host->graph->trainable_count * sizeof(float));
+        memset(host->slots[CS_SLOT_GRADIENT], 0, host->graph->trainable_floats * sizeof(float));
     if (self->settings.averages && update.average_share > 0)
         update_average(host, update.average_share);
     return true;

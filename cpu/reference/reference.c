@@ -21,8 +21,8 @@ static void for_each_connection(cs_host *host, const cs_op *op, int layer, visit
     const cs_graph *graph = host->graph;
     const bool transposed = op->kind == CS_OP_TRANSPOSED;
     // The filter is laid on each pixel of `anchor`, and reaches into `reached`.
-    const cs_map *input = &graph->maps[op->stack[0]], *output = &graph->maps[op->stack[op->inputs]];
-    const cs_map *anchor = transposed ? input : output, *reached = transposed ? output : input;
+    const cs_tensor *input = &graph->tensors[op->stack[0]], *output = &graph->tensors[op->stack[op->inputs]];
+    const cs_tensor *anchor = transposed ? input : output, *reached = transposed ? output : input;
     const int padding = transposed ? 0 : op->kernel / 2;
 
     for (int sample = 0; sample < host->samples; sample++)
@@ -51,7 +51,7 @@ static size_t weight_index(const cs_layer *layer, const connection *link, int ou
 static void convolve_connection(cs_host *host, const connection *link) {
     const int index = link->op->first_layer + link->layer;
     const cs_layer *layer = &host->graph->layers[index];
-    const float *filter = host->filters + host->graph->tensors[layer->weight].offset;
+    const float *filter = host->filters + host->graph->parameters[layer->weight].offset;
     cs_image output = cs_host_sum(host, index, link->sample);
     float *y = cs_pixel(&output, link->out_row, link->out_column);
     for (int out = 0; out < layer->out_channels; out++) {
@@ -67,14 +67,15 @@ static void convolve_connection(cs_host *host, const connection *link) {
 }
 
 static void activate(cs_host *host, int layer) {
-    const int map = host->graph->layers[layer].output;
+    const int tensor = host->graph->layers[layer].output;
     const uint32_t threshold = cs_dropout_threshold(cs_host_dropout(host));
     for (int sample = 0; sample < host->samples; sample++) {
-        cs_image image = cs_host_value(host, map, sample);
+        cs_image image = cs_host_value(host, tensor, sample);
         uint64_t key = cs_dropout_layer_key(host->dropout_keys[sample], layer);
         for (int row = 0; row < image.rows; row++)
             for (int column = 0; column < image.width; column++) {
-                uint32_t pixel = (uint32_t)(host->graph->maps[map].first_row + row) * image.width + column;
+                uint32_t pixel =
+                    (uint32_t)(host->graph->tensors[tensor].first_row + row) * image.width + column;
                 uint32_t bits = cs_dropout_pixel_bits(key, pixel);
                 float *y = cs_pixel(&image, row, column);
                 for (int c = 0; c < image.channels; c++)
@@ -86,7 +87,7 @@ static void activate(cs_host *host, int layer) {
 static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     (void)error;
     const int index = op->first_layer + layer;
-    const float *bias = cs_host_tensor(host, CS_SLOT_PARAMETERS, host->graph->layers[index].bias);
+    const float *bias = cs_host_parameter(host, CS_SLOT_PARAMETERS, host->graph->layers[index].bias);
     cs_image output = cs_host_sum(host, index, 0);
     cs_host_await_halo(host);
     for (size_t i = 0; i < host->samples * cs_image_floats(&output); i++)
@@ -99,13 +100,13 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
 
 static void differentiate_connection(cs_host *host, const connection *link) {
     const cs_layer *layer = &host->graph->layers[link->op->first_layer + link->layer];
-    const float *filter = host->filters + host->graph->tensors[layer->weight].offset;
+    const float *filter = host->filters + host->graph->parameters[layer->weight].offset;
     double *filter_gradient = host->kernel_state;
     cs_image output = cs_host_gradient(host, layer->output, link->sample);
     const float *dy = cs_pixel(&output, link->out_row, link->out_column);
     for (int entry = 0, in = 0; entry < link->op->inputs + link->layer; entry++) {
-        const int map = link->op->stack[entry];
-        cs_image input = cs_host_value(host, map, link->sample);
+        const int tensor = link->op->stack[entry];
+        cs_image input = cs_host_value(host, tensor, link->sample);
         const float *x = cs_pixel(&input, link->in_row, link->in_column);
         for (int c = 0; c < input.channels; c++, in++) {
             double sum = 0;
@@ -114,10 +115,10 @@ static void differentiate_connection(cs_host *host, const connection *link) {
                 filter_gradient[weight] += (double)x[c] * dy[out];
                 sum += (double)filter[weight] * dy[out];
             }
-            if (host->graph->maps[map].activated)
+            if (host->graph->tensors[tensor].activated)
                 sum = x[c] > 0 ? sum * cs_host_gate(host) : 0;
-            if (host->gradients[map])
-                host->gradients[map][x + c - host->values[map]] += (float)sum;
+            if (host->gradients[tensor])
+                host->gradients[tensor][x + c - host->values[tensor]] += (float)sum;
         }
     }
 }
@@ -125,13 +126,13 @@ static void differentiate_connection(cs_host *host, const connection *link) {
 static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     (void)error;
     const int weight = host->graph->layers[op->first_layer + layer].weight;
-    const size_t count = host->graph->tensors[weight].count;
+    const size_t count = host->graph->parameters[weight].count;
     double *filter_gradient = memset(host->kernel_state, 0, count * sizeof(double));
     for (int entry = 0; entry < op->inputs + layer; entry++)
         cs_host_begin_gradient(host, op->stack[entry]);
     for_each_connection(host, op, layer, differentiate_connection);
     for (size_t i = 0; i < count; i++)
-        cs_host_tensor(host, CS_SLOT_GRADIENT, weight)[i] += (float)filter_gradient[i];
+        cs_host_parameter(host, CS_SLOT_GRADIENT, weight)[i] += (float)filter_gradient[i];
     return true;
 }
 
@@ -183,8 +184,8 @@ static void softmax(const cs_host *host, const float *logits, int count,
 // A filter's gradient is summed in doubles.
 static size_t scratch_bytes(const cs_host *host) {
     size_t largest = 0;
-    for (int i = 0; host->backend.settings.training && i < host->graph->tensor_count; i++)
-        largest = CS_MAX(largest, host->graph->tensors[i].count);
+    for (int i = 0; host->backend.settings.training && i < host->graph->parameter_count; i++)
+        largest = CS_MAX(largest, host->graph->parameters[i].count);
     return largest * sizeof(double);
 }
 

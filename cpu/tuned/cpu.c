@@ -3,7 +3,7 @@
 
 #include "core/base/memory.h"
 #include "cpu/tuned/onednn.h"
-#include "cpu/tuned/schedule.h"
+#include "cpu/tuned/stager.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     cpu_options options;
-    cs_schedule schedule;
+    cs_stager stager;
     cs_onednn *onednn; // NULL if no stage needs it
     int threads;
     float *scratch;
@@ -34,20 +34,20 @@ enum { INTERIOR, TOP, BOTTOM, MOST_PIECES };
 // Cuts off the rows that touch other bands', so that the interior can be swept while those travel. Each
 // piece transforms the filters anew, so a low band stays whole. Returns the number of pieces.
 static int cut_at_halo(const cs_stage *stage, cs_stage *pieces) {
-    const cs_map *map = stage->halo;
+    const cs_tensor *tensor = stage->halo;
     pieces[INTERIOR] = pieces[TOP] = pieces[BOTTOM] = *stage;
-    if (!map || stage->kernel == 1)
+    if (!tensor || stage->kernel == 1)
         return 1;
-    const int above = map->first_own_row - map->first_row, own_end = above + map->own_rows,
+    const int above = tensor->first_own_row - tensor->first_row, own_end = above + tensor->own_rows,
               reach = stage->kernel / 2;
     const int start = above ? CS_ROUND_UP(above + reach, CS_TILE) : 0;
-    const int end = own_end < map->rows ? (own_end - reach) / CS_TILE * CS_TILE : map->rows;
+    const int end = own_end < tensor->rows ? (own_end - reach) / CS_TILE * CS_TILE : tensor->rows;
     if (end - start < 8 * CS_TILE)
         return 1;
     pieces[TOP].rows = pieces[INTERIOR].first_row = start;
     pieces[INTERIOR].rows = end - start;
     pieces[BOTTOM].first_row = end;
-    pieces[BOTTOM].rows = map->rows - end;
+    pieces[BOTTOM].rows = tensor->rows - end;
     return MOST_PIECES;
 }
 
@@ -62,16 +62,15 @@ static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
         return true;
     }
     if (!cpu->onednn)
-        cpu->onednn =
-            cs_onednn_create(2 * cpu->schedule.host->graph->layer_count, cpu->options.kernels, error);
+        cpu->onednn = cs_onednn_create(2 * cpu->stager.host->graph->layer_count, cpu->options.kernels, error);
     return cpu->onednn && cs_onednn_plan(cpu->onednn, stage, &cpu->scratch_bytes, error);
 }
 
 // The teams of one round take the groups from `first` on.
-static cs_member member_of(const cpu_state *cpu, const cs_tiling *tiling, int first, int job) {
+static cs_team_thread member_of(const cpu_state *cpu, const cs_tiling *tiling, int first, int job) {
     const int group = first + job / tiling->team, number = job % tiling->team;
-    return (cs_member){group, number, cpu->scratch + (job - number) * cpu->thread_floats, cpu->thread_floats,
-                       &cpu->spares_taken[group]};
+    return (cs_team_thread){group, number, cpu->scratch + (job - number) * cpu->thread_floats,
+                            cpu->thread_floats, &cpu->spares_taken[group]};
 }
 
 static void sweep(const cpu_state *cpu, const cs_stage *stage) {
@@ -87,14 +86,14 @@ static void sweep(const cpu_state *cpu, const cs_stage *stage) {
         const int jobs = CS_MIN(teams, tiling.groups - first) * tiling.team;
 #pragma omp for schedule(static, 1)
         for (int job = 0; job < jobs; job++) {
-            const cs_member member = member_of(cpu, &tiling, first, job);
+            const cs_team_thread member = member_of(cpu, &tiling, first, job);
             kernels->sweep(stage, &tiling, &member);
         }
         if (!stage->backward)
             continue;
 #pragma omp for schedule(static, 1)
         for (int job = 0; job < jobs; job++) {
-            const cs_member member = member_of(cpu, &tiling, first, job);
+            const cs_team_thread member = member_of(cpu, &tiling, first, job);
             kernels->add_filter_gradient(stage, &tiling, &member);
         }
     }
@@ -102,7 +101,7 @@ static void sweep(const cpu_state *cpu, const cs_stage *stage) {
 
 static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
     const cpu_state *cpu = context;
-    cs_host *host = cpu->schedule.host;
+    cs_host *host = cpu->stager.host;
     cs_stage pieces[MOST_PIECES];
     const bool own = has_own_kernel(cpu, stage->kernel), cut = own && cut_at_halo(stage, pieces) > 1;
     if (cut && !stage->backward)
@@ -126,7 +125,7 @@ static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
 static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
     for (int sample = 0; sample < host->samples; sample++)
-        if (!cs_schedule_forward(&cpu->schedule, op, layer, sample, error))
+        if (!cs_stager_forward(&cpu->stager, op, layer, sample, error))
             return false;
     return true;
 }
@@ -134,7 +133,7 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
 static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
     for (int sample = 0; sample < host->samples; sample++)
-        if (!cs_schedule_backward(&cpu->schedule, op, layer, sample, error))
+        if (!cs_stager_backward(&cpu->stager, op, layer, sample, error))
             return false;
     return true;
 }
@@ -142,10 +141,10 @@ static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error)
 static void activate(cs_host *host, int layer) {
     const cpu_state *cpu = host->kernel_state;
     for (int sample = 0; sample < host->samples; sample++) {
-        const cs_stage stage = cs_schedule_activation(&cpu->schedule, layer, sample);
+        const cs_stage stage = cs_stager_activation(&cpu->stager, layer, sample);
 #pragma omp parallel for
         for (int row = 0; row < stage.rows; row++)
-            for (const cs_plane *plane = stage.target.planes;
+            for (const cs_stage_plane *plane = stage.target.planes;
                  plane < stage.target.planes + stage.target.count; plane++)
                 cpu->options.kernels->write_row(&stage, plane, row, 0, stage.columns,
                                                 plane->data + (size_t)row * stage.columns * plane->stride,
@@ -207,15 +206,14 @@ static bool plan(cs_host *host, cs_error *error) {
     cpu_state *cpu = host->kernel_state = cs_alloc(1, sizeof *cpu);
     cpu->options = *(const cpu_options *)host->kernel_options;
     cpu->threads = omp_get_max_threads();
-    cpu->schedule =
-        (cs_schedule){host, cs_alloc(cs_schedule_planes(graph), sizeof(cs_plane)), plan_stage, cpu};
+    cpu->stager =
+        (cs_stager){host, cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane)), plan_stage, cpu};
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
         for (int layer = 0; layer < op->layers; layer++)
-            if (!cs_schedule_forward(&cpu->schedule, op, layer, 0, error) ||
-                (host->backend.settings.training &&
-                 !cs_schedule_backward(&cpu->schedule, op, layer, 0, error)))
+            if (!cs_stager_forward(&cpu->stager, op, layer, 0, error) ||
+                (host->backend.settings.training && !cs_stager_backward(&cpu->stager, op, layer, 0, error)))
                 return false;
-    cpu->schedule.visit = run_stage;
+    cpu->stager.visit = run_stage;
     cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, cpu->threads * cpu->thread_floats * sizeof(float));
     host->backend.host_bytes += cpu->scratch_bytes;
     host->backend.settings.kind = CS_BACKEND_CPU;
@@ -227,14 +225,14 @@ static void allocate(cs_host *host) {
     cpu_state *cpu = host->kernel_state;
     cpu->scratch = cs_pages_alloc(cpu->scratch_bytes);
     cpu->tallies = cs_alloc(cpu->threads, sizeof *cpu->tallies);
-    cpu->spares_taken = cs_alloc(cs_schedule_planes(host->graph), sizeof *cpu->spares_taken);
+    cpu->spares_taken = cs_alloc(cs_stager_planes(host->graph), sizeof *cpu->spares_taken);
 }
 
 static void release(cs_host *host) {
     cpu_state *cpu = host->kernel_state;
     cs_onednn_free(cpu->onednn);
     cs_pages_free(cpu->scratch, cpu->scratch_bytes);
-    free(cpu->schedule.planes);
+    free(cpu->stager.planes);
     free(cpu->tallies);
     free(cpu->spares_taken);
     free(cpu);

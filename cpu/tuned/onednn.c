@@ -220,7 +220,7 @@ static void move_strip(const cs_onednn *onednn, const cs_stage *stage, strip_mov
     for (int row = 0; row < rows + 2 * border; row++)
         for (int column = 0; column < columns; column += piece)
             for (int i = 0; i < side->count; i++) {
-                const cs_plane *plane = &side->planes[i];
+                const cs_stage_plane *plane = &side->planes[i];
                 const int count = CS_MIN(piece, columns - column);
                 float *at = strip + ((size_t)row * columns + column) * step + i * CS_PLANE;
                 if (move == WRITE_TARGETS)

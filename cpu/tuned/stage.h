@@ -1,36 +1,36 @@
 // A stage is one sweep of a convolution over one sample, from source planes to target planes. Each layer
-// becomes one stage a direction (schedule.c); own kernels or oneDNN then run it.
+// becomes one stage a direction (stager.c); own kernels or oneDNN then run it.
 //
-// Forward, the sources are feature maps and the targets are layers' sums. Backward, the sources are
-// layers' gradients and the targets are feature maps: one sweep adds to their gradients and the filters'.
+// Forward, the sources are tensors and the targets are layers' sums. Backward, the sources are
+// layers' gradients and the targets are tensors: one sweep adds to their gradients and the filters'.
 #ifndef CS_CPU_TUNED_STAGE_H
 #define CS_CPU_TUNED_STAGE_H
 
 #include "cpu/host/host.h"
 
-// CS_PLANE channels of a map.
+// CS_PLANE channels of a tensor.
 typedef struct {
     float *data; // their place in the first pixel; NULL for a gradient that nobody needs
     int stride;  // floats from one pixel to the next
     int first_channel, channels;
     int row, column; // the pixel that belongs to the stage's position (0, 0)
 
-    // The weight that joins channel o of a layer's plane to channel i of a feature map's plane is at
+    // The weight that joins channel o of a layer's plane to channel i of a tensor's plane is at
     // both planes' `filter` + o x out_step + (position + i) x in_step.
     size_t filter, out_step, in_step; // the steps are the layer's
-    int position;                     // of the feature map's plane in the layer's input
+    int position;                     // of the tensor's plane in the layer's input
 
     // For a target: result = gate(result + bias), added to what is there if asked, then activated.
     const float *bias;  // may be NULL
-    const float *value; // backward: the map itself, laid out as `data`
+    const float *value; // backward: the tensor itself, laid out as `data`
     bool gated, accumulate, activate;
     uint64_t dropout_key;
-} cs_plane;
+} cs_stage_plane;
 
 // Planes of one resolution. The stage's position (r, c) is their pixel (row + step r, column + step c).
 // Pixels outside read as 0 and are not written.
 typedef struct {
-    cs_plane *planes;
+    cs_stage_plane *planes;
     int count;
     int rows, width, step;
     int first_row; // in the whole sample, for dropout
@@ -39,11 +39,11 @@ typedef struct {
 
 typedef struct {
     cs_side source, target;
-    int rows, columns;  // of positions
-    int first_row;      // where those rows begin: a multiple of a tile's height
-    const cs_map *halo; // if the features' margins travel meanwhile: one of those maps
-    int kernel;         // each position reads kernel x kernel source pixels around it
-    int id;             // below twice the graph's layers; unique among stages whose kernel is above 1
+    int rows, columns;     // of positions
+    int first_row;         // where those rows begin: a multiple of a tile's height
+    const cs_tensor *halo; // if the features' margins travel meanwhile: one of those tensors
+    int kernel;            // each position reads kernel x kernel source pixels around it
+    int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;
     float *filter_gradient;
@@ -57,8 +57,8 @@ typedef struct {
 } cs_filter_block;
 
 static inline cs_filter_block cs_stage_filter_block(const cs_stage *stage, int source, int target) {
-    const cs_plane *from = &stage->source.planes[source], *to = &stage->target.planes[target];
-    const cs_plane *layer = stage->backward ? from : to, *feature = stage->backward ? to : from;
+    const cs_stage_plane *from = &stage->source.planes[source], *to = &stage->target.planes[target];
+    const cs_stage_plane *layer = stage->backward ? from : to, *feature = stage->backward ? to : from;
     size_t first = layer->filter + feature->filter + feature->position * layer->in_step;
     return stage->backward ? (cs_filter_block){first, layer->out_step, layer->in_step}
                            : (cs_filter_block){first, layer->in_step, layer->out_step};

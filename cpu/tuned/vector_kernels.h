@@ -17,7 +17,7 @@ typedef struct {
     float *team_scratch;
     size_t scratch_step;      // floats from one member's part to the next
     atomic_int *spares_taken; // by the team
-} cs_member;
+} cs_team_thread;
 
 // Each call is one thread's work.
 typedef struct {
@@ -25,15 +25,15 @@ typedef struct {
 
     // Sweeps the member's own share and the spare ones that it wins. Backward, it leaves their transformed
     // filter gradients in the team's scratch memory.
-    void (*sweep)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
+    void (*sweep)(const cs_stage *stage, const cs_tiling *tiling, const cs_team_thread *member);
     // Once all shares of the group are swept: adds a part of their sum to the filter gradient.
-    void (*add_filter_gradient)(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member);
+    void (*add_filter_gradient)(const cs_stage *stage, const cs_tiling *tiling, const cs_team_thread *member);
 
     // Copy `count` positions of a row between one plane and memory in which they are `step` floats apart.
     // `pixels` is the plane's data or value. Writing is as the target plane says.
-    void (*read_row)(const cs_side *side, const cs_plane *plane, const float *pixels, int row, int column,
-                     int count, float *to, size_t step);
-    void (*write_row)(const cs_stage *stage, const cs_plane *plane, int row, int column, int count,
+    void (*read_row)(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
+                     int column, int count, float *to, size_t step);
+    void (*write_row)(const cs_stage *stage, const cs_stage_plane *plane, int row, int column, int count,
                       const float *from, size_t step);
 
     // On `count` pixels whose logits and gradients are CS_PLANE floats apart.

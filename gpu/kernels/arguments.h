@@ -1,5 +1,5 @@
 // What host code and kernels share: the list of kernels, and the arguments of each. Every pointer here is a
-// device address. A kernel also gets the type that maps and packed filters are stored in.
+// device address. A kernel also gets the type that tensors and packed filters are stored in.
 #ifndef CS_GPU_KERNELS_ARGUMENTS_H
 #define CS_GPU_KERNELS_ARGUMENTS_H
 
@@ -10,11 +10,11 @@
 
 // X(kernel, family): it takes a cs_FAMILY_arguments.
 #define CS_KERNELS(X)                                                                                        \
-    X(copy, move)                /* moves a map unchanged; with no sources, clears it */                     \
-    X(ingest, move)              /* the uploaded fields become the input map */                              \
+    X(copy, move)                /* moves a tensor unchanged; with no sources, clears it */                  \
+    X(ingest, move)              /* the uploaded fields become the input tensor */                           \
     X(activate, move)            /* scale and shift, ReLU, dropout */                                        \
     X(deactivate, move)          /* their gradient, and its sum for the bias */                              \
-    X(measure, move)             /* sums a map and its square, for batch normalisation */                    \
+    X(measure, move)             /* sums a tensor and its square, for batch normalisation */                 \
     X(correlate, move)           /* deactivate, with the sum of gradient x raw too */                        \
     X(denormalise, move)         /* batch normalisation's gradient */                                        \
     X(total, total)              /* adds up the blocks' partial sums */                                      \
@@ -35,7 +35,7 @@
     X(collect, filter) /* cuDNN's filter gradients to the gradient */                                        \
     X(norms, update)                                                                                         \
     X(admit, update)   /* skips an overflowing step; moves the loss scale */                                 \
-    X(prepare, update) /* clipping, decay and LARC for each tensor */                                        \
+    X(prepare, update) /* clipping, decay and LARC for each parameter */                                     \
     X(advance, update)                                                                                       \
     X(hand_over, update) /* the gradient becomes the lagged one */
 
@@ -65,15 +65,15 @@ typedef struct {
     uint64_t dropout_keys[];
 } cs_pass;
 
-// Where a map lies in a packed NHWC tensor that may hold other maps beside it. Rows are those of the whole
-// sample. Outside its rows a source gives 0 and a target takes nothing.
+// Where a tensor lies in a packed NHWC array that may hold other tensors beside it. Rows are those of the
+// whole sample. Outside its rows a source gives 0 and a target takes nothing.
 typedef struct __attribute__((aligned(16))) {
-    void *data;                  // the map's first channel
-    int rows, columns, channels; // of the tensor
-    int first_row;               // the row that the tensor starts with, at its own resolution
-    int begin_row, end_row;      // the map's rows that it holds
+    void *data;                  // the tensor's first channel
+    int rows, columns, channels; // of the array
+    int first_row;               // the row that the array starts with, at its own resolution
+    int begin_row, end_row;      // the tensor's rows that it holds
     int halved;                  // 1 if it holds only even rows and columns
-    // A tensor may be wider than the map. Its column s then stands for column (s - shift) modulo the width
+    // An array may be wider than the tensor. Its column s then stands for column (s - shift) modulo the width
     // if it wraps; if not, the spare columns are written as 0 and never read.
     int shift, wraps;
 } cs_view;
@@ -188,12 +188,12 @@ typedef struct {
 
 typedef struct {
     size_t offset;
-    int count, tensor;
+    int count, parameter;
 } cs_chunk;
 
 typedef struct {
     int first_chunk, chunks, is_filter;
-} cs_chunked_tensor;
+} cs_chunked_parameter;
 
 typedef struct {
     float rate, average_share; // these and `samples` come from the host
@@ -202,15 +202,15 @@ typedef struct {
     double divisor, unscale;
 } cs_update_state;
 
-// block.x is a chunk; for `prepare`, a tensor.
+// block.x is a chunk; for `prepare`, a parameter.
 typedef struct {
     cs_optimizer optimizer;
     int lag, trust_stage; // LAMB's second stage scales the direction that the first left in the gradient
     int chunk_count;
     const cs_chunk *chunks;
-    const cs_chunked_tensor *tensors;
-    cs_tensor_sums *sums;  // by chunk
-    cs_tensor_step *steps; // by tensor
+    const cs_chunked_parameter *chunked;
+    cs_parameter_sums *sums;  // by chunk
+    cs_parameter_step *steps; // by parameter
     cs_update_state *state;
     cs_optimizer_progress *progress;
     float *gradient, *lagged, *parameters, *first_moment, *second_moment;

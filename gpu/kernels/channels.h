@@ -31,7 +31,7 @@ CS_DEVICE void cs_kernel_total(const cs_total_arguments *total, cs_block block, 
     }
 }
 
-// The raw map lacks the bias, which the mean would only take away again.
+// The raw tensor lacks the bias, which the mean would only take away again.
 CS_DEVICE void cs_channel_statistics(const cs_norm_arguments *norm, size_t channel) {
     double mean = norm->running_mean[channel] - norm->bias[channel];
     double variance = norm->running_variance[channel];
@@ -62,7 +62,7 @@ CS_DEVICE void cs_kernel_statistics(const cs_norm_arguments *norm, cs_block bloc
     }
 }
 
-// The raw map's gradient is scale x g + slope x raw + shift.
+// The raw tensor's gradient is scale x g + slope x raw + shift.
 CS_DEVICE void cs_channel_gradient(const cs_norm_arguments *norm, size_t channel) {
     double count = norm->pixels * norm->pass->samples;
     double mean = norm->moments[channel], inverse = norm->moments[norm->channels + channel];

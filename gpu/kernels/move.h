@@ -1,4 +1,4 @@
-// The kernels between convolutions. Each sums a map's sources, transforms the sum, and writes it to all
+// The kernels between convolutions. Each sums a tensor's sources, transforms the sum, and writes it to all
 // its targets in one pass, so that every convolution finds its input packed and nothing is concatenated.
 #ifndef CS_GPU_KERNELS_MOVE_H
 #define CS_GPU_KERNELS_MOVE_H

@@ -6,14 +6,14 @@
 
 typedef struct {
     int sample, row, column, channel;
-} cs_position;
+} cs_vector_position;
 
-// Of the `index`th vector of a tensor that holds one map.
-CS_DEVICE cs_position cs_position_in(const cs_view *view, size_t index) {
+// Of the `index`th vector of an array that holds one tensor.
+CS_DEVICE cs_vector_position cs_position_in(const cs_view *view, size_t index) {
     uint32_t vectors = view->channels / CS_LANES, row_vectors = view->columns * vectors;
     uint32_t line = (uint32_t)(index / row_vectors), rest = (uint32_t)(index - (size_t)line * row_vectors);
-    cs_position at = {(int)line / view->rows, view->first_row + (int)line % view->rows, (int)(rest / vectors),
-                      (int)(rest % vectors) * CS_LANES};
+    cs_vector_position at = {(int)line / view->rows, view->first_row + (int)line % view->rows,
+                             (int)(rest / vectors), (int)(rest % vectors) * CS_LANES};
     return at;
 }
 
@@ -23,7 +23,7 @@ CS_DEVICE size_t cs_vectors_in(const cs_view *view, int samples) {
 
 // The largest values under a pooled pixel, and which corner (in row order) first has them. A window that
 // this band does not store gives 0.
-CS_DEVICE cs_vector cs_window_maximum(const cs_pool_arguments *pool, cs_position pooled, int *corners,
+CS_DEVICE cs_vector cs_window_maximum(const cs_pool_arguments *pool, cs_vector_position pooled, int *corners,
                                       cs_dtype dtype) {
     cs_vector largest = cs_vector_of(0);
     CS_EACH_LANE(lane) {
@@ -56,8 +56,9 @@ CS_DEVICE void cs_kernel_pool(const cs_pool_arguments *pool, cs_block block, cs_
     }
 }
 
-CS_DEVICE cs_vector cs_pool_gradient_at(const cs_pool_arguments *pool, cs_position at, cs_dtype dtype) {
-    cs_position pooled = {at.sample, at.row / 2, at.column / 2, at.channel};
+CS_DEVICE cs_vector cs_pool_gradient_at(const cs_pool_arguments *pool, cs_vector_position at,
+                                        cs_dtype dtype) {
+    cs_vector_position pooled = {at.sample, at.row / 2, at.column / 2, at.channel};
     if (!cs_view_has_row(&pool->pooled, pooled.row))
         return cs_vector_of(0);
     int corners[CS_LANES];

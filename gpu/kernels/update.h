@@ -25,14 +25,14 @@ CS_DEVICE void cs_kernel_collect(const cs_filter_arguments *filter, cs_block blo
     }
 }
 
-CS_DEVICE void cs_add_sums(cs_tensor_sums *sums, cs_tensor_sums terms) {
+CS_DEVICE void cs_add_sums(cs_parameter_sums *sums, cs_parameter_sums terms) {
     sums->gg += terms.gg;
     sums->gw += terms.gw;
     sums->ww += terms.ww;
 }
 
 // Leaves the sum of the threads' entries in the first.
-CS_DEVICE void cs_fold_sums(cs_tensor_sums *shared) {
+CS_DEVICE void cs_fold_sums(cs_parameter_sums *shared) {
     for (int half = CS_THREADS / 2; half > 0; half /= 2) {
         CS_EACH_THREAD(thread) {
             if (thread < half)
@@ -42,9 +42,9 @@ CS_DEVICE void cs_fold_sums(cs_tensor_sums *shared) {
 }
 
 CS_DEVICE void cs_sum_chunks(const cs_update_arguments *update, int first, int count,
-                             cs_tensor_sums *shared) {
+                             cs_parameter_sums *shared) {
     CS_EACH_THREAD(thread) {
-        cs_tensor_sums sums = {0, 0, 0};
+        cs_parameter_sums sums = {0, 0, 0};
         for (int chunk = thread; chunk < count; chunk += CS_THREADS)
             cs_add_sums(&sums, update->sums[first + chunk]);
         shared[thread] = sums;
@@ -55,12 +55,12 @@ CS_DEVICE void cs_sum_chunks(const cs_update_arguments *update, int first, int c
 CS_DEVICE void cs_kernel_norms(const cs_update_arguments *update, cs_block block, cs_dtype dtype) {
     (void)dtype;
     const cs_chunk chunk = update->chunks[block.x];
-    CS_SHARED cs_tensor_sums shared[CS_THREADS];
+    CS_SHARED cs_parameter_sums shared[CS_THREADS];
     CS_EACH_THREAD(thread) {
-        cs_tensor_sums sums = {0, 0, 0};
+        cs_parameter_sums sums = {0, 0, 0};
         for (int i = thread; i < chunk.count; i += CS_THREADS) {
             double g = update->gradient[chunk.offset + i], w = update->parameters[chunk.offset + i];
-            cs_tensor_sums terms = {g * g, g * w, w * w};
+            cs_parameter_sums terms = {g * g, g * w, w * w};
             cs_add_sums(&sums, terms);
         }
         shared[thread] = sums;
@@ -91,7 +91,7 @@ CS_DEVICE void cs_decide_update(const cs_update_arguments *update, bool finite, 
 // One block. Only float16 looks at the sums.
 CS_DEVICE void cs_kernel_admit(const cs_update_arguments *update, cs_block block, cs_dtype dtype) {
     (void)block;
-    CS_SHARED cs_tensor_sums shared[CS_THREADS];
+    CS_SHARED cs_parameter_sums shared[CS_THREADS];
     cs_sum_chunks(update, 0, dtype == CS_FLOAT16 ? update->chunk_count : 0, shared);
     CS_EACH_THREAD(thread) {
         if (thread == 0)
@@ -101,25 +101,26 @@ CS_DEVICE void cs_kernel_admit(const cs_update_arguments *update, cs_block block
 
 CS_DEVICE void cs_kernel_prepare(const cs_update_arguments *update, cs_block block, cs_dtype dtype) {
     (void)dtype;
-    const cs_chunked_tensor tensor = update->tensors[block.x];
-    CS_SHARED cs_tensor_sums all[CS_THREADS], own[CS_THREADS];
+    const cs_chunked_parameter parameter = update->chunked[block.x];
+    CS_SHARED cs_parameter_sums all[CS_THREADS], own[CS_THREADS];
     cs_sum_chunks(update, 0, update->optimizer.clip_norm > 0 ? update->chunk_count : 0, all);
-    cs_sum_chunks(update, tensor.first_chunk, tensor.chunks, own);
+    cs_sum_chunks(update, parameter.first_chunk, parameter.chunks, own);
     CS_EACH_THREAD(thread) {
         if (thread > 0 || !update->state->applies)
             continue;
         if (update->trust_stage) {
-            cs_tensor_step step = {(float)cs_lamb_trust(own[0].ww, own[0].gg), 0, 0, 0, 0};
+            cs_parameter_step step = {(float)cs_lamb_trust(own[0].ww, own[0].gg), 0, 0, 0, 0};
             update->steps[block.x] = step;
         } else {
             double factor = cs_gradient_factor(&update->optimizer, all[0].gg, update->state->divisor);
-            update->steps[block.x] = cs_tensor_step_of(&update->optimizer, &own[0], tensor.is_filter, factor,
-                                                       update->state->rate, update->progress->updates);
+            update->steps[block.x] =
+                cs_parameter_step_of(&update->optimizer, &own[0], parameter.is_filter, factor,
+                                     update->state->rate, update->progress->updates);
         }
     }
 }
 
-CS_DEVICE void cs_advance_value(const cs_update_arguments *update, const cs_tensor_step *step, float rate,
+CS_DEVICE void cs_advance_value(const cs_update_arguments *update, const cs_parameter_step *step, float rate,
                                 size_t index, cs_dtype dtype) {
     cs_optimizer_kind kind = update->trust_stage ? CS_SGD : update->optimizer.kind;
     float weight = update->parameters[index];
@@ -141,7 +142,7 @@ CS_DEVICE void cs_advance_value(const cs_update_arguments *update, const cs_tens
 CS_DEVICE void cs_kernel_advance(const cs_update_arguments *update, cs_block block, cs_dtype dtype) {
     const cs_chunk chunk = update->chunks[block.x];
     const cs_update_state state = *update->state;
-    const cs_tensor_step step = update->steps[chunk.tensor];
+    const cs_parameter_step step = update->steps[chunk.parameter];
     CS_EACH_THREAD(thread) {
         for (int i = thread; i < chunk.count; i += CS_THREADS) {
             if (state.applies)

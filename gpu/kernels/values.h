@@ -110,7 +110,7 @@ CS_DEVICE size_t cs_view_row(const cs_view *view, int sample, int row) {
     return stored_row * view->columns * view->channels;
 }
 
-// The first stored column that stands for a column of the map; the others follow at steps of `width`.
+// The first stored column that stands for a column of the tensor; the others follow at steps of `width`.
 CS_DEVICE int cs_view_column(const cs_view *view, int column, int width) {
     int shifted = (column >> view->halved) + view->shift;
     return shifted < width ? shifted : shifted - width;

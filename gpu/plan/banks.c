@@ -11,7 +11,7 @@ enum { FILTER_ALIGNMENT = 128 }; // values
 int cs_stack_span(const cs_graph *graph, const cs_op *op, int begin, int end) {
     int channels = 0;
     for (int entry = begin; entry < end; entry++)
-        channels += cs_padded(graph->maps[op->stack[entry]].channels);
+        channels += cs_padded(graph->tensors[op->stack[entry]].channels);
     return channels;
 }
 
@@ -74,7 +74,7 @@ void cs_banks_free(cs_banks *banks) {
     free(banks->first_of_op);
 }
 
-// Places the part of one layer's filter that reads one map. cuDNN's filters are (k, row, column, c); the
+// Places the part of one layer's filter that reads one tensor. cuDNN's filters are (k, row, column, c); the
 // transposed convolution runs as the gradient of an ordinary one, so its k is the input channel.
 static void place_filter_part(const cs_graph *graph, const cs_bank *bank, int layer_index, int entry,
                               int32_t *positions) {
@@ -84,15 +84,15 @@ static void place_filter_part(const cs_graph *graph, const cs_bank *bank, int la
     const size_t first_out =
         cs_stack_span(graph, op, op->inputs + bank->first_layer, op->inputs + layer_index);
     const size_t first_in = cs_stack_span(graph, op, bank->first_entry, entry);
-    size_t skipped = 0; // the layer's input channels before this map
+    size_t skipped = 0; // the layer's input channels before this tensor
     for (int before = 0; before < entry; before++)
-        skipped += graph->maps[op->stack[before]].channels;
+        skipped += graph->tensors[op->stack[before]].channels;
 
     const bool transposed = op->kind == CS_OP_TRANSPOSED;
     const size_t inner = transposed ? bank->out_channels : bank->in_channels;
-    int32_t *own = positions + graph->tensors[layer->weight].offset;
+    int32_t *own = positions + graph->parameters[layer->weight].offset;
     for (size_t out = 0; out < (size_t)layer->out_channels; out++)
-        for (size_t in = 0; in < (size_t)graph->maps[op->stack[entry]].channels; in++) {
+        for (size_t in = 0; in < (size_t)graph->tensors[op->stack[entry]].channels; in++) {
             size_t k = transposed ? first_in + in : first_out + out;
             size_t c = transposed ? first_out + out : first_in + in;
             size_t pair = transposed ? (skipped + in) * layer->out_channels + out
@@ -103,7 +103,7 @@ static void place_filter_part(const cs_graph *graph, const cs_bank *bank, int la
 }
 
 void cs_banks_positions(const cs_banks *banks, const cs_graph *graph, int32_t *positions) {
-    for (size_t i = 0; i < graph->trainable_count; i++)
+    for (size_t i = 0; i < graph->trainable_floats; i++)
         positions[i] = CS_NONE;
     for (const cs_bank *bank = banks->banks; bank < banks->banks + banks->count; bank++)
         for (int layer = bank->first_layer; layer < graph->ops[bank->op].layers; layer++)

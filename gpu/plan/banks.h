@@ -1,7 +1,7 @@
 // How a graph's layers become cuDNN convolutions, and where their filters lie.
 //
-// A bank convolves some maps, side by side in one packed operand, against the stacked filters of all layers
-// of the operation that read them. A dense block has one bank for its inputs, and one for each layer's
+// A bank convolves some tensors, side by side in one packed operand, against the stacked filters of all
+// layers of the operation that read them. A dense block has one bank for its inputs, and one for each layer's
 // output but the last. So the wide input is read once, and a layer's sum is gathered from several banks.
 #ifndef CS_GPU_PLAN_BANKS_H
 #define CS_GPU_PLAN_BANKS_H
@@ -10,9 +10,9 @@
 
 typedef struct {
     int op;
-    int first_entry, entries; // its maps, in the operation's stack
+    int first_entry, entries; // its tensors, in the operation's stack
     int first_layer;          // it feeds the operation's layers from this one (counted from 0) to the last
-    int in_channels, out_channels; // with every map padded
+    int in_channels, out_channels; // with every tensor padded
     int lender;                    // an earlier bank whose operand it reads too, or CS_NONE
     size_t filter;                 // where its filter starts among the packed ones, in values
 } cs_bank;

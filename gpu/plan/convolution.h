@@ -1,11 +1,11 @@
-// One convolution, as the plan asks cuDNN for it. Only the best-trodden kind occurs: packed NHWC tensors,
+// One convolution, as the plan asks cuDNN for it. Only the best-trodden kind occurs: packed NHWC arrays,
 // channels in multiples of 8, and equal padding on both sides.
 #ifndef CS_GPU_PLAN_CONVOLUTION_H
 #define CS_GPU_PLAN_CONVOLUTION_H
 
 #include "core/net/objective.h"
 
-// Named after the tensor that is written.
+// Named after the array that is written.
 typedef enum { CS_WRITE_OUTPUT, CS_WRITE_INPUT, CS_WRITE_FILTER } cs_direction;
 
 // output[n,r,c,k] = sum of input[n, r stride + a - pad_rows, c stride + b - pad_columns, i] filter[k,a,b,i].

@@ -7,8 +7,8 @@
 // two may give two more results.
 enum { MOST_RESULTS = CS_MAX_BLOCK_LAYERS + 5 };
 
-static const cs_map *map_at(const cs_planner *planner, const cs_op *op, int entry) {
-    return &planner->graph->maps[op->stack[entry]];
+static const cs_tensor *tensor_at(const cs_planner *planner, const cs_op *op, int entry) {
+    return &planner->graph->tensors[op->stack[entry]];
 }
 
 // A stride of 2 is taken by whoever writes the operand, so cuDNN sees a plain convolution on a quarter of
@@ -16,10 +16,10 @@ static const cs_map *map_at(const cs_planner *planner, const cs_op *op, int entr
 static cs_place new_operand(cs_planner *planner, const cs_bank *bank) {
     const cs_op *op = &planner->graph->ops[bank->op];
     const bool halved = op->kind == CS_OP_CONVOLUTION && op->stride == 2;
-    const cs_map *grid = map_at(planner, op, halved ? op->inputs : 0);
+    const cs_tensor *grid = tensor_at(planner, op, halved ? op->inputs : 0);
     const int wrapped = cs_wrapped_columns(planner->graph, op);
-    cs_place operand = cs_new_tensor(planner->plan, grid->first_row, grid->rows, grid->width + 2 * wrapped,
-                                     bank->in_channels);
+    cs_place operand = cs_new_array(planner->plan, grid->first_row, grid->rows, grid->width + 2 * wrapped,
+                                    bank->in_channels);
     operand.view.shift = wrapped % grid->width;
     operand.view.wraps = wrapped > 0;
     operand.view.halved = halved;
@@ -28,12 +28,12 @@ static cs_place new_operand(cs_planner *planner, const cs_bank *bank) {
     return operand;
 }
 
-// Enters an operand, or its gradient, among the places of each map in it.
-static void add_slices(cs_planner *planner, const cs_bank *bank, cs_place tensor, cs_places *by_map) {
+// Enters an operand, or its gradient, among the places of each tensor in it.
+static void add_slices(cs_planner *planner, const cs_bank *bank, cs_place array, cs_places *by_tensor) {
     const cs_op *op = &planner->graph->ops[bank->op];
     for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
-        cs_add_place(&by_map[op->stack[entry]],
-                     cs_slice(tensor, cs_stack_span(planner->graph, op, bank->first_entry, entry)));
+        cs_add_place(&by_tensor[op->stack[entry]],
+                     cs_slice(array, cs_stack_span(planner->graph, op, bank->first_entry, entry)));
 }
 
 void cs_plan_operands(cs_planner *planner) {
@@ -52,17 +52,17 @@ void cs_plan_operands(cs_planner *planner) {
 // For a bank's result, or its gradient. A transposed convolution's is uncut.
 static cs_place new_result(cs_planner *planner, const cs_bank *bank) {
     const cs_op *op = &planner->graph->ops[bank->op];
-    const cs_map *input = map_at(planner, op, 0), *output = map_at(planner, op, op->inputs);
+    const cs_tensor *input = tensor_at(planner, op, 0), *output = tensor_at(planner, op, op->inputs);
     if (op->kind == CS_OP_CONVOLUTION)
-        return cs_new_tensor(planner->plan, output->first_row, output->rows, output->width,
-                             bank->out_channels);
-    cs_place result = cs_new_tensor(planner->plan, 2 * input->first_row, 2 * input->rows + op->kernel - 2,
-                                    2 * input->width + op->kernel - 2, bank->out_channels);
+        return cs_new_array(planner->plan, output->first_row, output->rows, output->width,
+                            bank->out_channels);
+    cs_place result = cs_new_array(planner->plan, 2 * input->first_row, 2 * input->rows + op->kernel - 2,
+                                   2 * input->width + op->kernel - 2, bank->out_channels);
     result.view.wraps = planner->graph->network.periodic;
     return result;
 }
 
-// Beyond 2^31 values in a tensor cuDNN has only its last-resort engine. So the samples are shared out evenly,
+// Beyond 2^31 values in an array cuDNN has only its last-resort engine. So the samples are shared out evenly,
 // in even numbers where that takes, since two samples always fill a multiple of 32 bytes.
 static void add_by_samples(cs_planner *planner, cs_convolution shape, cs_convolution_data data) {
     const size_t input = (size_t)shape.rows * shape.columns * shape.in_channels;
@@ -137,14 +137,14 @@ static cs_view *add_result(cs_planner *planner, result_list *results, const cs_b
 // Convolves output rows `begin` up to `end` on their own.
 static void add_strip(cs_planner *planner, result_list *results, const cs_bank *bank, int begin, int end) {
     const cs_op *op = &planner->graph->ops[bank->op];
-    const cs_map *map = map_at(planner, op, 0);
+    const cs_tensor *tensor = tensor_at(planner, op, 0);
     // An even number of rows into the operand is as well aligned as cuDNN was promised.
-    const int first = map->first_row + CS_MAX(begin - op->kernel / 2 - map->first_row, 0) / 2 * 2;
-    const int last = CS_MIN(end + op->kernel / 2, map->first_row + map->rows);
+    const int first = tensor->first_row + CS_MAX(begin - op->kernel / 2 - tensor->first_row, 0) / 2 * 2;
+    const int last = CS_MIN(end + op->kernel / 2, tensor->first_row + tensor->rows);
     cs_place operand = cs_rows_of(planner->operands[bank - planner->plan->banks.banks], first, last);
     cs_view *strip =
         add_result(planner, results, bank, operand,
-                   cs_new_tensor(planner->plan, first, last - first, map->width, bank->out_channels));
+                   cs_new_array(planner->plan, first, last - first, tensor->width, bank->out_channels));
     strip->begin_row = begin;
     strip->end_row = end;
 }
@@ -153,19 +153,19 @@ static void add_strip(cs_planner *planner, result_list *results, const cs_bank *
 // would be all edge.
 static bool has_interior(const cs_planner *planner, const cs_op *op) {
     return op->kind == CS_OP_CONVOLUTION && planner->plan->samples == 1 &&
-           map_at(planner, op, 0)->own_rows > 4 * (op->kernel / 2);
+           tensor_at(planner, op, 0)->own_rows > 4 * (op->kernel / 2);
 }
 
 // The results so far were computed while the halo travelled: replaces their rows that needed it.
 static void redo_edges(cs_planner *planner, result_list *results) {
     const cs_op *op = &planner->graph->ops[planner->op];
-    const cs_map *map = map_at(planner, op, 0);
-    const int own_end = map->first_own_row + map->own_rows, end = map->first_row + map->rows;
+    const cs_tensor *tensor = tensor_at(planner, op, 0);
+    const int own_end = tensor->first_own_row + tensor->own_rows, end = tensor->first_row + tensor->rows;
     for (int i = 0, early = results->count; i < early; i++) {
         cs_view *interior = &results->places[i].view;
-        if (map->first_row < map->first_own_row) {
-            interior->begin_row = map->first_own_row + op->kernel / 2;
-            add_strip(planner, results, results->banks[i], map->first_row, interior->begin_row);
+        if (tensor->first_row < tensor->first_own_row) {
+            interior->begin_row = tensor->first_own_row + op->kernel / 2;
+            add_strip(planner, results, results->banks[i], tensor->first_row, interior->begin_row);
         }
         if (own_end < end) {
             interior->end_row = own_end - op->kernel / 2;
@@ -179,7 +179,7 @@ void cs_plan_convolution(cs_planner *planner) {
     const cs_bank *banks = planner->plan->banks.banks;
     const int end = planner->plan->banks.first_of_op[planner->op + 1];
     int next = planner->plan->banks.first_of_op[planner->op];
-    const cs_map *input = map_at(planner, op, 0);
+    const cs_tensor *input = tensor_at(planner, op, 0);
     const bool overlaps = cs_plan_halo_start(planner, false) && has_interior(planner, op);
     if (!overlaps)
         cs_plan_halo_end(planner);
@@ -212,7 +212,7 @@ static void add_operand_gradient(cs_planner *planner, int index, cs_place result
     const cs_bank *bank = &planner->plan->banks.banks[index];
     if (bank->entries == 1 && planner->graph->ops[bank->op].stack[bank->first_entry] == planner->graph->input)
         return;
-    cs_place gradient = cs_new_tensor_like(planner->plan, planner->operands[index]);
+    cs_place gradient = cs_new_array_like(planner->plan, planner->operands[index]);
     add_convolution(planner, bank, CS_WRITE_INPUT, gradient, result_gradient);
     add_slices(planner, bank, gradient, planner->gradients);
 }
@@ -245,7 +245,7 @@ void cs_plan_convolution_gradient(cs_planner *planner) {
     cs_place results[MOST_RESULTS] = {0}, terms[MOST_RESULTS];
     for (int layer = 0; layer < op->layers; layer++)
         results[layer] = new_result(planner, &by_layer[layer]);
-    const cs_map *output = map_at(planner, op, op->inputs);
+    const cs_tensor *output = tensor_at(planner, op, op->inputs);
     cs_clear_other_rows(planner, results[0], output->first_row, output->first_row + output->rows);
 
     for (int layer = op->layers - 1; layer >= 0; layer--) {

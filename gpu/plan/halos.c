@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-static void copy_rows(cs_planner *planner, int map, cs_place rows, cs_places sources, cs_places targets) {
-    cs_move_arguments move = cs_move_of(planner->plan, &planner->graph->maps[map]);
+static void copy_rows(cs_planner *planner, int tensor, cs_place rows, cs_places sources, cs_places targets) {
+    cs_move_arguments move = cs_move_of(planner->plan, &planner->graph->tensors[tensor]);
     move.first_row = rows.view.first_row;
     move.rows = rows.view.rows;
     cs_add_move(planner, CS_KERNEL_copy, move, sources, targets);
@@ -20,15 +20,15 @@ static int pack_transfers(cs_planner *planner, bool backward, cs_transfer *trans
     int count = 0;
     for (int entry = 0; entry < op->inputs; entry++) {
         const int index = op->stack[entry];
-        const cs_map *map = &graph->maps[index];
+        const cs_tensor *tensor = &graph->tensors[index];
         cs_place value = *cs_whole_place(&planner->values[index], true);
         value.view.wraps = 0; // a value's wrapped columns are copies, not terms to add
         cs_places sources = backward ? planner->gradients[index] : CS_ONE_PLACE(value);
         for (int i = 0, linked = sources.count ? cs_halo_links(graph, index, links) : 0; i < linked; i++) {
-            cs_place lent = cs_new_tensor(planner->plan, map->first_row + links[i].lent_row,
-                                          links[i].lent_rows, map->width, map->channels);
-            cs_place borrowed = cs_new_tensor(planner->plan, map->first_row + links[i].borrowed_row,
-                                              links[i].borrowed_rows, map->width, map->channels);
+            cs_place lent = cs_new_array(planner->plan, tensor->first_row + links[i].lent_row,
+                                         links[i].lent_rows, tensor->width, tensor->channels);
+            cs_place borrowed = cs_new_array(planner->plan, tensor->first_row + links[i].borrowed_row,
+                                             links[i].borrowed_rows, tensor->width, tensor->channels);
             cs_transfer *rows = &transfers[count++];
             *rows =
                 (cs_transfer){index, links[i].part, backward ? borrowed : lent, backward ? lent : borrowed};
@@ -47,7 +47,7 @@ static void add_halo_step(cs_planner *planner, cs_step_kind kind) {
         const cs_transfer *rows = &planner->transfers[i];
         plan->swaps[first + i] = (cs_swap){
             rows->part, cs_address(plan, rows->sent.buffer), cs_address(plan, rows->received.buffer),
-            cs_tensor_bytes(plan, rows->sent), cs_tensor_bytes(plan, rows->received)};
+            cs_array_bytes(plan, rows->sent), cs_array_bytes(plan, rows->received)};
     }
     if (count > 0)
         cs_add_step(plan, planner->op - 1, (cs_step){.kind = kind, .halo = {first, count}});
@@ -77,12 +77,12 @@ void cs_plan_halo_end(cs_planner *planner) {
     add_halo_step(planner, CS_STEP_HALO_END);
     for (int index = 0; index < planner->transfer_count; index++) {
         cs_transfer *rows = &planner->transfers[index];
-        const cs_places *all = &planner->values[rows->map];
+        const cs_places *all = &planner->values[rows->tensor];
         cs_places unread = {0};
         for (int i = 0; i < all->count; i++)
             if (all->places[i].last_reader >= planner->op)
                 cs_add_place(&unread, all->places[i]);
-        copy_rows(planner, rows->map, rows->received, CS_ONE_PLACE(rows->received), unread);
+        copy_rows(planner, rows->tensor, rows->received, CS_ONE_PLACE(rows->received), unread);
         free(unread.places);
     }
     forget_transfers(planner);
@@ -94,12 +94,12 @@ void cs_plan_halo_gradient_end(cs_planner *planner) {
     add_halo_step(planner, CS_STEP_HALO_END);
     for (int index = 0; index < planner->transfer_count; index++) {
         const cs_transfer *rows = &planner->transfers[index];
-        const cs_map *map = &planner->graph->maps[rows->map];
-        cs_places *gradient = &planner->gradients[rows->map];
+        const cs_tensor *tensor = &planner->graph->tensors[rows->tensor];
+        cs_places *gradient = &planner->gradients[rows->tensor];
         cs_add_place(gradient, rows->received);
         for (cs_place *place = gradient->places; place < gradient->places + gradient->count; place++) {
-            place->view.begin_row = CS_MAX(place->view.begin_row, map->first_own_row);
-            place->view.end_row = CS_MIN(place->view.end_row, map->first_own_row + map->own_rows);
+            place->view.begin_row = CS_MAX(place->view.begin_row, tensor->first_own_row);
+            place->view.end_row = CS_MIN(place->view.end_row, tensor->first_own_row + tensor->own_rows);
         }
     }
     forget_transfers(planner);

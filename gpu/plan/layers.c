@@ -9,11 +9,11 @@ enum { SCALE, SHIFT, SLOPE, COEFFICIENTS };
 
 static cs_move_arguments move_of_layer(const cs_planner *planner, int layer) {
     const cs_graph *graph = planner->graph;
-    const cs_map *map = &graph->maps[graph->layers[layer].output];
-    cs_move_arguments move = cs_move_of(planner->plan, map);
+    const cs_tensor *tensor = &graph->tensors[graph->layers[layer].output];
+    cs_move_arguments move = cs_move_of(planner->plan, tensor);
     move.layer = layer;
-    move.rectify = map->activated;
-    if (map->activated && planner->training) {
+    move.rectify = tensor->activated;
+    if (tensor->activated && planner->training) {
         move.drop_threshold = cs_dropout_threshold(graph->network.dropout);
         move.keep_scale = (float)(1 / (1 - graph->network.dropout));
     }
@@ -41,28 +41,29 @@ static int add_moments(cs_planner *planner, cs_kernel kernel, cs_move_arguments 
 static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel, int index, int totals) {
     cs_plan *plan = planner->plan;
     const cs_layer *layer = &planner->graph->layers[index];
-    const cs_map *map = &planner->graph->maps[layer->output];
-    const size_t channels = map->channels;
+    const cs_tensor *tensor = &planner->graph->tensors[layer->output];
+    const size_t channels = tensor->channels;
     const bool backward = kernel == CS_KERNEL_statistics_gradient;
     int buffer = cs_new_buffer(plan, COEFFICIENTS * channels * sizeof(float));
     float *coefficients = cs_address(plan, buffer);
-    cs_norm_arguments norm = {.channels = map->channels,
-                              .pixels = (double)map->height * map->width,
+    cs_norm_arguments norm = {.channels = tensor->channels,
+                              .pixels = (double)tensor->height * tensor->width,
                               .pass = plan->resident.pass,
                               .totals = totals == CS_NONE ? NULL : cs_address(plan, totals),
-                              .bias = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->bias),
-                              .gamma = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->gamma),
-                              .beta = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->beta),
-                              .running_mean = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->mean),
-                              .running_variance = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->variance),
+                              .bias = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->bias),
+                              .gamma = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->gamma),
+                              .beta = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->beta),
+                              .running_mean = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->mean),
+                              .running_variance =
+                                  cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->variance),
                               .scale = coefficients + SCALE * channels,
                               .shift = coefficients + SHIFT * channels,
                               .slope = coefficients + SLOPE * channels,
                               .moments = cs_address(plan, planner->norms[index].moments)};
     // The totals cover all bands already, and the gradient will be summed over them again.
     if (backward && planner->graph->part == 0) {
-        norm.gamma_gradient = cs_parameter(plan, CS_SLOT_GRADIENT, layer->gamma);
-        norm.beta_gradient = cs_parameter(plan, CS_SLOT_GRADIENT, layer->beta);
+        norm.gamma_gradient = cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->gamma);
+        norm.beta_gradient = cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->beta);
     }
     cs_add_launch(plan, planner->op, (cs_launch){kernel, cs_blocks_for(plan, channels), 1, {.norm = norm}});
 
@@ -79,13 +80,13 @@ void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
     const cs_layer *layer = &planner->graph->layers[index];
     cs_move_arguments move = move_of_layer(planner, index);
     if (layer->gamma == CS_NONE) {
-        move.shift = cs_parameter(plan, CS_SLOT_PARAMETERS, layer->bias);
+        move.shift = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->bias);
     } else {
         cs_kept_norm *kept = &planner->norms[index];
         kept->moments = cs_new_buffer(plan, 2 * sizeof(double) * move.channels);
         int totals = CS_NONE;
         if (planner->training) {
-            kept->raw = cs_new_map_tensor(plan, &planner->graph->maps[layer->output]);
+            kept->raw = cs_new_array_of(plan, &planner->graph->tensors[layer->output]);
             totals = add_moments(planner, CS_KERNEL_measure, move, terms, kept->raw);
             terms = CS_ONE_PLACE(kept->raw);
         }
@@ -107,7 +108,7 @@ void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
             (cs_open_bias){partial_sums, cs_move_blocks(plan, &move), index};
         return;
     }
-    cs_place raw = planner->norms[index].raw, masked = cs_new_tensor_like(plan, raw);
+    cs_place raw = planner->norms[index].raw, masked = cs_new_array_like(plan, raw);
     move.raw = cs_view_of(plan, raw);
     int totals = add_moments(planner, CS_KERNEL_correlate, move, sources, masked);
     move = add_coefficients(planner, CS_KERNEL_statistics_gradient, index, totals);
@@ -126,7 +127,7 @@ void cs_plan_open_biases(cs_planner *planner) {
         const cs_open_bias *open = &planner->open_biases[i];
         const cs_layer *layer = &planner->graph->layers[open->layer];
         jobs[i] = (cs_total_job){cs_address(plan, open->partial_sums), open->blocks, layer->out_channels,
-                                 NULL, cs_parameter(plan, CS_SLOT_GRADIENT, layer->bias)};
+                                 NULL, cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->bias)};
         widest = CS_MAX(widest, layer->out_channels);
     }
     cs_total_arguments total = {cs_add_table(plan, jobs, count * sizeof *jobs)};

@@ -7,17 +7,17 @@
 static cs_loss_arguments loss_arguments(cs_planner *planner) {
     cs_plan *plan = planner->plan;
     const cs_graph *graph = planner->graph;
-    const cs_map *map = &graph->maps[graph->logits];
-    const size_t width = map->width;
+    const cs_tensor *tensor = &graph->tensors[graph->logits];
+    const size_t width = tensor->width;
     return (cs_loss_arguments){.pass = plan->resident.pass,
                                .logits = cs_view_of(plan, planner->values[graph->logits].places[0]).data,
                                .labels = (const uint8_t *)plan->resident.pass + plan->upload.labels,
                                .planes = plan->resident.logit_planes,
-                               .stored_pixels = map->rows * width,
-                               .first_own_pixel = (map->first_own_row - map->first_row) * width,
-                               .own_pixels = map->own_rows * width,
+                               .stored_pixels = tensor->rows * width,
+                               .first_own_pixel = (tensor->first_own_row - tensor->first_row) * width,
+                               .own_pixels = tensor->own_rows * width,
                                .samples = plan->samples,
-                               .classes = map->channels,
+                               .classes = tensor->channels,
                                .first_band = graph->part == 0,
                                .loss = plan->settings.loss,
                                .progress = plan->resident.progress,
@@ -48,7 +48,7 @@ void cs_plan_loss(cs_planner *planner) {
 void cs_plan_loss_gradient(cs_planner *planner) {
     cs_plan *plan = planner->plan;
     const int logits = planner->graph->logits;
-    cs_place gradient = cs_new_map_tensor(plan, &planner->graph->maps[logits]);
+    cs_place gradient = cs_new_array_of(plan, &planner->graph->tensors[logits]);
     cs_add_place(&planner->gradients[logits], gradient);
     cs_loss_arguments loss = loss_arguments(planner);
     loss.slopes = cs_address(plan, planner->slopes);
@@ -59,24 +59,24 @@ void cs_plan_loss_gradient(cs_planner *planner) {
             CS_KERNEL_loss_gradient, cs_blocks_for(plan, loss.stored_pixels), plan->samples, {.loss = loss}});
 }
 
-// Cuts the trainable tensors into chunks, and returns how many tensors there are.
+// Cuts the trainable parameters into chunks, and returns how many parameters there are.
 static int add_chunk_tables(cs_plan *plan, cs_update_arguments *update) {
     const cs_graph *graph = plan->graph;
-    cs_chunk *chunks = cs_alloc(graph->trainable_count / CS_CHUNK + graph->tensor_count, sizeof *chunks);
-    cs_chunked_tensor *tensors = cs_alloc(graph->tensor_count, sizeof *tensors);
+    cs_chunk *chunks = cs_alloc(graph->trainable_floats / CS_CHUNK + graph->parameter_count, sizeof *chunks);
+    cs_chunked_parameter *parameters = cs_alloc(graph->parameter_count, sizeof *parameters);
     int count = 0;
-    for (; count < graph->tensor_count && graph->tensors[count].trainable; count++) {
-        const cs_tensor *tensor = &graph->tensors[count];
-        tensors[count] = (cs_chunked_tensor){update->chunk_count, (int)CS_CEIL_DIV(tensor->count, CS_CHUNK),
-                                             tensor->rank == 4};
-        for (size_t done = 0; done < tensor->count; done += CS_CHUNK)
-            chunks[update->chunk_count++] =
-                (cs_chunk){tensor->offset + done, (int)CS_MIN((size_t)CS_CHUNK, tensor->count - done), count};
+    for (; count < graph->parameter_count && graph->parameters[count].trainable; count++) {
+        const cs_parameter *parameter = &graph->parameters[count];
+        parameters[count] = (cs_chunked_parameter){
+            update->chunk_count, (int)CS_CEIL_DIV(parameter->count, CS_CHUNK), parameter->rank == 4};
+        for (size_t done = 0; done < parameter->count; done += CS_CHUNK)
+            chunks[update->chunk_count++] = (cs_chunk){
+                parameter->offset + done, (int)CS_MIN((size_t)CS_CHUNK, parameter->count - done), count};
     }
     update->chunks = cs_add_table(plan, chunks, update->chunk_count * sizeof *chunks);
-    update->tensors = cs_add_table(plan, tensors, count * sizeof *tensors);
+    update->chunked = cs_add_table(plan, parameters, count * sizeof *parameters);
     free(chunks);
-    free(tensors);
+    free(parameters);
     return count;
 }
 
@@ -102,9 +102,9 @@ static void add_update_launch(cs_plan *plan, cs_kernel kernel, int blocks,
 
 void cs_plan_update(cs_plan *plan) {
     cs_update_arguments update = update_arguments(plan);
-    const int tensors = add_chunk_tables(plan, &update), chunks = update.chunk_count;
-    update.sums = cs_new_resident(plan, chunks * sizeof(cs_tensor_sums));
-    update.steps = cs_new_resident(plan, tensors * sizeof(cs_tensor_step));
+    const int parameters = add_chunk_tables(plan, &update), chunks = update.chunk_count;
+    update.sums = cs_new_resident(plan, chunks * sizeof(cs_parameter_sums));
+    update.steps = cs_new_resident(plan, parameters * sizeof(cs_parameter_step));
     // With a lag only float16 looks at the fresh gradient, so the others need not wait for its sum.
     if (!update.lag || plan->settings.dtype == CS_FLOAT16)
         add_update_launch(plan, CS_KERNEL_norms, chunks, &update);
@@ -114,7 +114,7 @@ void cs_plan_update(cs_plan *plan) {
     for (; update.trust_stage <= (update.optimizer.kind == CS_LAMB); update.trust_stage++) {
         if (update.lag || update.trust_stage)
             add_update_launch(plan, CS_KERNEL_norms, chunks, &update);
-        add_update_launch(plan, CS_KERNEL_prepare, tensors, &update);
+        add_update_launch(plan, CS_KERNEL_prepare, parameters, &update);
         if (update.trust_stage == (update.optimizer.kind == CS_LAMB))
             update.average = plan->resident.slots[CS_SLOT_AVERAGE];
         add_update_launch(plan, CS_KERNEL_advance, chunks, &update);

@@ -20,7 +20,7 @@ static void add_residents(cs_plan *plan) {
         resident->slots[slot] = cs_new_resident(plan, cs_plan_slot_floats(plan, slot) * sizeof(float));
     resident->filters = cs_new_resident(plan, filter_bytes);
     resident->filter_gradients = cs_new_resident(plan, plan->settings.training ? filter_bytes : 0);
-    resident->positions = cs_new_resident(plan, graph->trainable_count * sizeof(int32_t));
+    resident->positions = cs_new_resident(plan, graph->trainable_floats * sizeof(int32_t));
     resident->upload = cs_new_resident(plan, plan->upload.bytes);
     resident->pass = cs_new_resident(plan, plan->upload.fields);
     resident->logit_planes =
@@ -30,11 +30,11 @@ static void add_residents(cs_plan *plan) {
     resident->update_state = cs_new_resident(plan, sizeof(cs_update_state));
 }
 
-// Makes sure that all of a map lies somewhere until operation `reader`.
-static void keep_whole(cs_planner *planner, int map, int reader) {
-    cs_places *values = &planner->values[map];
+// Makes sure that all of a tensor lies somewhere until operation `reader`.
+static void keep_whole(cs_planner *planner, int tensor, int reader) {
+    cs_places *values = &planner->values[tensor];
     if (!cs_whole_place(values, true))
-        cs_add_place(values, cs_new_map_tensor(planner->plan, &planner->graph->maps[map]));
+        cs_add_place(values, cs_new_array_of(planner->plan, &planner->graph->tensors[tensor]));
     cs_place *place = cs_whole_place(values, true);
     place->last_reader = CS_MAX(place->last_reader, reader);
 }
@@ -48,9 +48,9 @@ static void place_values(cs_planner *planner) {
         for (int entry = 0; op->layers == 0 && entry < op->inputs; entry++)
             keep_whole(planner, op->stack[entry], index);
     }
-    for (int map = 0; planner->training && map < graph->map_count; map++)
-        if (graph->maps[map].activated)
-            keep_whole(planner, map, 0);
+    for (int tensor = 0; planner->training && tensor < graph->tensor_count; tensor++)
+        if (graph->tensors[tensor].activated)
+            keep_whole(planner, tensor, 0);
 }
 
 static cs_planner start_planner(cs_plan *plan, bool training) {
@@ -59,17 +59,17 @@ static cs_planner start_planner(cs_plan *plan, bool training) {
                         .graph = graph,
                         .training = training,
                         .op = CS_NONE,
-                        .values = cs_alloc(graph->map_count, sizeof(cs_places)),
-                        .gradients = cs_alloc(graph->map_count, sizeof(cs_places)),
+                        .values = cs_alloc(graph->tensor_count, sizeof(cs_places)),
+                        .gradients = cs_alloc(graph->tensor_count, sizeof(cs_places)),
                         .operands = cs_alloc(plan->banks.count, sizeof(cs_place)),
                         .norms = cs_alloc(graph->layer_count, sizeof(cs_kept_norm)),
                         .open_biases = cs_alloc(graph->layer_count, sizeof(cs_open_bias))};
 }
 
 static void free_planner(cs_planner *planner) {
-    for (int map = 0; map < planner->graph->map_count; map++) {
-        free(planner->values[map].places);
-        free(planner->gradients[map].places);
+    for (int tensor = 0; tensor < planner->graph->tensor_count; tensor++) {
+        free(planner->values[tensor].places);
+        free(planner->gradients[tensor].places);
     }
     free(planner->values);
     free(planner->gradients);
@@ -82,7 +82,7 @@ static void plan_forward(cs_planner *planner) {
     cs_plan *plan = planner->plan;
     const cs_graph *graph = planner->graph;
     place_values(planner);
-    cs_move_arguments ingest = cs_move_of(plan, &graph->maps[graph->input]);
+    cs_move_arguments ingest = cs_move_of(plan, &graph->tensors[graph->input]);
     ingest.fields = (const float *)(plan->resident.upload + plan->upload.fields);
     cs_add_move(planner, CS_KERNEL_ingest, ingest, (cs_places){0}, planner->values[graph->input]);
     cs_add_step(plan, CS_NONE, (cs_step){.kind = CS_STEP_UPLOAD_READ});
@@ -144,7 +144,7 @@ static void walk(cs_plan *plan) {
         else if (phase == CS_PHASE_HAND_OVER && trains && plan->settings.gradient_lag)
             cs_plan_hand_over(plan);
         else if (phase == CS_PHASE_PACK)
-            add_filter_launch(plan, CS_KERNEL_pack, 0, plan->graph->trainable_count);
+            add_filter_launch(plan, CS_KERNEL_pack, 0, plan->graph->trainable_floats);
         plan->first_step[phase + 1] = plan->step_count;
     }
     free_planner(&evaluation);
@@ -156,13 +156,13 @@ static int samples_a_pass(const cs_graph *graph, const cs_backend_settings *sett
     const int batch = CS_MAX(settings->batch, 1);
     if (settings->training && graph->network.batchnorm)
         return batch;
-    const cs_map *input = &graph->maps[graph->input];
+    const cs_tensor *input = &graph->tensors[graph->input];
     double fitting = 0x1p21 * graph->parts / ((double)input->height * input->width);
     int passes = CS_CEIL_DIV(batch, (int)CS_MAX(CS_MIN(fitting, 64), 1));
     return CS_CEIL_DIV(batch, passes);
 }
 
-static cs_upload_layout lay_out_upload(const cs_map *input, size_t samples) {
+static cs_upload_layout lay_out_upload(const cs_tensor *input, size_t samples) {
     cs_upload_layout upload = {.sample_labels = (size_t)input->own_rows * input->width};
     upload.sample_fields = upload.sample_labels * input->channels * sizeof(float);
     upload.labels = CS_ROUND_UP(sizeof(cs_pass) + samples * sizeof(uint64_t), CS_DEVICE_ALIGNMENT);
@@ -173,7 +173,7 @@ static cs_upload_layout lay_out_upload(const cs_map *input, size_t samples) {
 
 // The kernels count filter values and stretches of rows in 32 bits, and samples along a launch's y.
 static bool check_limits(const cs_plan *plan, cs_error *error) {
-    const cs_map *input = &plan->graph->maps[plan->graph->input];
+    const cs_tensor *input = &plan->graph->tensors[plan->graph->input];
     if (plan->banks.filter_values > INT32_MAX)
         return cs_fail(error,
                        "the GPU back end takes at most 2^31 filter values, and this network has %zu; "
@@ -196,8 +196,8 @@ bool cs_plan_make(cs_plan *plan, const cs_graph *graph, const cs_backend_setting
     cs_banks_make(&plan->banks, graph);
     if (!check_limits(plan, error))
         return false;
-    plan->upload = lay_out_upload(&graph->maps[graph->input], plan->samples);
-    plan->bucket_ends[0] = graph->trainable_count;
+    plan->upload = lay_out_upload(&graph->tensors[graph->input], plan->samples);
+    plan->bucket_ends[0] = graph->trainable_floats;
     if (settings->world && settings->world->size > 1)
         plan->buckets = cs_plan_buckets(graph, plan->bucket_ends);
     walk(plan);

@@ -59,17 +59,17 @@ int cs_blocks_for(const cs_plan *plan, size_t threads) {
     return (int)CS_MIN(CS_CEIL_DIV(threads, CS_THREADS), (size_t)plan->most_blocks);
 }
 
-float *cs_parameter(const cs_plan *plan, cs_slot slot, int tensor) {
-    return plan->resident.slots[slot] + plan->graph->tensors[tensor].offset;
+float *cs_parameter_address(const cs_plan *plan, cs_slot slot, int parameter) {
+    return plan->resident.slots[slot] + plan->graph->parameters[parameter].offset;
 }
 
-size_t cs_tensor_bytes(const cs_plan *plan, cs_place tensor) {
-    return cs_value_bytes(plan->settings.dtype) * plan->samples * tensor.view.rows * tensor.view.columns *
-           tensor.view.channels;
+size_t cs_array_bytes(const cs_plan *plan, cs_place array) {
+    return cs_value_bytes(plan->settings.dtype) * plan->samples * array.view.rows * array.view.columns *
+           array.view.channels;
 }
 
-cs_place cs_new_tensor_like(cs_plan *plan, cs_place model) {
-    return (cs_place){.buffer = cs_new_buffer(plan, cs_tensor_bytes(plan, model)), .view = model.view};
+cs_place cs_new_array_like(cs_plan *plan, cs_place model) {
+    return (cs_place){.buffer = cs_new_buffer(plan, cs_array_bytes(plan, model)), .view = model.view};
 }
 
 static cs_view plain_view(int first_row, int rows, int columns, int channels) {
@@ -81,25 +81,25 @@ static cs_view plain_view(int first_row, int rows, int columns, int channels) {
                      .end_row = first_row + rows};
 }
 
-cs_place cs_new_tensor(cs_plan *plan, int first_row, int rows, int columns, int channels) {
-    return cs_new_tensor_like(plan, (cs_place){.view = plain_view(first_row, rows, columns, channels)});
+cs_place cs_new_array(cs_plan *plan, int first_row, int rows, int columns, int channels) {
+    return cs_new_array_like(plan, (cs_place){.view = plain_view(first_row, rows, columns, channels)});
 }
 
-cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map) {
-    return cs_new_tensor(plan, map->first_row, map->rows, map->width, map->channels);
+cs_place cs_new_array_of(cs_plan *plan, const cs_tensor *tensor) {
+    return cs_new_array(plan, tensor->first_row, tensor->rows, tensor->width, tensor->channels);
 }
 
-cs_place cs_slice(cs_place tensor, int channel) {
-    tensor.offset += channel;
-    return tensor;
+cs_place cs_slice(cs_place array, int channel) {
+    array.offset += channel;
+    return array;
 }
 
-cs_place cs_rows_of(cs_place tensor, int first, int end) {
-    tensor.offset += (size_t)(first - tensor.view.first_row) * tensor.view.columns * tensor.view.channels;
-    tensor.view.first_row = tensor.view.begin_row = first;
-    tensor.view.end_row = end;
-    tensor.view.rows = end - first;
-    return tensor;
+cs_place cs_rows_of(cs_place array, int first, int end) {
+    array.offset += (size_t)(first - array.view.first_row) * array.view.columns * array.view.channels;
+    array.view.first_row = array.view.begin_row = first;
+    array.view.end_row = end;
+    array.view.rows = end - first;
+    return array;
 }
 
 cs_view cs_view_of(cs_plan *plan, cs_place place) {
@@ -123,14 +123,14 @@ cs_place *cs_whole_place(const cs_places *values, bool last) {
     return best;
 }
 
-cs_move_arguments cs_move_of(const cs_plan *plan, const cs_map *map) {
+cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor) {
     return (cs_move_arguments){.samples = plan->samples,
-                               .first_row = map->first_row,
-                               .rows = map->rows,
-                               .width = map->width,
-                               .channels = map->channels,
-                               .begin_own_row = map->first_own_row,
-                               .end_own_row = map->first_own_row + map->own_rows,
+                               .first_row = tensor->first_row,
+                               .rows = tensor->rows,
+                               .width = tensor->width,
+                               .channels = tensor->channels,
+                               .begin_own_row = tensor->first_own_row,
+                               .end_own_row = tensor->first_own_row + tensor->own_rows,
                                .pass = plan->resident.pass,
                                .keep_scale = 1};
 }
@@ -161,19 +161,19 @@ void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, 
         (cs_launch){kernel, cs_move_blocks(plan, &move), cs_move_tile(&move).slices, {.move = move}});
 }
 
-void cs_clear_other_rows(cs_planner *planner, cs_place tensor, int begin, int end) {
-    const cs_view view = tensor.view;
-    tensor.view = plain_view(view.first_row, view.rows, view.columns, view.channels);
-    const int top = tensor.view.begin_row, bottom = tensor.view.end_row;
+void cs_clear_other_rows(cs_planner *planner, cs_place array, int begin, int end) {
+    const cs_view view = array.view;
+    array.view = plain_view(view.first_row, view.rows, view.columns, view.channels);
+    const int top = array.view.begin_row, bottom = array.view.end_row;
     const int gaps[2][2] = {{top, CS_MIN(begin, bottom)}, {CS_MAX(end, top), bottom}};
     for (int i = 0; i < 2; i++) {
-        cs_map gap = {.first_row = gaps[i][0],
-                      .rows = gaps[i][1] - gaps[i][0],
-                      .width = view.columns,
-                      .channels = view.channels};
+        cs_tensor gap = {.first_row = gaps[i][0],
+                         .rows = gaps[i][1] - gaps[i][0],
+                         .width = view.columns,
+                         .channels = view.channels};
         if (gap.rows > 0)
             cs_add_move(planner, CS_KERNEL_copy, cs_move_of(planner->plan, &gap), (cs_places){0},
-                        CS_ONE_PLACE(tensor));
+                        CS_ONE_PLACE(array));
     }
 }
 

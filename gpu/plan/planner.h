@@ -10,7 +10,7 @@ typedef struct {
     cs_view view;
     size_t offset; // in values
     int buffer;
-    int last_reader; // of a map's value: the last operation that reads it here
+    int last_reader; // of a tensor's value: the last operation that reads it here
 } cs_place;
 
 typedef struct {
@@ -29,9 +29,9 @@ typedef struct {
     int partial_sums, blocks, layer;
 } cs_open_bias;
 
-// The rows of one map that go to one band and come from it, each packed in a tensor of their own.
+// The rows of one tensor that go to one band and come from it, each packed in an array of their own.
 typedef struct {
-    int map, part;
+    int tensor, part;
     cs_place sent, received;
 } cs_transfer;
 
@@ -41,7 +41,7 @@ typedef struct {
     const cs_graph *graph;
     bool training;
     int op;
-    // By map. A value is written to every one of its places; a gradient is the sum of its places.
+    // By tensor. A value is written to every one of its places; a gradient is the sum of its places.
     cs_places *values, *gradients;
     cs_place *operands;  // by bank
     cs_kept_norm *norms; // by layer
@@ -61,30 +61,30 @@ const void *cs_add_table(cs_plan *plan, const void *entries, size_t bytes);
 void cs_add_step(cs_plan *plan, int op, cs_step step);
 void cs_add_launch(cs_plan *plan, int op, cs_launch launch);
 int cs_blocks_for(const cs_plan *plan, size_t threads);
-float *cs_parameter(const cs_plan *plan, cs_slot slot, int tensor);
+float *cs_parameter_address(const cs_plan *plan, cs_slot slot, int parameter);
 
-cs_place cs_new_tensor(cs_plan *plan, int first_row, int rows, int columns, int channels);
-cs_place cs_new_map_tensor(cs_plan *plan, const cs_map *map);
-cs_place cs_new_tensor_like(cs_plan *plan, cs_place model);
-size_t cs_tensor_bytes(const cs_plan *plan, cs_place tensor);
-cs_place cs_slice(cs_place tensor, int channel);
-// Rows `first` up to `end` of a tensor of one sample, as a tensor.
-cs_place cs_rows_of(cs_place tensor, int first, int end);
+cs_place cs_new_array(cs_plan *plan, int first_row, int rows, int columns, int channels);
+cs_place cs_new_array_of(cs_plan *plan, const cs_tensor *tensor);
+cs_place cs_new_array_like(cs_plan *plan, cs_place model);
+size_t cs_array_bytes(const cs_plan *plan, cs_place array);
+cs_place cs_slice(cs_place array, int channel);
+// Rows `first` up to `end` of an array of one sample, as an array.
+cs_place cs_rows_of(cs_place array, int first, int end);
 cs_view cs_view_of(cs_plan *plan, cs_place place);
 void cs_add_place(cs_places *list, cs_place place);
 #define CS_ONE_PLACE(place) ((cs_places){&(place), 1})
 
-// Among the places that hold all of a map's value, the one that is read first, or last; NULL if none.
+// Among the places that hold all of a tensor's value, the one that is read first, or last; NULL if none.
 cs_place *cs_whole_place(const cs_places *values, bool last);
 
-// The arguments that move all stored rows of a map; then the blocks along x that such a move takes.
-cs_move_arguments cs_move_of(const cs_plan *plan, const cs_map *map);
+// The arguments that move all stored rows of a tensor; then the blocks along x that such a move takes.
+cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor);
 int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move);
 void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
                  cs_places targets);
 
-// Clears a tensor's rows outside those from `begin` up to `end`, where nothing else writes.
-void cs_clear_other_rows(cs_planner *planner, cs_place tensor, int begin, int end);
+// Clears an array's rows outside those from `begin` up to `end`, where nothing else writes.
+void cs_clear_other_rows(cs_planner *planner, cs_place array, int begin, int end);
 
 // Adds up partial sums (blocks, values), over all bands too, and returns the buffer of the totals.
 int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values);

@@ -2,8 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
-#include "io/model/seal.h"
-#include "io/model/tensors.h"
+#include "io/model/checksum.h"
+#include "io/model/parameters.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,18 +79,19 @@ static bool write_position(hid_t file, const cs_checkpoint *checkpoint) {
 
 bool cs_checkpoint_write_into(const cs_checkpoint *checkpoint, hid_t file) {
     cs_graph layout = {0};
-    bool ok = cs_tensors_layout(&layout, &checkpoint->model.info.network, &(cs_error){0}) &&
+    bool ok = cs_parameters_layout(&layout, &checkpoint->model.info.network, &(cs_error){0}) &&
               cs_model_write_into(&checkpoint->model, file) && write_position(file, checkpoint);
     for (int kind = 0; ok && kind < CS_STATE_KINDS; kind++)
-        ok = !checkpoint->state[kind] || cs_tensors_write(file, state_groups[kind], &layout,
-                                                          CS_TRAINABLE_TENSORS, checkpoint->state[kind]);
+        ok =
+            !checkpoint->state[kind] || cs_parameters_write(file, state_groups[kind], &layout,
+                                                            CS_TRAINABLE_PARAMETERS, checkpoint->state[kind]);
     cs_graph_free(&layout);
     return ok;
 }
 
 bool cs_checkpoint_write(const cs_checkpoint *checkpoint, const char *path, cs_error *error) {
     hid_t file = cs_hdf5_create_in_memory(error);
-    return file >= 0 && cs_seal_save(file, cs_checkpoint_write_into(checkpoint, file), path, error);
+    return file >= 0 && cs_save_with_checksum(file, cs_checkpoint_write_into(checkpoint, file), path, error);
 }
 
 static bool unusable(const char *what, cs_error *error) {
@@ -176,11 +177,11 @@ bool cs_checkpoint_read_from(cs_checkpoint *checkpoint, hid_t file, cs_error *er
               read_text(file, "/training/settings", &checkpoint->settings, error) &&
               read_text(file, "/training/metrics", &checkpoint->metrics, error) &&
               read_rank_state(file, checkpoint, error) &&
-              cs_tensors_layout(&layout, &checkpoint->model.info.network, error);
+              cs_parameters_layout(&layout, &checkpoint->model.info.network, error);
     for (int kind = 0; ok && kind < CS_STATE_KINDS; kind++)
         if (cs_hdf5_exists(file, state_groups[kind])) {
             checkpoint->state[kind] =
-                cs_tensors_read(file, state_groups[kind], &layout, CS_TRAINABLE_TENSORS, error);
+                cs_parameters_read(file, state_groups[kind], &layout, CS_TRAINABLE_PARAMETERS, error);
             ok = checkpoint->state[kind] != NULL;
         }
     cs_graph_free(&layout);
@@ -189,7 +190,7 @@ bool cs_checkpoint_read_from(cs_checkpoint *checkpoint, hid_t file, cs_error *er
 
 bool cs_checkpoint_read(cs_checkpoint *checkpoint, const char *path, cs_error *error) {
     memset(checkpoint, 0, sizeof *checkpoint);
-    hid_t file = cs_seal_open(path, true, error);
+    hid_t file = cs_open_checked(path, true, error);
     if (file < 0)
         return false;
     bool ok = cs_checkpoint_read_from(checkpoint, file, error);

@@ -19,7 +19,7 @@ typedef struct {
     int64_t loss_scaled; // 1 if the precision was float16, so that the loss scale means something
 } cs_position;
 
-// Buffers of trainable_count floats.
+// Buffers of trainable_floats floats.
 typedef enum {
     CS_STATE_WEIGHTS, // those being trained, where the model holds their average
     CS_STATE_FIRST_MOMENT,

@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     cs_model_info info;
     float *parameters; // owned; in the flat layout of every graph built from info.network
-    size_t parameter_count;
+    size_t parameter_floats;
 } cs_model;
 
 // Reads and checks a model file or checkpoint, on this rank alone.

@@ -2,9 +2,9 @@
 
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
+#include "io/model/checksum.h"
 #include "io/model/metadata.h"
-#include "io/model/seal.h"
-#include "io/model/tensors.h"
+#include "io/model/parameters.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,26 +37,28 @@ static void match_channels(donor *from, const cs_channels *channels) {
     free(info);
 }
 
-static bool reads_input(const cs_graph *graph, int tensor) {
+static bool reads_input(const cs_graph *graph, int parameter) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
-        if (op->layers > 0 && op->stack[0] == graph->input && graph->layers[op->first_layer].weight == tensor)
+        if (op->layers > 0 && op->stack[0] == graph->input &&
+            graph->layers[op->first_layer].weight == parameter)
             return true;
     return false;
 }
 
-static bool writes_logits(const cs_graph *graph, int tensor) {
+static bool writes_logits(const cs_graph *graph, int parameter) {
     for (const cs_layer *layer = graph->layers; layer < graph->layers + graph->layer_count; layer++)
-        if (layer->output == graph->logits && (layer->weight == tensor || layer->bias == tensor))
+        if (layer->output == graph->logits && (layer->weight == parameter || layer->bias == parameter))
             return true;
     return false;
 }
 
-// The donor's tensor if it has our shape but for `size` entries along `axis`; else NULL.
-static float *read_resized(hid_t file, const char *name, cs_tensor like, int axis, int size, bool *usable) {
+// The donor's parameter if it has our shape but for `size` entries along `axis`; else NULL.
+static float *read_resized(hid_t file, const char *name, cs_parameter like, int axis, int size,
+                           bool *usable) {
     like.count = like.count / like.shape[axis] * size;
     like.shape[axis] = size;
     int64_t shape[CS_HDF5_MAX_RANK];
-    if (!cs_tensor_has_shape(&like, cs_hdf5_shape(file, name, shape), shape))
+    if (!cs_parameter_has_shape(&like, cs_hdf5_shape(file, name, shape), shape))
         return NULL;
     float *values = cs_alloc(like.count, sizeof *values);
     *usable = cs_hdf5_read(file, name, H5T_NATIVE_FLOAT, (int64_t)like.count, values) &&
@@ -64,16 +66,16 @@ static float *read_resized(hid_t file, const char *name, cs_tensor like, int axi
     return values;
 }
 
-static outcome copy_named_channels(const donor *from, const cs_tensor *tensor, const float *theirs,
+static outcome copy_named_channels(const donor *from, const cs_parameter *parameter, const float *theirs,
                                    float *ours) {
-    int inputs = tensor->shape[1], taps = tensor->shape[2] * tensor->shape[3];
+    int inputs = parameter->shape[1], taps = parameter->shape[2] * parameter->shape[3];
     outcome result = TAKEN;
     for (int in = 0; in < inputs; in++) {
         if (from->donor_channel[in] < 0) {
             result = TAKEN_IN_PART;
             continue;
         }
-        for (size_t out = 0; out < (size_t)tensor->shape[0]; out++)
+        for (size_t out = 0; out < (size_t)parameter->shape[0]; out++)
             memcpy(ours + (out * inputs + in) * taps,
                    theirs + (out * from->donor_channels + from->donor_channel[in]) * taps,
                    taps * sizeof(float));
@@ -81,35 +83,35 @@ static outcome copy_named_channels(const donor *from, const cs_tensor *tensor, c
     return result;
 }
 
-static outcome take_tensor(const donor *from, int index, float *parameters) {
-    const cs_tensor *tensor = &from->graph->tensors[index];
-    char *name = cs_format("/weights/%s", tensor->name);
+static outcome take_parameter(const donor *from, int index, float *parameters) {
+    const cs_parameter *parameter = &from->graph->parameters[index];
+    char *name = cs_format("/weights/%s", parameter->name);
     bool by_name = from->by_name && reads_input(from->graph, index), usable = true;
-    int size = by_name ? from->donor_channels : tensor->shape[0];
+    int size = by_name ? from->donor_channels : parameter->shape[0];
     int64_t shape[CS_HDF5_MAX_RANK];
     if (writes_logits(from->graph, index) && cs_hdf5_shape(from->file, name, shape) > 0 && shape[0] > 0 &&
         shape[0] <= CS_MAX_CLASSES)
         size = (int)shape[0];
-    float *theirs = read_resized(from->file, name, *tensor, by_name ? 1 : 0, size, &usable);
+    float *theirs = read_resized(from->file, name, *parameter, by_name ? 1 : 0, size, &usable);
     outcome result = usable ? FRESH : UNUSABLE;
     if (theirs && usable && by_name) {
-        result = copy_named_channels(from, tensor, theirs, parameters + tensor->offset);
+        result = copy_named_channels(from, parameter, theirs, parameters + parameter->offset);
     } else if (theirs && usable) {
-        size_t count = tensor->count / tensor->shape[0] * CS_MIN(size, tensor->shape[0]);
-        memcpy(parameters + tensor->offset, theirs, count * sizeof(float));
-        result = count == tensor->count ? TAKEN : TAKEN_IN_PART;
+        size_t count = parameter->count / parameter->shape[0] * CS_MIN(size, parameter->shape[0]);
+        memcpy(parameters + parameter->offset, theirs, count * sizeof(float));
+        result = count == parameter->count ? TAKEN : TAKEN_IN_PART;
     }
     free(theirs);
     free(name);
     return result;
 }
 
-static void list_tensors(FILE *out, const char *title, const cs_graph *graph, const outcome *outcomes,
-                         outcome wanted) {
+static void list_parameters(FILE *out, const char *title, const cs_graph *graph, const outcome *outcomes,
+                            outcome wanted) {
     bool any = false;
-    for (int i = graph->tensor_count - 1; i >= 0; i--)
+    for (int i = graph->parameter_count - 1; i >= 0; i--)
         if (outcomes[i] == wanted) {
-            fprintf(out, "%s %s", any ? "" : title, graph->tensors[i].name);
+            fprintf(out, "%s %s", any ? "" : title, graph->parameters[i].name);
             any = true;
         }
     fputs(any ? "\n" : "", out);
@@ -118,29 +120,29 @@ static void list_tensors(FILE *out, const char *title, const cs_graph *graph, co
 static char *describe(const cs_graph *graph, const outcome *outcomes, int taken) {
     cs_text_stream text;
     FILE *out = cs_text_stream_open(&text);
-    fprintf(out, "Tensors taken: %d of %d%s\n", taken, graph->tensor_count,
-            taken < graph->tensor_count ? ", all but these" : "");
-    list_tensors(out, "Tensors taken in part:", graph, outcomes, TAKEN_IN_PART);
-    list_tensors(out, "Tensors left fresh:", graph, outcomes, FRESH);
+    fprintf(out, "Tensors taken: %d of %d%s\n", taken, graph->parameter_count,
+            taken < graph->parameter_count ? ", all but these" : "");
+    list_parameters(out, "Tensors taken in part:", graph, outcomes, TAKEN_IN_PART);
+    list_parameters(out, "Tensors left fresh:", graph, outcomes, FRESH);
     return cs_text_stream_close(&text);
 }
 
 bool cs_warm_start(const char *path, const cs_graph *graph, const cs_channels *channels, float *parameters,
                    char **report, cs_error *error) {
-    donor from = {.file = cs_seal_open(path, false, error), .graph = graph};
+    donor from = {.file = cs_open_checked(path, false, error), .graph = graph};
     if (from.file < 0)
         return false;
     match_channels(&from, channels);
-    outcome *outcomes = cs_alloc(graph->tensor_count, sizeof *outcomes);
+    outcome *outcomes = cs_alloc(graph->parameter_count, sizeof *outcomes);
     int taken = 0, filters = 0;
     bool ok = true;
-    for (int i = 0; ok && i < graph->tensor_count; i++) {
-        outcomes[i] = take_tensor(&from, i, parameters);
+    for (int i = 0; ok && i < graph->parameter_count; i++) {
+        outcomes[i] = take_parameter(&from, i, parameters);
         taken += outcomes[i] == TAKEN;
-        filters += outcomes[i] != FRESH && graph->tensors[i].rank > 1;
+        filters += outcomes[i] != FRESH && graph->parameters[i].rank > 1;
         if (outcomes[i] == UNUSABLE)
             ok = cs_fail(error, "%s: /weights/%s does not hold finite numbers; use another model", path,
-                         graph->tensors[i].name);
+                         graph->parameters[i].name);
     }
     if (ok && filters == 0)
         ok = cs_fail(error,

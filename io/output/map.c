@@ -109,12 +109,12 @@ static void write_base64(FILE *out, const uint8_t *bytes, size_t count) {
 
 bool cs_geo_map_field(cs_geo_map *map, const float *values, cs_shade_range range, const char *label,
                       cs_error *error) {
-    cs_image image = cs_shade_field(map->grid, values, range, CS_MIN(map->grid->height, FIELD_POINTS),
-                                    CS_MIN(map->grid->width, FIELD_POINTS));
+    cs_picture image = cs_shade_field(map->grid, values, range, CS_MIN(map->grid->height, FIELD_POINTS),
+                                      CS_MIN(map->grid->width, FIELD_POINTS));
     uint8_t *png;
     size_t bytes;
     bool ok = cs_png_encode(&image, &png, &bytes, error);
-    cs_image_free(&image);
+    cs_picture_free(&image);
     if (!ok)
         return false;
     fprintf(map->out,

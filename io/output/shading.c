@@ -75,8 +75,8 @@ void cs_grid_even_points(const cs_grid *grid, int height, int width, int **rows,
             nearest(grid->lon, grid->width, extent.west + (x + 0.5) / width * (extent.east - extent.west));
 }
 
-static cs_image shaded_image(int height, int width) {
-    cs_image image = cs_image_make(height, width);
+static cs_picture shaded_image(int height, int width) {
+    cs_picture image = cs_picture_make(height, width);
     for (int shade = 0; shade < CS_SHADES; shade++)
         image.palette[shade] = cs_shade_colour(shade);
     image.palette[MISSING] = (cs_colour){200, 200, 200};
@@ -95,9 +95,9 @@ static uint8_t shade_of(float value, cs_shade_range range) {
     return (uint8_t)fmin(fmax((value - range.low) / (range.high - range.low) * CS_SHADES, 0), CS_SHADES - 1);
 }
 
-cs_image cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
-                        int width) {
-    cs_image image = shaded_image(height, width);
+cs_picture cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
+                          int width) {
+    cs_picture image = shaded_image(height, width);
     int *rows, *columns;
     cs_grid_even_points(grid, height, width, &rows, &columns);
     for (int y = 0; y < height; y++)
@@ -109,7 +109,7 @@ cs_image cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range
     return image;
 }
 
-static void draw_coast(cs_image *image, const cs_grid *grid, const cs_coast *coast) {
+static void draw_coast(cs_picture *image, const cs_grid *grid, const cs_coast *coast) {
     cs_extent extent = cs_grid_extent(grid);
     double finest =
         fmin((extent.north - extent.south) / grid->height, (extent.east - extent.west) / grid->width);
@@ -140,10 +140,10 @@ static bool on_outline(const cs_grid *grid, const uint8_t *mask, int row, int co
     return false;
 }
 
-cs_image cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
-                            const cs_coast *coast) {
+cs_picture cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
+                              const cs_coast *coast) {
     int height = grid->height, width = grid->width, thickness = 1 + width / 1000;
-    cs_image image = shaded_image(height, width);
+    cs_picture image = shaded_image(height, width);
     cs_shade_range range = cs_shade_range_of(values, (size_t)height * width);
     for (int row = 0; row < height; row++)
         for (int column = 0; column < width; column++)

@@ -4,7 +4,7 @@
 
 #include "core/geo/grid.h"
 #include "io/output/coast.h"
-#include "io/output/image.h"
+#include "io/output/picture.h"
 
 enum { CS_SHADES = 48 };
 
@@ -21,12 +21,12 @@ cs_colour cs_shade_colour(int shade);
 
 // A north-up picture of `values` (on `grid`), sampled at `height` x `width` points that are even in latitude
 // and longitude. Missing values are grey.
-cs_image cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
-                        int width);
+cs_picture cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
+                          int width);
 
 // A north-up picture with a pixel a grid point: the field, the coast, and the outlines of the classes.
-cs_image cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
-                            const cs_coast *coast);
+cs_picture cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
+                              const cs_coast *coast);
 
 // The outer edges of a grid's cells, in degrees.
 typedef struct {

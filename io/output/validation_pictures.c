@@ -26,9 +26,9 @@ static uint8_t pixel_of(cs_picture_kind kind, int label, int prediction) {
     return label * NAMED_CLASSES + prediction;
 }
 
-cs_image cs_validation_picture(cs_picture_kind kind, const uint8_t *labels, const uint8_t *predictions,
-                               int height, int width) {
-    cs_image image = cs_image_make(height, width);
+cs_picture cs_validation_picture(cs_picture_kind kind, const uint8_t *labels, const uint8_t *predictions,
+                                 int height, int width) {
+    cs_picture image = cs_picture_make(height, width);
     if (kind == CS_PICTURE_COMBINED) {
         image.colours = CS_COUNT(COMBINED);
         memcpy(image.palette, COMBINED, sizeof COMBINED);

@@ -2,7 +2,7 @@
 #ifndef CS_IO_OUTPUT_VALIDATION_PICTURES_H
 #define CS_IO_OUTPUT_VALIDATION_PICTURES_H
 
-#include "io/output/image.h"
+#include "io/output/picture.h"
 
 typedef enum { CS_PICTURE_PRED, CS_PICTURE_LABEL, CS_PICTURE_COMBINED, CS_PICTURE_KINDS } cs_picture_kind;
 
@@ -10,8 +10,8 @@ typedef enum { CS_PICTURE_PRED, CS_PICTURE_LABEL, CS_PICTURE_COMBINED, CS_PICTUR
 extern const char *const cs_picture_names[CS_PICTURE_KINDS];
 
 // Draws north up from `labels` and `predictions`, both (height, width) from south to north. Grey is class x
-// 100, or 255 for higher classes and unlabelled pixels. Release the picture with cs_image_free.
-cs_image cs_validation_picture(cs_picture_kind kind, const uint8_t *labels, const uint8_t *predictions,
-                               int height, int width);
+// 100, or 255 for higher classes and unlabelled pixels. Release the picture with cs_picture_free.
+cs_picture cs_validation_picture(cs_picture_kind kind, const uint8_t *labels, const uint8_t *predictions,
+                                 int height, int width);
 
 #endif

@@ -55,9 +55,9 @@ static void draw_samples(trial *run) {
                                     cs_random_bits(&run->random)};
 }
 
-static void draw_tensor(trial *run, int index, float centre, float radius) {
-    for (size_t i = 0; index != CS_NONE && i < run->graph->tensors[index].count; i++)
-        run->parameters[run->graph->tensors[index].offset + i] = centre + radius * spread(run);
+static void draw_parameter(trial *run, int index, float centre, float radius) {
+    for (size_t i = 0; index != CS_NONE && i < run->graph->parameters[index].count; i++)
+        run->parameters[run->graph->parameters[index].offset + i] = centre + radius * spread(run);
 }
 
 // A value within rounding of ReLU's corner may fall on either side, and the gradient jumps with it. So for
@@ -68,15 +68,16 @@ static void draw_parameters(trial *run, bool steady) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
         for (int j = 0; j < op->layers; j++) {
             const cs_layer *layer = &graph->layers[op->first_layer + j];
-            bool held = steady && graph->maps[layer->output].activated, normalised = layer->gamma != CS_NONE;
+            bool held = steady && graph->tensors[layer->output].activated,
+                 normalised = layer->gamma != CS_NONE;
             float unit_gain = sqrtf(3.0F / (float)(layer->in_channels * op->kernel * op->kernel));
-            draw_tensor(run, layer->weight, 0, unit_gain * (held && !normalised ? 0.12F : 1));
-            draw_tensor(run, layer->bias, 0, 0.2F);
-            draw_tensor(run, layer->gamma, held ? 0.14F : 1, 0.02F);
-            draw_tensor(run, layer->beta, 0, 0.2F);
-            draw_tensor(run, layer->mean, 0, 0.2F);
-            draw_tensor(run, layer->variance, 1, 0.2F);
-            float *shift = run->parameters + graph->tensors[normalised ? layer->beta : layer->bias].offset;
+            draw_parameter(run, layer->weight, 0, unit_gain * (held && !normalised ? 0.12F : 1));
+            draw_parameter(run, layer->bias, 0, 0.2F);
+            draw_parameter(run, layer->gamma, held ? 0.14F : 1, 0.02F);
+            draw_parameter(run, layer->beta, 0, 0.2F);
+            draw_parameter(run, layer->mean, 0, 0.2F);
+            draw_parameter(run, layer->variance, 1, 0.2F);
+            float *shift = run->parameters + graph->parameters[normalised ? layer->beta : layer->bias].offset;
             for (int c = 0; held && c < layer->out_channels; c++)
                 shift[c] = c % 5 == 3 ? -1 : 1;
         }
@@ -143,12 +144,12 @@ static bool read_both(trial *run, cs_slot slot, cs_error *error) {
 static bool compare_gradients(trial *run, cs_error *error) {
     if (!read_both(run, CS_SLOT_GRADIENT, error))
         return false;
-    for (const cs_tensor *tensor = run->graph->tensors;
-         tensor < run->graph->tensors + run->graph->tensor_count; tensor++)
-        if (tensor->trainable)
-            cs_deviation_add(run->worst, run->slots[TESTED] + tensor->offset,
-                             run->slots[REFERENCE] + tensor->offset, tensor->count, 0, "the gradient of",
-                             tensor->name);
+    for (const cs_parameter *parameter = run->graph->parameters;
+         parameter < run->graph->parameters + run->graph->parameter_count; parameter++)
+        if (parameter->trainable)
+            cs_deviation_add(run->worst, run->slots[TESTED] + parameter->offset,
+                             run->slots[REFERENCE] + parameter->offset, parameter->count, 0,
+                             "the gradient of", parameter->name);
     return true;
 }
 
@@ -156,7 +157,7 @@ static bool compare_gradients(trial *run, cs_error *error) {
 // 0, or Adam's first step would be the sign of each gradient, however tiny.
 static bool compare_update(trial *run, cs_error *error) {
     const cs_graph *graph = run->graph;
-    for (size_t i = 0; i < graph->trainable_count; i++) {
+    for (size_t i = 0; i < graph->trainable_floats; i++) {
         run->slots[0][i] = 0.02F * spread(run);
         run->slots[1][i] = 1e-3F * (2 + spread(run));
     }
@@ -169,17 +170,18 @@ static bool compare_update(trial *run, cs_error *error) {
     }
     if (!read_both(run, CS_SLOT_PARAMETERS, error))
         return false;
-    for (const cs_tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count; tensor++) {
+    for (const cs_parameter *parameter = graph->parameters;
+         parameter < graph->parameters + graph->parameter_count; parameter++) {
         double squares = 0;
-        for (size_t i = tensor->offset; i < tensor->offset + tensor->count; i++) {
+        for (size_t i = parameter->offset; i < parameter->offset + parameter->count; i++) {
             squares += (double)run->parameters[i] * run->parameters[i];
             for (int side = 0; side < SIDES; side++)
                 run->slots[side][i] -= run->parameters[i];
         }
         // The floor covers the parameters' own last bit.
-        cs_deviation_add(run->worst, run->slots[TESTED] + tensor->offset,
-                         run->slots[REFERENCE] + tensor->offset, tensor->count, 2e-3 * sqrt(squares),
-                         "the change of", tensor->name);
+        cs_deviation_add(run->worst, run->slots[TESTED] + parameter->offset,
+                         run->slots[REFERENCE] + parameter->offset, parameter->count, 2e-3 * sqrt(squares),
+                         "the change of", parameter->name);
     }
     return true;
 }
@@ -188,15 +190,15 @@ bool cs_trial_compare(cs_backend *tested, cs_backend *reference, uint64_t seed, 
                       cs_error *error) {
     const cs_graph *graph = reference->graph;
     trial run = {graph, {tested, reference}, {.key = seed}, reference->settings.batch, .worst = worst};
-    run.pixels = (size_t)graph->maps[graph->input].height * graph->maps[graph->input].width;
+    run.pixels = (size_t)graph->tensors[graph->input].height * graph->tensors[graph->input].width;
     run.logit_count = graph->network.classes * run.pixels;
     run.fields = cs_alloc(run.samples * run.pixels, graph->network.channels * sizeof(float));
     run.labels = cs_alloc(run.samples, run.pixels);
     run.inputs = cs_alloc(run.samples, sizeof *run.inputs);
-    run.parameters = cs_alloc(graph->parameter_count, sizeof(float));
+    run.parameters = cs_alloc(graph->parameter_floats, sizeof(float));
     for (int side = 0; side < SIDES; side++) {
         run.logits[side] = cs_alloc(run.samples, run.logit_count * sizeof(float));
-        run.slots[side] = cs_alloc(graph->parameter_count, sizeof(float));
+        run.slots[side] = cs_alloc(graph->parameter_floats, sizeof(float));
     }
 
     draw_samples(&run);

@@ -4,7 +4,7 @@
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "io/output/mask_file.h"
-#include "io/output/stream.h"
+#include "io/output/text_file.h"
 #include "src/eval/eval_source.h"
 #include "src/report/report.h"
 
@@ -180,11 +180,11 @@ static bool collect_exhibits(evaluation *job, cs_error *error) {
 
 static bool write_table(const evaluation *job, const char *folder, const char *name,
                         void (*write)(FILE *, const cs_results *), cs_error *error) {
-    cs_stream stream;
-    if (!cs_stream_open(&stream, folder, name, error))
+    cs_text_file stream;
+    if (!cs_text_file_open(&stream, folder, name, error))
         return false;
     write(stream.out, &job->results);
-    return cs_stream_close(&stream, true, error);
+    return cs_text_file_close(&stream, true, error);
 }
 
 static bool write_tables(evaluation *job, cs_error *error) {
@@ -200,10 +200,10 @@ static bool write_tables(evaluation *job, cs_error *error) {
 
 static bool write_report(const evaluation *job, cs_error *error) {
     cs_report report = {&job->results, &job->curves, &job->coast, job->exhibits, job->exhibit_count};
-    cs_stream stream;
-    bool ok = cs_stream_open(&stream, job->settings->report, "index.html", error) &&
+    cs_text_file stream;
+    bool ok = cs_text_file_open(&stream, job->settings->report, "index.html", error) &&
               cs_report_write(stream.out, &report, error);
-    if (!cs_stream_close(&stream, ok, error))
+    if (!cs_text_file_close(&stream, ok, error))
         return false;
     printf("\nReport: %s/index.html\n", job->settings->report);
     return true;

@@ -8,7 +8,7 @@
 #include "core/base/progress.h"
 #include "io/output/classes.h"
 #include "io/output/mask_file.h"
-#include "io/output/stream.h"
+#include "io/output/text_file.h"
 #include "io/sample/matching.h"
 #include "src/events/atlas.h"
 
@@ -246,11 +246,11 @@ static bool open_outputs(tracking *job, cs_error *error) {
 
 static bool write_table(tracking *job, const char *name, void (*write)(FILE *, cs_catalogue *),
                         cs_error *error) {
-    cs_stream stream;
-    if (!cs_stream_open(&stream, job->settings->output, name, error))
+    cs_text_file stream;
+    if (!cs_text_file_open(&stream, job->settings->output, name, error))
         return false;
     write(stream.out, &job->catalogue);
-    return cs_stream_close(&stream, cs_catalogue_check(&job->catalogue, error), error);
+    return cs_text_file_close(&stream, cs_catalogue_check(&job->catalogue, error), error);
 }
 
 static void print_summary(const tracking *job) {
@@ -278,14 +278,14 @@ static bool write_outputs(tracking *job, cs_error *error) {
     cs_catalogue_summarise(&job->catalogue);
     bool ok = cs_mask_file_close(job->id_mask, true, error);
     job->id_mask = NULL;
-    cs_stream page = {0};
+    cs_text_file page = {0};
     ok = ok && write_table(job, "tracks.csv", cs_catalogue_write_tracks, error) &&
          write_table(job, "events.csv", cs_catalogue_write_events, error) &&
          write_table(job, "tracks.geojson", cs_catalogue_write_geojson, error) &&
-         cs_stream_open(&page, job->settings->output, "index.html", error) &&
+         cs_text_file_open(&page, job->settings->output, "index.html", error) &&
          cs_atlas_write(page.out, &job->catalogue, job->settings, &job->coast, error) &&
          cs_catalogue_check(&job->catalogue, error);
-    if (!cs_stream_close(&page, ok, error))
+    if (!cs_text_file_close(&page, ok, error))
         return false;
     print_summary(job);
     return true;

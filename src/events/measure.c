@@ -9,7 +9,7 @@ static const double M2_PER_KM2 = 1e6;
 
 static void measure_quantity(const cs_grid *grid, const cs_regions *events, const cs_quantities *quantities,
                              int which, const float *fields, cs_sighting *sightings) {
-    const cs_quantity *quantity = &quantities->list[which];
+    const cs_storm_quantity *quantity = &quantities->list[which];
     size_t pixels = (size_t)grid->height * grid->width;
     for (const cs_pixel_run *run = events->runs; run < events->runs + events->run_count; run++) {
         double area_m2 = cs_cell_area_km2(grid, run->start / grid->width) * M2_PER_KM2;

@@ -25,8 +25,8 @@ static bool add_quantity(cs_quantities *quantities, cs_reduction reduction, cons
                          cs_error *error) {
     if (quantities->count == CS_MAX_QUANTITIES)
         return cs_fail_usage(error, "at most %d fields can be named in all", CS_MAX_QUANTITIES);
-    cs_quantity *quantity = &quantities->list[quantities->count++];
-    *quantity = (cs_quantity){.reduction = reduction, .second_channel = -1};
+    cs_storm_quantity *quantity = &quantities->list[quantities->count++];
+    *quantity = (cs_storm_quantity){.reduction = reduction, .second_channel = -1};
     char *second = cs_copy_text(text), *first = strsep(&second, ":");
     bool ok = find_channel(&quantities->channels, first, &quantity->channel, error) &&
               (!second || find_channel(&quantities->channels, second, &quantity->second_channel, error));
@@ -60,8 +60,8 @@ static void write_word(FILE *out, const char *text) {
     }
 }
 
-static void name_column(char column[CS_COLUMN_SIZE], const cs_quantity *quantity, const cs_dataset *fields,
-                        bool over_time) {
+static void name_column(char column[CS_COLUMN_SIZE], const cs_storm_quantity *quantity,
+                        const cs_dataset *fields, bool over_time) {
     // Rain rates, whose totals have plainer units.
     static const char *const TOTALS[][3] = {
         {"m/s", "m3/s", "m3"}, {"m s-1", "m3 s-1", "m3"}, {"kg m-2 s-1", "kg s-1", "kg"}};
@@ -89,20 +89,21 @@ static void name_column(char column[CS_COLUMN_SIZE], const cs_quantity *quantity
 }
 
 void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fields) {
-    for (cs_quantity *quantity = quantities->list; quantity < quantities->list + quantities->count;
+    for (cs_storm_quantity *quantity = quantities->list; quantity < quantities->list + quantities->count;
          quantity++) {
         name_column(quantity->step_column, quantity, fields, false);
         name_column(quantity->event_column, quantity, fields, true);
     }
 }
 
-double cs_quantity_value(const cs_quantity *quantity, const float *fields, size_t pixels, size_t pixel) {
+double cs_quantity_value(const cs_storm_quantity *quantity, const float *fields, size_t pixels,
+                         size_t pixel) {
     double value = fields[quantity->channel * pixels + pixel];
     return quantity->second_channel < 0 ? value
                                         : hypot(value, fields[quantity->second_channel * pixels + pixel]);
 }
 
-double cs_quantity_combine(const cs_quantity *quantity, double so_far, double value, double weight) {
+double cs_quantity_combine(const cs_storm_quantity *quantity, double so_far, double value, double weight) {
     if (quantity->reduction != CS_TOTAL)
         return quantity->reduction == CS_MINIMUM ? fmin(so_far, value) : fmax(so_far, value);
     return isnan(value) ? so_far : (isnan(so_far) ? 0 : so_far) + value * weight;

@@ -14,11 +14,11 @@ typedef struct {
     int channel, second_channel; // with a second (else -1), the value is the length of the vector of the two
     // With the units. A total is over area in a step's column, and over area and time in an event's.
     char step_column[CS_COLUMN_SIZE], event_column[CS_COLUMN_SIZE];
-} cs_quantity;
+} cs_storm_quantity;
 
 typedef struct {
     int count;
-    cs_quantity list[CS_MAX_QUANTITIES];
+    cs_storm_quantity list[CS_MAX_QUANTITIES];
     cs_channels channels; // all that they read
 } cs_quantities;
 
@@ -27,9 +27,9 @@ bool cs_quantities_parse(cs_quantities *quantities, const cs_text_list names[CS_
 void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fields);
 
 // At one pixel of `fields` (channels, pixels).
-double cs_quantity_value(const cs_quantity *quantity, const float *fields, size_t pixels, size_t pixel);
+double cs_quantity_value(const cs_storm_quantity *quantity, const float *fields, size_t pixels, size_t pixel);
 
 // Takes `value` into `so_far`, passing over NaN in either. `weight` counts only in a total.
-double cs_quantity_combine(const cs_quantity *quantity, double so_far, double value, double weight);
+double cs_quantity_combine(const cs_storm_quantity *quantity, double so_far, double value, double weight);
 
 #endif

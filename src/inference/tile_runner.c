@@ -106,7 +106,7 @@ bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const
     const cs_network network = runner->graph.network;
     if (!create_fitting_backend(runner, &network, settings, error))
         return false;
-    const cs_map *input = &runner->graph.maps[runner->graph.input];
+    const cs_tensor *input = &runner->graph.tensors[runner->graph.input];
     runner->first_row = input->first_own_row;
     runner->own_rows = input->own_rows;
     bool ok = runner->backend->write_slot(runner->backend, CS_SLOT_PARAMETERS, model->parameters, error);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// What an operation makes of the footprint of its inputs, where `stride` is that of one map.
+// What an operation makes of the footprint of its inputs, where `stride` is that of one tensor.
 static cs_footprint through(const cs_op *op, cs_footprint input) {
     switch (op->kind) {
     case CS_OP_CONVOLUTION:
@@ -21,19 +21,19 @@ static cs_footprint through(const cs_op *op, cs_footprint input) {
 }
 
 cs_footprint cs_graph_footprint(const cs_graph *graph) {
-    cs_footprint *maps = cs_alloc(graph->map_count, sizeof *maps), whole = {.stride = 1};
-    maps[graph->input] = whole;
+    cs_footprint *tensors = cs_alloc(graph->tensor_count, sizeof *tensors), whole = {.stride = 1};
+    tensors[graph->input] = whole;
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
-        cs_footprint stack = maps[op->stack[0]];
+        cs_footprint stack = tensors[op->stack[0]];
         for (int i = 0; i < op->inputs + op->outputs; i++) {
             if (i >= op->inputs)
-                maps[op->stack[i]] = through(op, stack);
-            stack.reach = CS_MAX(stack.reach, maps[op->stack[i]].reach);
-            whole.stride = CS_MAX(whole.stride, maps[op->stack[i]].stride);
+                tensors[op->stack[i]] = through(op, stack);
+            stack.reach = CS_MAX(stack.reach, tensors[op->stack[i]].reach);
+            whole.stride = CS_MAX(whole.stride, tensors[op->stack[i]].stride);
         }
     }
-    whole.reach = maps[graph->logits].reach;
-    free(maps);
+    whole.reach = tensors[graph->logits].reach;
+    free(tensors);
     return whole;
 }
 

@@ -48,12 +48,12 @@ static bool write_picture(const prediction_job *job, const cs_prediction *made, 
     cs_backdrop backdrop;
     bool ok = cs_backdrop_read(&backdrop, dataset, made->sample, error);
     if (ok) {
-        cs_image image = cs_overlay_picture(&made->grid, backdrop.values, made->mask, &job->coast);
+        cs_picture image = cs_overlay_picture(&made->grid, backdrop.values, made->mask, &job->coast);
         char *path = cs_output_picture_path(&job->outputs, cs_dataset_file_of(dataset, made->sample),
                                             dataset->samples[made->sample].step);
         ok = cs_png_write(&image, path, error);
         free(path);
-        cs_image_free(&image);
+        cs_picture_free(&image);
     }
     cs_backdrop_free(&backdrop);
     return ok;

@@ -36,7 +36,7 @@ typedef struct {
 // Labels have about the real shares of the classes, so that the weighted loss stays tame.
 static bool fill_randomly(benchmark *self, cs_error *error) {
     const cs_graph *graph = &self->runner.graph;
-    size_t pixels = (size_t)self->runner.rows * graph->maps[graph->input].width;
+    size_t pixels = (size_t)self->runner.rows * graph->tensors[graph->input].width;
     cs_random random = {.key =
                             cs_random_key((uint64_t)self->settings->seed, self->session->job->world->rank)};
     if (!cs_memory_reserve(&self->sample, &self->runner.backend->pinned,
@@ -51,7 +51,7 @@ static bool fill_randomly(benchmark *self, cs_error *error) {
         if (cs_random_uniform(&random) < 0.02)
             self->labels[i] = (uint8_t)cs_random_below(&random, graph->network.classes);
 
-    float *parameters = cs_alloc(graph->parameter_count, sizeof *parameters);
+    float *parameters = cs_alloc(graph->parameter_floats, sizeof *parameters);
     cs_graph_initialise(graph, (uint64_t)self->settings->seed, parameters);
     cs_runner_write(&self->runner, CS_SLOT_PARAMETERS, parameters);
     free(parameters);
@@ -63,7 +63,7 @@ static int64_t group_samples(const benchmark *self, cs_mode mode) {
 }
 
 static int64_t all_samples(const benchmark *self, cs_mode mode) {
-    return group_samples(self, mode) * (self->session->job->world->size / self->session->team.band.size);
+    return group_samples(self, mode) * (self->session->job->world->size / self->session->placement.band.size);
 }
 
 static void run_passes(benchmark *self, cs_mode mode, int64_t step) {
@@ -79,7 +79,7 @@ static void run_passes(benchmark *self, cs_mode mode, int64_t step) {
 }
 
 static void train_once(benchmark *self, int64_t step) {
-    cs_observer *observer = self->session->team.observer;
+    cs_observer *observer = self->session->placement.observer;
     cs_region region = cs_region_begin(observer, CS_REGION_STEP, step, NULL);
     run_passes(self, CS_TRAIN, step);
     cs_region exchange = cs_region_begin(observer, CS_REGION_ALLREDUCE, 0, NULL);
@@ -110,23 +110,23 @@ static double time_in_a_row(benchmark *self, cs_mode mode, int64_t steps) {
 // Returns each step's latency, then the time for all. A device overlaps one step with the next, as it does in
 // a real job, so it runs the steps twice: each alone, then in a row. Each time is the slowest rank's.
 static double *time_steps(benchmark *self, cs_mode mode) {
-    const cs_team *team = &self->session->team;
+    const cs_placement *placement = &self->session->placement;
     const bool overlaps = self->runner.backend->clock;
     double *seconds = cs_alloc((size_t)self->steps + 1, sizeof *seconds), *all = seconds + self->steps;
     self->step = 0;
     self->journal.progress = cs_progress_start(self->journal.speaks, mode ? "Training" : "Predicting", 0,
                                                self->settings->warmup_steps + (1 + overlaps) * self->steps);
     cs_region loop =
-        cs_region_begin(team->observer, mode ? CS_REGION_TRAINING_LOOP : CS_REGION_EVAL_LOOP, 0, NULL);
+        cs_region_begin(placement->observer, mode ? CS_REGION_TRAINING_LOOP : CS_REGION_EVAL_LOOP, 0, NULL);
     time_in_a_row(self, mode, self->settings->warmup_steps);
-    cs_barrier(team->world->comm);
+    cs_barrier(placement->world->comm);
     for (int64_t step = 0; step < self->steps; step++)
         seconds[step] = time_in_a_row(self, mode, 1);
     if (overlaps)
         *all = time_in_a_row(self, mode, self->steps);
     cs_region_end(&loop);
     cs_progress_clear(&self->journal.progress);
-    cs_allreduce(seconds, (size_t)self->steps + 1, MPI_DOUBLE, MPI_MAX, team->world->comm);
+    cs_allreduce(seconds, (size_t)self->steps + 1, MPI_DOUBLE, MPI_MAX, placement->world->comm);
     for (int64_t step = 0; !overlaps && step < self->steps; step++)
         *all += seconds[step];
     return seconds;
@@ -184,8 +184,8 @@ static bool create_runner(benchmark *self, cs_mode mode, bool plan_only, cs_erro
     int height, width;
     cs_session_grid(session, &height, &width);
     release(self);
-    return cs_runner_create(&self->runner, &session->team, &self->settings->network, height, width, settings,
-                            error);
+    return cs_runner_create(&self->runner, &session->placement, &self->settings->network, height, width,
+                            settings, error);
 }
 
 // Finds out before the timing of prediction that training will not fit.
@@ -202,7 +202,7 @@ static bool check_memory(benchmark *self, cs_error *error) {
 
 static bool measure(benchmark *self, cs_mode mode, result *found, cs_error *error) {
     const cs_session *session = self->session;
-    cs_region region = cs_region_begin(session->team.observer, CS_REGION_INIT_MODEL, 0, NULL);
+    cs_region region = cs_region_begin(session->placement.observer, CS_REGION_INIT_MODEL, 0, NULL);
     bool ok = create_runner(self, mode, false, error) &&
               cs_world_agree(session->job->world, fill_randomly(self, error), error);
     cs_region_end(&region);
@@ -249,7 +249,7 @@ static void write_result(FILE *out, const char *name, const result *found) {
 static bool write_json(const benchmark *self, const result *train, const result *predict, cs_error *error) {
     const cs_world *world = self->session->job->world;
     const cs_backend *backend = self->runner.backend;
-    const cs_map *input = &backend->graph->maps[backend->graph->input];
+    const cs_tensor *input = &backend->graph->tensors[backend->graph->input];
     cs_text_stream text;
     FILE *out = cs_text_stream_open(&text);
     fputs("{\n  \"backend\": ", out);
@@ -257,7 +257,7 @@ static bool write_json(const benchmark *self, const result *train, const result 
     fprintf(out,
             ",\n  \"dtype\": \"%s\",\n  \"network\": \"%s\",\n  \"parameters\": %zu,\n  \"grid\": [%d, %d]",
             cs_dtype_names[backend->settings.dtype], cs_network_names[backend->graph->network.kind],
-            backend->graph->trainable_count, input->height, input->width);
+            backend->graph->trainable_floats, input->height, input->width);
     fprintf(out, ",\n  \"ranks\": %d,\n  \"threads\": %d,\n  \"spatial_partitions\": %d,\n  \"batch\": %d",
             world->size, world->threads, backend->graph->parts, self->settings->batch);
     fprintf(out, ",\n  \"steps\": %" PRId64, self->steps);
@@ -298,7 +298,7 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
         check_memory(&self, error) && measure(&self, CS_EVALUATE, &predict, error) &&
         measure(&self, CS_TRAIN, &train, error);
     if (ok) {
-        double samples = (double)(self.step * group_samples(&self, CS_TRAIN)) / session->team.band.size;
+        double samples = (double)(self.step * group_samples(&self, CS_TRAIN)) / session->placement.band.size;
         const cs_work_done work = {samples, samples * cs_graph_flops(&self.runner.graph, true),
                                    self.runner.backend->device_bytes};
         ok = cs_session_summarise(session, &self.journal, &work, error) &&

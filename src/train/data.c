@@ -5,18 +5,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static cs_dataset *open_folder(const char *path, const cs_train_settings *settings, const cs_team *team,
-                               bool for_training, cs_error *error) {
+static cs_dataset *open_folder(const char *path, const cs_train_settings *settings,
+                               const cs_placement *placement, bool for_training, cs_error *error) {
     const cs_dataset_options options = {.channels = &settings->channels,
                                         .need_labels = true,
-                                        .observer = team->observer,
+                                        .observer = placement->observer,
                                         .label_id = settings->label_id,
                                         .classes = settings->network.classes,
                                         .local = settings->file_system == CS_FS_LOCAL,
                                         .skip_bad_files = settings->skip_bad_files,
                                         .max_files = for_training ? settings->max_files : 0,
                                         .stats_path = for_training ? settings->stats : NULL};
-    return cs_dataset_open(path, &options, team->world, error);
+    return cs_dataset_open(path, &options, placement->world, error);
 }
 
 // Nodes with their own files may disagree, so rank 0's first file sets the size.
@@ -28,18 +28,18 @@ static bool find_size(const cs_dataset *dataset, int *height, int *width, cs_err
     return cs_dataset_check_size(dataset, *height, *width, error);
 }
 
-static bool open_training(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
-                          cs_error *error) {
+static bool open_training(cs_train_data *data, const cs_train_settings *settings,
+                          const cs_placement *placement, cs_error *error) {
     const char *path = settings->datadir ? settings->datadir : settings->datadir_train;
-    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, team, true, error);
+    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, placement, true, error);
     if (!dataset || !find_size(dataset, &data->height, &data->width, error))
         return false;
     cs_set set = settings->datadir ? CS_SET_TRAIN : CS_SET_ALL;
-    cs_feed_init(&data->training, team, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
+    cs_feed_init(&data->training, placement, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
     data->split = (cs_model_split){.folders = !settings->datadir,
                                    .mode = settings->split_mode,
                                    .max_files = settings->max_files,
-                                   .samples = team->pools == 1 ? dataset->count : 0};
+                                   .samples = placement->pools == 1 ? dataset->count : 0};
     if (cs_sampler_count(&data->training.sampler) > 0)
         return true;
     return cs_fail(error,
@@ -48,20 +48,22 @@ static bool open_training(cs_train_data *data, const cs_train_settings *settings
                    path, dataset->count, dataset->count == 1 ? "" : "s");
 }
 
-static bool open_validation(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
-                            cs_error *error) {
+static bool open_validation(cs_train_data *data, const cs_train_settings *settings,
+                            const cs_placement *placement, cs_error *error) {
     if (!settings->datadir && !settings->datadir_validation)
         return true;
     cs_dataset *dataset = data->datasets[0];
     data->validation_height = data->height;
     data->validation_width = data->width;
     if (settings->datadir_validation) {
-        dataset = data->datasets[1] = open_folder(settings->datadir_validation, settings, team, false, error);
+        dataset = data->datasets[1] =
+            open_folder(settings->datadir_validation, settings, placement, false, error);
         if (!dataset || !find_size(dataset, &data->validation_height, &data->validation_width, error))
             return false;
     }
     cs_set set = settings->datadir ? CS_SET_VALIDATION : CS_SET_ALL;
-    cs_feed_init(&data->validation, team, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
+    cs_feed_init(&data->validation, placement, dataset,
+                 cs_dataset_subset(dataset, settings->split_mode, set));
     return true;
 }
 
@@ -125,10 +127,11 @@ static bool plan_augmentation(cs_train_data *data, const cs_train_settings *sett
     return true;
 }
 
-bool cs_train_data_open(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
+bool cs_train_data_open(cs_train_data *data, const cs_train_settings *settings, const cs_placement *placement,
                         cs_error *error) {
-    return open_training(data, settings, team, error) && open_validation(data, settings, team, error) &&
-           cs_world_agree(team->world, plan_augmentation(data, settings, error), error);
+    return open_training(data, settings, placement, error) &&
+           open_validation(data, settings, placement, error) &&
+           cs_world_agree(placement->world, plan_augmentation(data, settings, error), error);
 }
 
 void cs_train_data_close(cs_train_data *data) {
@@ -189,7 +192,7 @@ void cs_train_data_start_epoch(cs_train_data *data, const cs_train_settings *set
     enum { EPOCH_STREAM = -1, AUGMENTATION_STREAM = 2 }; // apart from the first weights', and the feed's
     cs_feed *feed = &data->training;
     uint64_t key = cs_random_key((uint64_t)settings->seed, (uint64_t)EPOCH_STREAM);
-    key = cs_random_key(cs_random_key(key, (uint64_t)epoch), (uint64_t)feed->team->pool);
+    key = cs_random_key(cs_random_key(key, (uint64_t)epoch), (uint64_t)feed->placement->pool);
     cs_prefetcher_stop(feed->prefetcher); // no hook may be reading the old key
     data->augmentation.key = cs_random_key(key, AUGMENTATION_STREAM);
     cs_feed_start(feed, steps, &key,

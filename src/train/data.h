@@ -20,7 +20,7 @@ typedef struct {
 
 // Lists the files and checks their headers. `data` must stay where it is.
 // cs_train_data_close is safe after a failure, and on zeroed data.
-bool cs_train_data_open(cs_train_data *data, const cs_train_settings *settings, const cs_team *team,
+bool cs_train_data_open(cs_train_data *data, const cs_train_settings *settings, const cs_placement *placement,
                         cs_error *error);
 void cs_train_data_close(cs_train_data *data);
 

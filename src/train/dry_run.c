@@ -32,8 +32,8 @@ static bool build_band(const question *asked, int part, int parts, cs_graph *gra
 
 static double stored_values(const cs_graph *graph) {
     double values = 0;
-    for (const cs_map *map = graph->maps; map < graph->maps + graph->map_count; map++)
-        values += (double)map->channels * map->rows * map->width;
+    for (const cs_tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count; tensor++)
+        values += (double)tensor->channels * tensor->rows * tensor->width;
     return values;
 }
 
@@ -65,13 +65,13 @@ static double bytes_a_rank(const question *asked, const plan *planned) {
     if (backend->device_bytes > 0)
         return (double)backend->device_bytes;
     const cs_train_settings *settings = asked->session->settings;
-    const cs_map *input = &planned->graph.maps[planned->graph.input];
+    const cs_tensor *input = &planned->graph.tensors[planned->graph.input];
     double sample = (double)input->own_rows * input->width * (input->channels * (double)sizeof(float) + 1);
     // Training and validation each hold a pass, and read the next or one sample a thread ahead.
     int readers = cs_train_read_threads(settings, asked->session->job->world, backend);
     double samples = 2.0 * cs_prefetch_slots(backend->pass_samples, readers), weight_copies = 2;
     return (double)backend->host_bytes + samples * sample +
-           weight_copies * (double)planned->graph.parameter_count * sizeof(float);
+           weight_copies * (double)planned->graph.parameter_floats * sizeof(float);
 }
 
 // 0 for a split that is too fine.
@@ -141,7 +141,7 @@ bool cs_dry_run(const cs_session *session, cs_error *error) {
     cs_session_grid(session, &asked.height, &asked.width);
     cs_train_data data = {0};
     bool has_data = settings->datadir || settings->datadir_train;
-    bool ok = !has_data || (cs_train_data_open(&data, settings, &session->team, error) &&
+    bool ok = !has_data || (cs_train_data_open(&data, settings, &session->placement, error) &&
                             cs_train_data_survey_labels(&data, settings, false, error));
     if (ok && has_data && settings->grid.count == 0) {
         asked.height = data.augmentation.crop_height;

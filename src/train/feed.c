@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-void cs_feed_init(cs_feed *feed, const cs_team *team, cs_dataset *dataset, cs_subset subset) {
-    *feed = (cs_feed){.team = team,
+void cs_feed_init(cs_feed *feed, const cs_placement *placement, cs_dataset *dataset, cs_subset subset) {
+    *feed = (cs_feed){.placement = placement,
                       .dataset = dataset,
                       .subset = subset,
                       .list = cs_alloc((size_t)subset.count, sizeof *feed->list),
-                      .sampler = {.pools = cs_alloc((size_t)team->pools, sizeof(cs_pool)),
-                                  .pool_count = team->pools,
-                                  .pool = team->pool,
-                                  .group = team->group,
+                      .sampler = {.pools = cs_alloc((size_t)placement->pools, sizeof(cs_pool)),
+                                  .pool_count = placement->pools,
+                                  .pool = placement->pool,
+                                  .group = placement->group,
                                   .batch = 1}};
-    feed->sampler.pools[team->pool] = (cs_pool){.count = subset.count, .groups = team->groups};
-    cs_allreduce(feed->sampler.pools, team->pools * (sizeof(cs_pool) / sizeof(int64_t)), MPI_INT64_T, MPI_MAX,
-                 team->world->comm);
+    feed->sampler.pools[placement->pool] = (cs_pool){.count = subset.count, .groups = placement->groups};
+    cs_allreduce(feed->sampler.pools, placement->pools * (sizeof(cs_pool) / sizeof(int64_t)), MPI_INT64_T,
+                 MPI_MAX, placement->world->comm);
 }
 
 void cs_feed_free(cs_feed *feed) {
@@ -38,14 +38,14 @@ bool cs_feed_connect(cs_feed *feed, const cs_train_settings *settings, int first
     feed->inputs = cs_alloc((size_t)pass_samples, sizeof *feed->inputs);
     if (settings->skip_bad_files)
         feed->damaged = cs_alloc((size_t)feed->dataset->count, 1);
-    const cs_prefetch_settings reading = {.threads =
-                                              cs_train_read_threads(settings, feed->team->world, backend),
-                                          .held = pass_samples,
-                                          .first_row = first_row,
-                                          .rows = rows,
-                                          .memory = backend ? &backend->pinned : NULL,
-                                          .labels = true,
-                                          .cache = settings->cache};
+    const cs_prefetch_settings reading = {
+        .threads = cs_train_read_threads(settings, feed->placement->world, backend),
+        .held = pass_samples,
+        .first_row = first_row,
+        .rows = rows,
+        .memory = backend ? &backend->pinned : NULL,
+        .labels = true,
+        .cache = settings->cache};
     feed->prefetcher = cs_prefetcher_create(feed->dataset, &reading, error);
     return feed->prefetcher != NULL;
 }
@@ -64,19 +64,19 @@ void cs_feed_start(cs_feed *feed, int64_t steps, const uint64_t *epoch_key, cs_p
 }
 
 static void note_damage(cs_feed *feed, const cs_item *item) {
-    if (!feed->damaged[item->sample] && feed->team->band.rank == 0)
+    if (!feed->damaged[item->sample] && feed->placement->band.rank == 0)
         cs_warn("skipping a sample: %s", item->error.message);
     feed->damaged[item->sample] = 1;
 }
 
 int cs_feed_take(cs_feed *feed, int most, int64_t *left, cs_error *error) {
-    cs_region waiting = cs_region_begin(feed->team->observer, CS_REGION_WAIT_FOR_DATA, 0, NULL);
+    cs_region waiting = cs_region_begin(feed->placement->observer, CS_REGION_WAIT_FOR_DATA, 0, NULL);
     cs_prefetcher_release(feed->prefetcher, 0);
     int count = 0;
     for (int taken = 0; count >= 0 && taken < most && (*left > 0); taken++, --*left) {
         cs_item *item = cs_prefetcher_next(feed->prefetcher);
         // A sample is of use only if every band of it is.
-        if (cs_world_agree(&feed->team->band, item->ok, &item->error)) {
+        if (cs_world_agree(&feed->placement->band, item->ok, &item->error)) {
             uint64_t key = cs_random_key(feed->dropout_key, (uint64_t)item->sample);
             feed->inputs[count++] = (cs_input){item->fields, item->labels, key};
             feed->range = item->range;

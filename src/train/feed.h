@@ -5,12 +5,12 @@
 #include "core/net/backend.h"
 #include "io/sample/prefetch.h"
 #include "src/train/journal.h"
+#include "src/train/placement.h"
 #include "src/train/sampler.h"
 #include "src/train/settings.h"
-#include "src/train/team.h"
 
 typedef struct {
-    const cs_team *team;
+    const cs_placement *placement;
     cs_dataset *dataset; // borrowed
     cs_subset subset;
     cs_sampler sampler;
@@ -26,7 +26,7 @@ typedef struct {
 } cs_feed;
 
 // Takes over `subset`, and learns the size of every pool. Collective. cs_feed_free takes a zeroed feed.
-void cs_feed_init(cs_feed *feed, const cs_team *team, cs_dataset *dataset, cs_subset subset);
+void cs_feed_init(cs_feed *feed, const cs_placement *placement, cs_dataset *dataset, cs_subset subset);
 void cs_feed_free(cs_feed *feed);
 
 // Prepares to read a band, `batch` samples a step, into the memory of `backend`, which must outlive the feed;

@@ -59,10 +59,10 @@ bool cs_train_main(void *settings, const cs_job *job, cs_error *error) {
     session.monitor = cs_monitor_start(job, &given->monitor);
     // A dry run plans a split for ranks that need not be there.
     int parts = given->dry_run || given->self_check ? 1 : given->partitions;
-    bool ok = cs_team_form(&session.team, job->world, cs_monitor_observer(session.monitor), parts,
-                           given->file_system == CS_FS_LOCAL, error) &&
+    bool ok = cs_placement_form(&session.placement, job->world, cs_monitor_observer(session.monitor), parts,
+                                given->file_system == CS_FS_LOCAL, error) &&
               run_mode(&session, error);
-    cs_team_free(&session.team);
+    cs_placement_free(&session.placement);
     cs_monitor_destroy(session.monitor);
     return ok;
 }

@@ -3,14 +3,14 @@
 #define CS_TRAIN_MODES_H
 
 #include "src/train/journal.h"
+#include "src/train/placement.h"
 #include "src/train/settings.h"
-#include "src/train/team.h"
 
 typedef struct {
     const cs_job *job;
     cs_train_settings *settings; // resolved
     cs_monitor *monitor;
-    cs_team team;
+    cs_placement placement;
 } cs_session;
 
 // Runs the mode that the settings ask for. It has the form of a cs_command's `run`.

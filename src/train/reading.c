@@ -17,10 +17,10 @@ typedef struct {
 
 static bool prepare(reading *self, cs_error *error) {
     const cs_train_settings *settings = self->session->settings;
-    const cs_team *team = &self->session->team;
+    const cs_placement *placement = &self->session->placement;
     char origin[CS_ORIGIN_SIZE];
-    cs_region region = cs_region_begin(team->observer, CS_REGION_READ_DATA, 0, NULL);
-    bool ok = cs_train_data_open(&self->data, settings, team, error) &&
+    cs_region region = cs_region_begin(placement->observer, CS_REGION_READ_DATA, 0, NULL);
+    bool ok = cs_train_data_open(&self->data, settings, placement, error) &&
               cs_train_data_survey_labels(&self->data, self->session->settings, false, error) &&
               cs_train_data_find_range(&self->data, settings, &self->range, origin, error);
     cs_region_end(&region);
@@ -29,21 +29,21 @@ static bool prepare(reading *self, cs_error *error) {
     cs_graph graph = {0};
     ok = cs_graph_build(&graph, &settings->network, self->data.augmentation.crop_height,
                         self->data.augmentation.crop_width, error) &&
-         cs_graph_partition(&graph, team->band.rank, team->band.size, error) &&
-         cs_train_data_connect(&self->data, settings, graph.maps[graph.input].first_own_row,
-                               graph.maps[graph.input].own_rows, NULL, error);
+         cs_graph_partition(&graph, placement->band.rank, placement->band.size, error) &&
+         cs_train_data_connect(&self->data, settings, graph.tensors[graph.input].first_own_row,
+                               graph.tensors[graph.input].own_rows, NULL, error);
     cs_graph_free(&graph);
-    if (!cs_world_agree(team->world, ok, error))
+    if (!cs_world_agree(placement->world, ok, error))
         return false;
-    cs_banner_print(&self->journal, settings, team->world->size, NULL, &self->data);
+    cs_banner_print(&self->journal, settings, placement->world->size, NULL, &self->data);
     cs_journal_say(&self->journal, "Normalization: from %s\n", origin);
     return true;
 }
 
 static bool read_step(reading *self, int64_t *samples, cs_error *error) {
-    const cs_team *team = &self->session->team;
+    const cs_placement *placement = &self->session->placement;
     cs_feed *feed = &self->data.training;
-    cs_region region = cs_region_begin(team->observer, CS_REGION_STEP, ++self->step, NULL);
+    cs_region region = cs_region_begin(placement->observer, CS_REGION_STEP, ++self->step, NULL);
     int count = 0;
     for (int64_t left = cs_sampler_advance(&feed->sampler); left > 0 && count >= 0;) {
         count = cs_feed_take(feed, 1, &left, error);
@@ -55,7 +55,7 @@ static bool read_step(reading *self, int64_t *samples, cs_error *error) {
 
 static bool read_epoch(reading *self, int64_t epoch, cs_error *error) {
     const cs_train_settings *settings = self->session->settings;
-    const cs_team *team = &self->session->team;
+    const cs_placement *placement = &self->session->placement;
     cs_feed *feed = &self->data.training;
     cs_sampler_seek(&feed->sampler, 0);
     int64_t steps = cs_sampler_steps(&feed->sampler), samples = 0;
@@ -72,12 +72,12 @@ static bool read_epoch(reading *self, int64_t epoch, cs_error *error) {
         cs_progress_update(&self->journal.progress, self->step, NULL);
     }
     self->range = feed->range;
-    self->samples += (double)samples / team->band.size;
-    if (!cs_world_agree(team->world, ok, error))
+    self->samples += (double)samples / placement->band.size;
+    if (!cs_world_agree(placement->world, ok, error))
         return false;
 
-    int64_t sums[2] = {team->band.rank == 0 ? samples : 0, feed->bytes};
-    cs_allreduce(sums, 2, MPI_INT64_T, MPI_SUM, team->world->comm);
+    int64_t sums[2] = {placement->band.rank == 0 ? samples : 0, feed->bytes};
+    cs_allreduce(sums, 2, MPI_INT64_T, MPI_SUM, placement->world->comm);
     double seconds = cs_now() - started;
     cs_journal_say(&self->journal,
                    "COMPLETED: reading for epoch %" PRId64 " (of %" PRId64 ") is %" PRId64
@@ -89,7 +89,7 @@ static bool read_epoch(reading *self, int64_t epoch, cs_error *error) {
 
 static bool read_epochs(reading *self, cs_error *error) {
     const cs_train_settings *settings = self->session->settings;
-    cs_observer *observer = self->session->team.observer;
+    cs_observer *observer = self->session->placement.observer;
     int64_t each = cs_sampler_steps(&self->data.training.sampler);
     int64_t total =
         settings->epochs * (settings->steps_per_epoch ? CS_MIN(each, settings->steps_per_epoch) : each);

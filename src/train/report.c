@@ -19,8 +19,8 @@ static void say(cs_run *run, const line *text, double (*figure)(const cs_score *
     if (!run->settings->per_rank_output)
         return;
     cs_score of_group = *own;
-    cs_score_reduce(&of_group, run->team->band.comm);
-    double *figures = cs_team_gather(run->team, &(double){figure(&of_group)}, 1);
+    cs_score_reduce(&of_group, run->placement->band.comm);
+    double *figures = cs_placement_gather(run->placement, &(double){figure(&of_group)}, 1);
     for (int rank = 0; figures && rank < run->world->size; rank++)
         if (!isnan(figures[rank]))
             cs_journal_say(&run->journal, "%s: rank %d, %s is %#.7g%s\n", text->tag, rank, text->subject,

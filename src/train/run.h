@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const cs_job *job;
     const cs_world *world;
-    const cs_team *team;
+    const cs_placement *placement;
     cs_train_settings *settings;
     const char *checkpoint_folder;
     char *fingerprint;

@@ -5,23 +5,23 @@
 
 #include <string.h>
 
-bool cs_runner_create(cs_runner *runner, const cs_team *team, const cs_network *network, int height,
+bool cs_runner_create(cs_runner *runner, const cs_placement *placement, const cs_network *network, int height,
                       int width, cs_backend_settings settings, cs_error *error) {
-    *runner = (cs_runner){.observer = team->observer};
+    *runner = (cs_runner){.observer = placement->observer};
     cs_graph *graph = &runner->graph;
     bool ok = cs_graph_build(graph, network, height, width, error) &&
-              cs_graph_partition(graph, team->band.rank, team->band.size, error);
-    if (!cs_world_agree(team->world, ok, error))
+              cs_graph_partition(graph, placement->band.rank, placement->band.size, error);
+    if (!cs_world_agree(placement->world, ok, error))
         return false;
-    runner->first_row = graph->maps[graph->input].first_own_row;
-    runner->rows = graph->maps[graph->input].own_rows;
+    runner->first_row = graph->tensors[graph->input].first_own_row;
+    runner->rows = graph->tensors[graph->input].own_rows;
 
-    settings.band_comm = team->band.comm;
+    settings.band_comm = placement->band.comm;
     cs_backend *backend = runner->backend = cs_backend_create(graph, &settings, error);
     ok = backend != NULL;
     if (ok && settings.training && !settings.plan_only && backend->settings.kind == CS_BACKEND_CUDA)
         ok = cs_self_check(cs_backend_create, &backend->settings, true, NULL, error);
-    return cs_world_agree(team->world, ok, error);
+    return cs_world_agree(placement->world, ok, error);
 }
 
 void cs_runner_free(cs_runner *runner) {

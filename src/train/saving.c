@@ -2,7 +2,7 @@
 #include "core/base/memory.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint_folder.h"
-#include "io/model/tensors.h"
+#include "io/model/parameters.h"
 #include "src/scores/score.h"
 #include "src/train/fingerprint.h"
 #include "src/train/run.h"
@@ -13,7 +13,7 @@
 
 // Batch normalisation's running statistics lie after the trainable parameters.
 static size_t statistics_count(const cs_run *run) {
-    return run->trainer.graph.parameter_count - run->trainer.graph.trainable_count;
+    return run->trainer.graph.parameter_floats - run->trainer.graph.trainable_floats;
 }
 
 // Each rank counts by its samples in this epoch. Between epochs all ranks have the same values.
@@ -42,15 +42,15 @@ bool cs_run_join(cs_run *run, cs_error *error) {
     const cs_graph *graph = &run->trainer.graph;
     cs_model *model = &run->model;
     cs_runner_read(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);
-    memcpy(model->parameters, run->parameters, graph->parameter_count * sizeof(float));
+    memcpy(model->parameters, run->parameters, graph->parameter_floats * sizeof(float));
     if (run->position.averaged > 0)
         cs_runner_read(&run->trainer, CS_SLOT_AVERAGE, model->parameters);
-    join_statistics(run, model->parameters + graph->trainable_count);
+    join_statistics(run, model->parameters + graph->trainable_floats);
     model->info.data.range = run->range;
     if (run->settings->normalize == CS_NORMALIZE_RUNNING)
         cs_normalization_join(&model->info.data.range, run->world->comm);
-    bool finite = cs_all_finite(run->parameters, graph->parameter_count) &&
-                  cs_all_finite(model->parameters, graph->parameter_count);
+    bool finite = cs_all_finite(run->parameters, graph->parameter_floats) &&
+                  cs_all_finite(model->parameters, graph->parameter_floats);
     return cs_world_agree(run->world, finite || not_finite(run, "the weights are", error), error);
 }
 
@@ -95,7 +95,7 @@ static int walk_rank_state(cs_run *run, double *values, bool restoring) {
         EXCHANGE(&state, run->range.min[channel]);
         EXCHANGE(&state, run->range.max[channel]);
     }
-    for (size_t i = run->trainer.graph.trainable_count; i < run->trainer.graph.parameter_count; i++)
+    for (size_t i = run->trainer.graph.trainable_floats; i < run->trainer.graph.parameter_floats; i++)
         EXCHANGE(&state, run->parameters[i]);
     return state.count;
 }
@@ -108,7 +108,7 @@ static void gather_rank_state(cs_run *run, cs_checkpoint *checkpoint) {
     walk_rank_state(run, own, false);
     checkpoint->ranks = run->world->size;
     checkpoint->rank_values = count;
-    checkpoint->rank_state = cs_team_gather(run->team, own, count);
+    checkpoint->rank_state = cs_placement_gather(run->placement, own, count);
     free(own);
 }
 
@@ -137,9 +137,9 @@ static bool write_checkpoint(cs_run *run, cs_checkpoint *checkpoint, cs_error *e
     bool ok = true;
     for (cs_state_kind kind = 0; ok && kind < CS_STATE_KINDS; kind++)
         if (has_state(run, kind)) {
-            checkpoint->state[kind] = cs_alloc(graph->parameter_count, sizeof(float));
+            checkpoint->state[kind] = cs_alloc(graph->parameter_floats, sizeof(float));
             cs_runner_read(&run->trainer, state_slots[kind], checkpoint->state[kind]);
-            ok = cs_all_finite(checkpoint->state[kind], graph->trainable_count) ||
+            ok = cs_all_finite(checkpoint->state[kind], graph->trainable_floats) ||
                  not_finite(run, "the optimiser's state is", error);
         }
     cs_journal_sync(&run->journal);
@@ -163,7 +163,7 @@ static bool save_checkpoint(cs_run *run, const cs_score *total, cs_error *error)
                                 .settings = run->fingerprint,
                                 .metrics = run->journal.metrics,
                                 .score = *total,
-                                .partitions = run->team->band.size};
+                                .partitions = run->placement->band.size};
     gather_rank_state(run, &checkpoint);
     bool ok = run->world->rank != 0 || write_checkpoint(run, &checkpoint, error);
     free(checkpoint.rank_state);
@@ -175,7 +175,7 @@ static bool save_checkpoint(cs_run *run, const cs_score *total, cs_error *error)
 
 bool cs_run_save(cs_run *run, cs_error *error) {
     double started = cs_now();
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_CHECKPOINT, 0, NULL);
+    cs_region region = cs_region_begin(run->placement->observer, CS_REGION_CHECKPOINT, 0, NULL);
     bool moved = run->saved.step != run->position.step || run->saved.epochs != run->position.epochs;
     cs_score total;
     bool ok = cs_run_total_score(run, &total, error) && cs_run_join(run, error) &&
@@ -208,7 +208,7 @@ static void fit_to_settings(cs_run *run, cs_checkpoint *checkpoint) {
         position->optimizer.loss_scale = fresh.loss_scale;
     if (!run->trainer.backend->settings.averages || !checkpoint->state[CS_STATE_WEIGHTS])
         position->averaged = 0;
-    if (checkpoint->ranks != run->world->size || checkpoint->partitions != run->team->band.size ||
+    if (checkpoint->ranks != run->world->size || checkpoint->partitions != run->placement->band.size ||
         checkpoint->rank_values != walk_rank_state(run, NULL, false) ||
         cs_fingerprint_differs(checkpoint->settings, run->fingerprint, CS_FINGERPRINT_INPUT))
         checkpoint->ranks = 0;
@@ -249,13 +249,13 @@ void cs_run_restore(cs_run *run, cs_checkpoint *checkpoint) {
     run->saved = run->position = checkpoint->position;
     cs_runner_write_progress(&run->trainer, &run->position.optimizer);
     for (cs_state_kind kind = CS_STATE_FIRST_MOMENT; kind < CS_STATE_KINDS; kind++)
-        if (share_floats(run, checkpoint->state[kind], graph->trainable_count, run->parameters))
+        if (share_floats(run, checkpoint->state[kind], graph->trainable_floats, run->parameters))
             cs_runner_write(&run->trainer, state_slots[kind], run->parameters);
 
-    share_floats(run, checkpoint->model.parameters, graph->parameter_count, run->parameters);
+    share_floats(run, checkpoint->model.parameters, graph->parameter_floats, run->parameters);
     if (run->position.averaged > 0)
         cs_runner_write(&run->trainer, CS_SLOT_AVERAGE, run->parameters);
-    share_floats(run, checkpoint->state[CS_STATE_WEIGHTS], graph->trainable_count, run->parameters);
+    share_floats(run, checkpoint->state[CS_STATE_WEIGHTS], graph->trainable_floats, run->parameters);
     scatter_rank_state(run, checkpoint);
     cs_runner_write(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);
     cs_checkpoint_free(checkpoint);

@@ -52,7 +52,7 @@ static bool find_checkpoint(cs_run *run, cs_checkpoint *checkpoint, cs_error *er
     return cs_checkpoint_read(checkpoint, settings->checkpoint, error);
 }
 
-static bool same_tensors(const cs_network *a, const cs_network *b) {
+static bool same_parameters(const cs_network *a, const cs_network *b) {
     return a->kind == b->kind && a->channels == b->channels && a->classes == b->classes &&
            a->stem == b->stem && a->growth == b->growth && a->filter_size == b->filter_size &&
            a->batchnorm == b->batchnorm && a->levels == b->levels &&
@@ -63,7 +63,7 @@ static bool same_tensors(const cs_network *a, const cs_network *b) {
 static bool check_settings(const cs_run *run, origin *from, cs_error *error) {
     char *differences = from->forced =
         cs_fingerprint_differences(from->checkpoint.settings, run->fingerprint);
-    if (!same_tensors(&from->checkpoint.model.info.network, &run->settings->network))
+    if (!same_parameters(&from->checkpoint.model.info.network, &run->settings->network))
         return cs_fail(error,
                        "%s is of another network: %s; give the options that made it, or choose another "
                        "--output and give it to --init-weights",
@@ -103,8 +103,8 @@ static bool prepare_range(cs_run *run, origin *from, cs_error *error) {
 }
 
 static bool prepare_data(cs_run *run, origin *from, cs_error *error) {
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_READ_DATA, 0, NULL);
-    bool ok = cs_train_data_open(&run->data, run->settings, run->team, error) &&
+    cs_region region = cs_region_begin(run->placement->observer, CS_REGION_READ_DATA, 0, NULL);
+    bool ok = cs_train_data_open(&run->data, run->settings, run->placement, error) &&
               cs_train_data_survey_labels(&run->data, run->settings, !from->resumed, error) &&
               prepare_range(run, from, error);
     cs_region_end(&region);
@@ -116,7 +116,7 @@ static bool create_backends(cs_run *run, cs_error *error) {
     cs_train_data *data = &run->data;
     int height = data->augmentation.crop_height, width = data->augmentation.crop_width;
     cs_runner *trainer = &run->trainer, *evaluator = trainer;
-    if (!cs_runner_create(trainer, run->team, &settings->network, height, width,
+    if (!cs_runner_create(trainer, run->placement, &settings->network, height, width,
                           cs_train_backend_settings(settings, run->world), error))
         return false;
     bool validates = cs_train_data_validation_count(data) > 0;
@@ -125,7 +125,7 @@ static bool create_backends(cs_run *run, cs_error *error) {
         evaluating.training = false;
         evaluating.batch = 1;
         evaluator = &run->evaluator;
-        if (!cs_runner_create(evaluator, run->team, &settings->network, data->validation_height,
+        if (!cs_runner_create(evaluator, run->placement, &settings->network, data->validation_height,
                               data->validation_width, evaluating, error))
             return false;
     }
@@ -139,9 +139,9 @@ static bool create_backends(cs_run *run, cs_error *error) {
 
 static void describe_model(cs_run *run) {
     const cs_graph *graph = &run->trainer.graph;
-    run->parameters = cs_alloc(graph->parameter_count, sizeof(float));
-    run->model.parameters = cs_alloc(graph->parameter_count, sizeof(float));
-    run->model.parameter_count = graph->parameter_count;
+    run->parameters = cs_alloc(graph->parameter_floats, sizeof(float));
+    run->model.parameters = cs_alloc(graph->parameter_floats, sizeof(float));
+    run->model.parameter_floats = graph->parameter_floats;
     cs_model_info *info = &run->model.info;
     info->network = graph->network;
     info->height = run->data.height;
@@ -162,7 +162,7 @@ static bool start_afresh(cs_run *run, origin *from, cs_error *error) {
     }
     if (!cs_world_agree(run->world, ok, error))
         return false;
-    cs_broadcast(run->parameters, graph->parameter_count * sizeof(float), 0, run->world->comm);
+    cs_broadcast(run->parameters, graph->parameter_floats * sizeof(float), 0, run->world->comm);
     cs_runner_write(&run->trainer, CS_SLOT_PARAMETERS, run->parameters);
     run->saved.step = -1;
     return true;
@@ -177,11 +177,11 @@ static void plan_steps(cs_run *run) {
     if (settings->steps_per_epoch > 0)
         each = CS_MIN(each, settings->steps_per_epoch);
     run->total_steps = position->step + (later_epochs < 0 ? 0 : cs_run_steps_left(run) + later_epochs * each);
-    position->global_batch = run->world->size / run->team->band.size * sampler->batch;
+    position->global_batch = run->world->size / run->placement->band.size * sampler->batch;
 }
 
 static bool prepare_model(cs_run *run, origin *from, cs_error *error) {
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_INIT_MODEL, 0, NULL);
+    cs_region region = cs_region_begin(run->placement->observer, CS_REGION_INIT_MODEL, 0, NULL);
     bool ok = create_backends(run, error);
     if (ok)
         describe_model(run);

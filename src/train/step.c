@@ -20,7 +20,7 @@ bool cs_run_confer(cs_run *run, bool ok, int64_t *samples, cs_error *error) {
     int signal = cs_stop_signal();
     struct {
         int64_t samples, failed, terminated, warned, interrupted, out_of_time, checkpoint_due;
-    } ranks = {.samples = run->team->band.rank == 0 ? *samples : 0,
+    } ranks = {.samples = run->placement->band.rank == 0 ? *samples : 0,
                .failed = !ok,
                .terminated = signal == SIGTERM,
                .warned = signal == SIGUSR1,
@@ -98,7 +98,7 @@ static bool run_passes(cs_run *run, int64_t *samples, cs_error *error) {
         *samples += count;
     }
     run->range = feed->range;
-    run->samples += (double)*samples / run->team->band.size;
+    run->samples += (double)*samples / run->placement->band.size;
     if (run->trainer.backend->clock)
         return true; // asking a device for the loss would make the step wait
     cs_runner_take_score(&run->trainer, &run->score);
@@ -117,7 +117,7 @@ static bool train_once(cs_run *run, cs_error *error) {
     int64_t samples = 0, step = run->position.step + 1;
     bool ok = run_passes(run, &samples, error);
 
-    cs_region exchange = cs_region_begin(run->team->observer, CS_REGION_ALLREDUCE, 0, NULL);
+    cs_region exchange = cs_region_begin(run->placement->observer, CS_REGION_ALLREDUCE, 0, NULL);
     cs_runner_reduce(&run->trainer);
     ok = cs_run_confer(run, ok, &samples, error);
     cs_region_end(&exchange);
@@ -145,7 +145,8 @@ static void advance_position(cs_run *run, double step_started) {
 
 bool cs_run_step(cs_run *run, cs_error *error) {
     double started = cs_now();
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_STEP, run->position.step + 1, NULL);
+    cs_region region =
+        cs_region_begin(run->placement->observer, CS_REGION_STEP, run->position.step + 1, NULL);
     bool ok = train_once(run, error);
     cs_region_end(&region);
     if (!ok)

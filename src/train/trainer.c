@@ -53,7 +53,7 @@ static bool train_steps(cs_run *run, cs_error *error) {
 // From here on every rank has the joined statistics as its own.
 static void adopt_joined_state(cs_run *run) {
     const cs_graph *graph = &run->trainer.graph;
-    size_t first = graph->trainable_count, count = graph->parameter_count - first;
+    size_t first = graph->trainable_floats, count = graph->parameter_floats - first;
     run->range = run->model.info.data.range;
     memcpy(run->parameters + first, run->model.parameters + first, count * sizeof(float));
     if (count > 0)
@@ -81,7 +81,7 @@ static bool record_epoch(cs_run *run, const cs_score *own_validation, cs_error *
         .seconds = position->epoch_seconds,
         .training = run->score,
         .validation = *own_validation};
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_IOU, 0, NULL);
+    cs_region region = cs_region_begin(run->placement->observer, CS_REGION_IOU, 0, NULL);
     cs_score_reduce(&result.training, run->world->comm);
     cs_score_reduce(&result.validation, run->world->comm);
     double iou = cs_score_mean_iou(&result.validation);
@@ -126,11 +126,11 @@ static bool train_epochs(cs_run *run, cs_error *error) {
     int64_t last = CS_MIN(run->settings->last_step, run->total_steps);
     run->journal.progress = cs_progress_start(run->journal.speaks, "Training", run->position.step, last);
     run->saved_at = run->clocked_at = cs_now();
-    cs_region loop = cs_region_begin(run->team->observer, CS_REGION_TRAINING_LOOP, 0, NULL);
+    cs_region loop = cs_region_begin(run->placement->observer, CS_REGION_TRAINING_LOOP, 0, NULL);
     bool ok = true;
     while (ok && !reason_to_end(run) && !cs_run_interrupted(run)) {
         cs_region epoch =
-            cs_region_begin(run->team->observer, CS_REGION_EPOCH, run->position.epochs + 1, NULL);
+            cs_region_begin(run->placement->observer, CS_REGION_EPOCH, run->position.epochs + 1, NULL);
         ok = train_steps(run, error) &&
              (cs_run_steps_left(run) > 0 || cs_run_interrupted(run) || close_epoch(run, error));
         cs_region_end(&epoch);
@@ -220,7 +220,7 @@ bool cs_train(const cs_session *session, cs_error *error) {
     cs_run *run = cs_alloc(1, sizeof *run);
     run->job = session->job;
     run->world = world;
-    run->team = &session->team;
+    run->placement = &session->placement;
     run->settings = settings;
     run->checkpoint_folder = settings->checkpoint_folder ? settings->checkpoint_folder : usual_folder;
     run->journal.speaks = world->rank == 0;

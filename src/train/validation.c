@@ -26,13 +26,14 @@ typedef struct {
 } gallery;
 
 // Collective over the group.
-static uint8_t *join_bands(const cs_team *team, cs_runner *runner, const cs_input *input, int sample) {
-    const cs_map *map = &runner->graph.maps[runner->graph.logits];
-    size_t whole = (size_t)map->height * map->width, first = (size_t)runner->first_row * map->width;
+static uint8_t *join_bands(const cs_placement *placement, cs_runner *runner, const cs_input *input,
+                           int sample) {
+    const cs_tensor *tensor = &runner->graph.tensors[runner->graph.logits];
+    size_t whole = (size_t)tensor->height * tensor->width, first = (size_t)runner->first_row * tensor->width;
     uint8_t *planes = cs_alloc(2, whole);
-    memcpy(planes + first, input->labels, (size_t)runner->rows * map->width);
+    memcpy(planes + first, input->labels, (size_t)runner->rows * tensor->width);
     cs_runner_read_classes(runner, sample, planes + whole + first);
-    cs_allreduce(planes, 2 * whole, MPI_UINT8_T, MPI_BOR, team->band.comm);
+    cs_allreduce(planes, 2 * whole, MPI_UINT8_T, MPI_BOR, placement->band.comm);
     return planes;
 }
 
@@ -49,10 +50,10 @@ static void draw(void *context, void *task, int worker) {
     own->ok = true;
     for (cs_picture_kind kind = 0; own->ok && kind < CS_PICTURE_KINDS; kind++) {
         char *path = picture_path(run, kind, own->number);
-        cs_image image =
+        cs_picture image =
             cs_validation_picture(kind, own->planes, own->planes + (size_t)height * width, height, width);
         own->ok = cs_png_write(&image, path, &own->error);
-        cs_image_free(&image);
+        cs_picture_free(&image);
         free(path);
     }
 }
@@ -74,13 +75,13 @@ static void await_drawing(gallery *self) {
 
 static bool draws(const cs_run *run) {
     return run->settings->images > 0 &&
-           (run->settings->per_rank_output || (run->team->pool == 0 && run->team->group == 0));
+           (run->settings->per_rank_output || (run->placement->pool == 0 && run->placement->group == 0));
 }
 
 static void open_gallery(gallery *self, cs_run *run) {
     const int threads = cs_worker_threads(run->world->cores, run->trainer.backend->clock);
     *self = (gallery){.run = run, .capacity = 4 * threads, .ok = true};
-    if (!draws(run) || run->team->band.rank != 0)
+    if (!draws(run) || run->placement->band.rank != 0)
         return;
     self->workers = cs_work_queue_create(&(cs_work_settings){"painter", threads, self->capacity, draw, run},
                                          &self->error);
@@ -101,7 +102,7 @@ static void draw_pass(gallery *self, cs_runner *runner, int count) {
     cs_run *run = self->run;
     for (int sample = 0; draws(run) && sample < count && self->begun < run->settings->images;
          sample++, self->begun++) {
-        uint8_t *planes = join_bands(run->team, runner, &run->data.validation.inputs[sample], sample);
+        uint8_t *planes = join_bands(run->placement, runner, &run->data.validation.inputs[sample], sample);
         if (!self->workers) {
             free(planes);
             continue;
@@ -133,7 +134,7 @@ static bool score_samples(cs_run *run, cs_runner *runner, gallery *pictures, cs_
 }
 
 bool cs_run_validate(cs_run *run, cs_score *score, cs_error *error) {
-    cs_region region = cs_region_begin(run->team->observer, CS_REGION_EVAL_LOOP, 0, NULL);
+    cs_region region = cs_region_begin(run->placement->observer, CS_REGION_EVAL_LOOP, 0, NULL);
     cs_runner *runner = run->evaluator.backend ? &run->evaluator : &run->trainer;
     cs_runner_write(runner, CS_SLOT_PARAMETERS, run->model.parameters);
     gallery pictures;

@@ -2,7 +2,7 @@ data_unit_tests = tests/data/test_calendar tests/data/test_geometry tests/data/t
 check_PROGRAMS += $(data_unit_tests) tests/data/dump
 tests_data_test_calendar_LDADD = $(UNIT_TEST_LIBS)
 tests_data_test_geometry_LDADD = $(UNIT_TEST_LIBS)
-tests_data_test_reading_SOURCES = tests/data/test_reading.c data-tools/courier.c
+tests_data_test_reading_SOURCES = tests/data/test_reading.c data-tools/chain_copy.c
 tests_data_test_reading_LDADD = $(UNIT_TEST_LIBS)
 
 # Each runs the Python file of its name, which writes and reads the files independently.

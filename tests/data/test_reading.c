@@ -2,7 +2,7 @@
 #include "tests/infra/unit_test.h"
 
 #include "core/base/memory.h"
-#include "data-tools/courier.h"
+#include "data-tools/chain_copy.h"
 #include "io/file/files.h"
 #include "io/file/hdf5.h"
 #include "io/sample/prefetch.h"

@@ -30,7 +30,7 @@ typedef struct {
 } outcome;
 
 // A value depends on its place in the whole sample, so every band draws the same one.
-static void draw_band(const cs_map *band, int sample, float *fields, uint8_t *labels) {
+static void draw_band(const cs_tensor *band, int sample, float *fields, uint8_t *labels) {
     size_t pixels = (size_t)band->own_rows * band->width;
     for (size_t pixel = 0; pixel < pixels; pixel++) {
         cs_random random = {.key = cs_random_key(sample, (size_t)band->first_own_row * band->width + pixel)};
@@ -41,7 +41,7 @@ static void draw_band(const cs_map *band, int sample, float *fields, uint8_t *la
 }
 
 static bool run_batch(cs_backend *backend, outcome *result, cs_error *error) {
-    const cs_map *band = &result->graph.maps[result->graph.input];
+    const cs_tensor *band = &result->graph.tensors[result->graph.input];
     size_t pixels = (size_t)band->own_rows * band->width;
     float *fields = cs_alloc(BATCH * CHANNELS * pixels, sizeof *fields);
     uint8_t *labels = cs_alloc(BATCH, pixels);
@@ -79,10 +79,10 @@ static bool compute(const band_case *check, const cs_world *world, outcome *resu
         (world && !cs_graph_partition(&result->graph, world->rank, world->size, error)))
         return false;
     result->logits = cs_alloc((size_t)check->height * check->width, CLASSES * sizeof(float));
-    result->gradient = cs_alloc(result->graph.parameter_count, sizeof(float));
-    result->parameters = cs_alloc(result->graph.parameter_count, sizeof(float));
+    result->gradient = cs_alloc(result->graph.parameter_floats, sizeof(float));
+    result->parameters = cs_alloc(result->graph.parameter_floats, sizeof(float));
     cs_graph_initialise(&result->graph, 1, result->parameters);
-    for (size_t i = 0; i < result->graph.parameter_count; i++) // or sums of dead inputs sit on ReLU's corner
+    for (size_t i = 0; i < result->graph.parameter_floats; i++) // or sums of dead inputs sit on ReLU's corner
         result->parameters[i] += 0.02F;
     cs_backend_settings settings = {.batch = BATCH,
                                     .training = true,
@@ -98,17 +98,18 @@ static bool compute(const band_case *check, const cs_world *world, outcome *resu
 
 static bool compare(const outcome *whole, outcome *split, const cs_world *world, cs_error *error) {
     cs_deviation worst = {0};
-    const cs_map *band = &split->graph.maps[split->graph.logits];
+    const cs_tensor *band = &split->graph.tensors[split->graph.logits];
     size_t pixels = (size_t)band->own_rows * band->width;
     for (int c = 0; c < CLASSES; c++)
         cs_deviation_add(&worst, split->logits + c * pixels,
                          whole->logits + ((size_t)c * band->height + band->first_own_row) * band->width,
                          pixels, 0, "the", "logits");
-    for (const cs_tensor *tensor = whole->graph.tensors;
-         tensor < whole->graph.tensors + whole->graph.tensor_count; tensor++)
-        cs_deviation_add(&worst, (tensor->trainable ? split->gradient : split->parameters) + tensor->offset,
-                         (tensor->trainable ? whole->gradient : whole->parameters) + tensor->offset,
-                         tensor->count, 1e-5, "the gradient or statistics of", tensor->name);
+    for (const cs_parameter *parameter = whole->graph.parameters;
+         parameter < whole->graph.parameters + whole->graph.parameter_count; parameter++)
+        cs_deviation_add(&worst,
+                         (parameter->trainable ? split->gradient : split->parameters) + parameter->offset,
+                         (parameter->trainable ? whole->gradient : whole->parameters) + parameter->offset,
+                         parameter->count, 1e-5, "the gradient or statistics of", parameter->name);
     cs_allreduce(&split->score.loss_sum, 1, MPI_DOUBLE, MPI_SUM, world->comm);
     cs_allreduce(split->score.confusion, CS_MAX_CLASSES * CS_MAX_CLASSES, MPI_INT64_T, MPI_SUM, world->comm);
     cs_deviation_add(&worst, &(float){(float)split->score.loss_sum}, &(float){(float)whole->score.loss_sum},

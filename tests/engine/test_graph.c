@@ -26,7 +26,7 @@ static void presets_have_their_documented_sizes(void **state) {
     const double gflop[] = {934, 4188, 169};
     for (int preset = DEEP; preset <= SMALL; preset++) {
         cs_graph graph = preset_graph(preset, 768, 1152);
-        assert_int_equal(graph.parameter_count, parameters[preset]);
+        assert_int_equal(graph.parameter_floats, parameters[preset]);
         assert_true(fabs(cs_graph_flops(&graph, true) / 1e9 / gflop[preset] - 1) < 0.01);
         cs_graph_free(&graph);
     }
@@ -35,16 +35,16 @@ static void presets_have_their_documented_sizes(void **state) {
 static void filters_start_he_uniform(void **state) {
     (void)state;
     cs_graph graph = preset_graph(SMALL, 8, 8);
-    float *parameters = cs_alloc(graph.parameter_count, sizeof *parameters);
+    float *parameters = cs_alloc(graph.parameter_floats, sizeof *parameters);
     cs_graph_initialise(&graph, 3, parameters);
-    const cs_tensor *filter = cs_graph_find_tensor(&graph, "up0/layer0/weight");
+    const cs_parameter *filter = cs_graph_find_parameter(&graph, "up0/layer0/weight");
     double squares = 0, fan_in = filter->shape[1] * 9.0;
     for (size_t i = filter->offset; i < filter->offset + filter->count; i++) {
         assert_true(fabs((double)parameters[i]) <= sqrt(6 / fan_in));
         squares += parameters[i] * parameters[i];
     }
     assert_true(fabs(squares / (double)filter->count * fan_in / 2 - 1) < 0.05);
-    assert_true(parameters[cs_graph_find_tensor(&graph, "head/bias")->offset] == 0);
+    assert_true(parameters[cs_graph_find_parameter(&graph, "head/bias")->offset] == 0);
     free(parameters);
     cs_graph_free(&graph);
 }
@@ -132,8 +132,8 @@ static void buckets_cover_the_gradient_and_end_small(void **state) {
     require(count > 3, "%d buckets", count);
     for (int i = 1; i < count; i++)
         assert_true(ends[i - 1] < ends[i]);
-    assert_int_equal(ends[count - 1], graph.trainable_count);
-    assert_true(ends[count - 1] - ends[count - 2] < graph.trainable_count / 100);
+    assert_int_equal(ends[count - 1], graph.trainable_floats);
+    assert_true(ends[count - 1] - ends[count - 2] < graph.trainable_floats / 100);
     free(ends);
     cs_graph_free(&graph);
 }
@@ -147,12 +147,12 @@ static void bands_own_and_borrow_every_stored_row_once(void **state) {
             for (int part = 0; part < parts; part++) {
                 cs_graph graph = preset_graph(SMALL, height, 5);
                 must(cs_graph_partition(&graph, part, parts, &error));
-                for (int map = 0; map < graph.map_count; map++) {
-                    int rows = graph.maps[map].own_rows;
+                for (int tensor = 0; tensor < graph.tensor_count; tensor++) {
+                    int rows = graph.tensors[tensor].own_rows;
                     assert_true(rows > 0);
-                    for (int i = cs_halo_links(&graph, map, links) - 1; i >= 0; i--)
+                    for (int i = cs_halo_links(&graph, tensor, links) - 1; i >= 0; i--)
                         rows += links[i].borrowed_rows;
-                    assert_int_equal(rows, graph.maps[map].rows);
+                    assert_int_equal(rows, graph.tensors[tensor].rows);
                 }
                 cs_graph_free(&graph);
             }

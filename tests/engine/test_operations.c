@@ -36,7 +36,8 @@ static float fault;
 static bool faulty_read_slot(cs_backend *self, cs_slot slot, float *values, cs_error *error) {
     bool ok = true_read_slot(self, slot, values, error);
     if (slot == CS_SLOT_GRADIENT)
-        values[self->graph->tensors[self->graph->layers[self->graph->layer_count - 1].bias].offset] *= fault;
+        values[self->graph->parameters[self->graph->layers[self->graph->layer_count - 1].bias].offset] *=
+            fault;
     return ok;
 }
 

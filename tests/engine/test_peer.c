@@ -17,7 +17,7 @@ typedef struct {
     hid_t group;
     const test_backend *backend;
     cs_graph graph;
-    const cs_tensor **by_name;
+    const cs_parameter **by_name;
     cs_backend_settings settings;
     cs_input inputs[SAMPLES];
     size_t pixels;
@@ -28,7 +28,7 @@ typedef struct {
 } peer_case;
 
 static int name_order(const void *a, const void *b) {
-    return strcmp((*(const cs_tensor *const *)a)->name, (*(const cs_tensor *const *)b)->name);
+    return strcmp((*(const cs_parameter *const *)a)->name, (*(const cs_parameter *const *)b)->name);
 }
 
 static int index_of(const char *const *names, const char *name) {
@@ -40,17 +40,17 @@ static int index_of(const char *const *names, const char *name) {
 }
 
 // From the file's order into the graph's.
-static void read_tensors(const peer_case *peer, const char *dataset, float *flat) {
-    float *joined = cs_alloc(peer->graph.parameter_count, sizeof *joined), *next = joined;
-    assert_true(cs_hdf5_read(peer->group, dataset, H5T_NATIVE_FLOAT, peer->graph.parameter_count, joined));
-    for (int i = 0; i < peer->graph.tensor_count; next += peer->by_name[i++]->count)
+static void read_parameters(const peer_case *peer, const char *dataset, float *flat) {
+    float *joined = cs_alloc(peer->graph.parameter_floats, sizeof *joined), *next = joined;
+    assert_true(cs_hdf5_read(peer->group, dataset, H5T_NATIVE_FLOAT, peer->graph.parameter_floats, joined));
+    for (int i = 0; i < peer->graph.parameter_count; next += peer->by_name[i++]->count)
         memcpy(flat + peer->by_name[i]->offset, next, peer->by_name[i]->count * sizeof *flat);
     free(joined);
 }
 
 static void check_names_and_shapes(const peer_case *peer) {
     char listed[8192] = "", *end = listed;
-    for (int i = 0; i < peer->graph.tensor_count; i++) {
+    for (int i = 0; i < peer->graph.parameter_count; i++) {
         end += sprintf(end, "%s%s", i ? " " : "", peer->by_name[i]->name);
         for (int axis = 0; axis < peer->by_name[i]->rank; axis++)
             end += sprintf(end, "%c%d", axis ? 'x' : ':', peer->by_name[i]->shape[axis]);
@@ -79,15 +79,15 @@ static void open_case(peer_case *peer) {
         cs_hdf5_read_attribute(peer->group, ".", "blocks", H5T_NATIVE_INT, CS_MAX_LEVELS, network.blocks);
     cs_error error;
     must(cs_graph_build(&peer->graph, &network, sizes[7], sizes[8], &error));
-    peer->by_name = cs_alloc(peer->graph.tensor_count, sizeof(const cs_tensor *));
-    for (int i = 0; i < peer->graph.tensor_count; i++)
-        peer->by_name[i] = &peer->graph.tensors[i];
-    qsort(peer->by_name, peer->graph.tensor_count, sizeof(const cs_tensor *), name_order);
+    peer->by_name = cs_alloc(peer->graph.parameter_count, sizeof(const cs_parameter *));
+    for (int i = 0; i < peer->graph.parameter_count; i++)
+        peer->by_name[i] = &peer->graph.parameters[i];
+    qsort(peer->by_name, peer->graph.parameter_count, sizeof(const cs_parameter *), name_order);
     check_names_and_shapes(peer);
 
     peer->pixels = (size_t)sizes[7] * sizes[8];
     size_t field_count = peer->pixels * network.channels,
-           room = peer->graph.parameter_count + SAMPLES * CLASSES * peer->pixels;
+           room = peer->graph.parameter_floats + SAMPLES * CLASSES * peer->pixels;
     peer->fields = cs_alloc(SAMPLES * field_count, sizeof(float));
     peer->labels = cs_alloc(SAMPLES, peer->pixels);
     peer->parameters = cs_alloc(room, sizeof(float));
@@ -95,7 +95,7 @@ static void open_case(peer_case *peer) {
     peer->computed = cs_alloc(room, sizeof(float));
     assert_true(cs_hdf5_read(peer->group, "fields", H5T_NATIVE_FLOAT, SAMPLES * field_count, peer->fields));
     assert_true(cs_hdf5_read(peer->group, "labels", H5T_NATIVE_UINT8, SAMPLES * peer->pixels, peer->labels));
-    read_tensors(peer, "parameters", peer->parameters);
+    read_parameters(peer, "parameters", peer->parameters);
     for (int i = 0; i < SAMPLES; i++)
         peer->inputs[i] = (cs_input){peer->fields + i * field_count, peer->labels + i * peer->pixels, 0};
     peer->settings = (cs_backend_settings){.batch = SAMPLES, .training = true};
@@ -161,15 +161,16 @@ static herr_t check_gradient(hid_t folder, const char *loss, const H5L_info_t *l
     assert_int_equal(cs_hdf5_read_attribute(folder, loss, "loss", H5T_NATIVE_FLOAT, 1, &expected_loss), 1);
     cs_deviation_add(&peer->worst, &computed_loss, &expected_loss, 1, 0, "the loss", loss);
     char *dataset = cs_format("gradient/%s", loss);
-    read_tensors(peer, dataset, peer->expected);
-    for (size_t i = 0; i < peer->graph.trainable_count; i++)
+    read_parameters(peer, dataset, peer->expected);
+    for (size_t i = 0; i < peer->graph.trainable_floats; i++)
         peer->computed[i] /= SAMPLES;
     // The floor is for a bias before batch normalisation, whose true gradient all but cancels.
-    for (const cs_tensor *tensor = peer->graph.tensors;
-         tensor < peer->graph.tensors + peer->graph.tensor_count; tensor++)
-        if (tensor->trainable)
-            cs_deviation_add(&peer->worst, peer->computed + tensor->offset, peer->expected + tensor->offset,
-                             tensor->count, 1e-5, dataset, tensor->name);
+    for (const cs_parameter *parameter = peer->graph.parameters;
+         parameter < peer->graph.parameters + peer->graph.parameter_count; parameter++)
+        if (parameter->trainable)
+            cs_deviation_add(&peer->worst, peer->computed + parameter->offset,
+                             peer->expected + parameter->offset, parameter->count, 1e-5, dataset,
+                             parameter->name);
     free(dataset);
     peer->comparisons++;
     return 0;
@@ -195,20 +196,20 @@ static herr_t check_steps(hid_t folder, const char *name, const H5L_info_t *link
     must(backend->read_slot(backend, CS_SLOT_PARAMETERS, peer->computed, &error));
     backend->destroy(backend);
 
-    read_tensors(peer, dataset, peer->expected);
-    for (const cs_tensor *tensor = peer->graph.tensors;
-         tensor < peer->graph.tensors + peer->graph.tensor_count; tensor++) {
-        cs_deviation_add(&peer->worst, peer->computed + tensor->offset, peer->expected + tensor->offset,
-                         tensor->count, 0, dataset, tensor->name);
+    read_parameters(peer, dataset, peer->expected);
+    for (const cs_parameter *parameter = peer->graph.parameters;
+         parameter < peer->graph.parameters + peer->graph.parameter_count; parameter++) {
+        cs_deviation_add(&peer->worst, peer->computed + parameter->offset, peer->expected + parameter->offset,
+                         parameter->count, 0, dataset, parameter->name);
         // Three steps move the weights little, so compare the moves too, with a floor for their last bits.
         double squares = 0;
-        for (size_t i = tensor->offset; i < tensor->offset + tensor->count; i++) {
+        for (size_t i = parameter->offset; i < parameter->offset + parameter->count; i++) {
             squares += peer->parameters[i] * peer->parameters[i];
             peer->computed[i] -= peer->parameters[i];
             peer->expected[i] -= peer->parameters[i];
         }
-        cs_deviation_add(&peer->worst, peer->computed + tensor->offset, peer->expected + tensor->offset,
-                         tensor->count, 5e-3 * sqrt(squares), dataset, tensor->name);
+        cs_deviation_add(&peer->worst, peer->computed + parameter->offset, peer->expected + parameter->offset,
+                         parameter->count, 5e-3 * sqrt(squares), dataset, parameter->name);
     }
     free(mode);
     free(dataset);

@@ -53,7 +53,7 @@ static outcome *run_passes(cs_backend *backend) {
         fields[i] = (float)cs_random_uniform(&random);
         labels[i] = (uint8_t)cs_random_below(&random, CLASSES);
     }
-    outcome *result = cs_alloc(1, sizeof *result + backend->graph->parameter_count * sizeof(float));
+    outcome *result = cs_alloc(1, sizeof *result + backend->graph->parameter_floats * sizeof(float));
     cs_graph_initialise(backend->graph, 0, result->gradient);
     cs_error error;
     must(backend->write_slot(backend, CS_SLOT_PARAMETERS, result->gradient, &error));
@@ -89,10 +89,11 @@ static void who_wins_a_share_changes_no_bit(void **state) {
         backend->destroy(backend);
     }
     assert_memory_equal(results[0]->logits, results[1]->logits, sizeof results[0]->logits);
-    for (const cs_tensor *tensor = graph.tensors; tensor < graph.tensors + graph.tensor_count; tensor++)
-        if (tensor->rank == 4) // the biases' sums follow the number of threads that run
-            assert_memory_equal(results[0]->gradient + tensor->offset, results[1]->gradient + tensor->offset,
-                                tensor->count * sizeof(float));
+    for (const cs_parameter *parameter = graph.parameters;
+         parameter < graph.parameters + graph.parameter_count; parameter++)
+        if (parameter->rank == 4) // the biases' sums follow the number of threads that run
+            assert_memory_equal(results[0]->gradient + parameter->offset,
+                                results[1]->gradient + parameter->offset, parameter->count * sizeof(float));
     free(results[0]);
     free(results[1]);
     cs_graph_free(&graph);

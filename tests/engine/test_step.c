@@ -48,7 +48,7 @@ static int set_up(void **state) {
                           .dropout = 0.2};
     cs_error error;
     must(cs_graph_build(&made->graph, &network, HEIGHT, WIDTH, &error));
-    made->bytes = made->graph.parameter_count * sizeof(float);
+    made->bytes = made->graph.parameter_floats * sizeof(float);
     made->start = cs_alloc(made->bytes, 1);
     made->results[0] = cs_alloc(made->bytes, 1);
     made->results[1] = cs_alloc(made->bytes, 1);
@@ -157,7 +157,7 @@ static void a_lagged_gradient_arrives_one_step_late(void **state) {
 
 static void a_nan_reaches_the_loss(void **state) {
     scene *given = *state;
-    given->start[cs_graph_find_tensor(&given->graph, "stem/weight")->offset] = NAN;
+    given->start[cs_graph_find_parameter(&given->graph, "stem/weight")->offset] = NAN;
     cs_backend *backend = start(given, (cs_backend_settings){0});
     assert_true(isnan(train(given, backend, 1, given->results[0])));
     backend->destroy(backend);

@@ -42,9 +42,9 @@ confusion() {
     ok climseg-eval --datadir in --json scores.json "$@"
     jq -c .confusion scores.json
 }
-sieved=$(confusion --predictions each)
-expect_equal "$(confusion --model run/model.h5 --min-area 2e6 8e6)" "$sieved"
-expect_equal "$(confusion --predictions plain --min-area 2e6 8e6)" "$sieved"
+filtered=$(confusion --predictions each)
+expect_equal "$(confusion --model run/model.h5 --min-area 2e6 8e6)" "$filtered"
+expect_equal "$(confusion --predictions plain --min-area 2e6 8e6)" "$filtered"
 
 run_ranks 2 "${predict[@]}" --output refused --min-area 0 1 2
 expect_error 2 '--min-area has 3 areas for 3 classes'

@@ -54,7 +54,7 @@ static void json_text_comes_back_from_a_parser(void **state) {
 
 static void decode_picture(cs_picture_kind kind, uint8_t rgb[3][3][3]) {
     const uint8_t labels[] = {0, 0, 0, 1, 1, 1, 2, 2, 2}, predictions[] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
-    cs_image image = cs_validation_picture(kind, labels, predictions, 3, 3);
+    cs_picture image = cs_validation_picture(kind, labels, predictions, 3, 3);
     uint8_t *png;
     size_t bytes;
     assert_true(cs_png_encode(&image, &png, &bytes, &(cs_error){0}));
@@ -63,7 +63,7 @@ static void decode_picture(cs_picture_kind kind, uint8_t rgb[3][3][3]) {
     header.format = PNG_FORMAT_RGB;
     assert_true(png_image_finish_read(&header, NULL, rgb, 0, NULL));
     free(png);
-    cs_image_free(&image);
+    cs_picture_free(&image);
 }
 
 static void validation_pictures_are_north_up_in_their_colours(void **state) {

@@ -35,7 +35,7 @@ static bool came_before(const cs_plan *plan, const cs_step *step) {
     return false;
 }
 
-// Repacking needs room for at least the smaller map. On a small map the partial sums of the filter's
+// Repacking needs room for at least the smaller tensor. On a small tensor the partial sums of the filter's
 // gradient may take as much, but they come in whole filters.
 static bool could_repack(const cs_convolution *shape, size_t workspace_bytes) {
     size_t input = (size_t)shape->rows * shape->columns * shape->in_channels;

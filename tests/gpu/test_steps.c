@@ -101,7 +101,7 @@ static void presets_train_as_the_reference(void **state) {
 }
 
 // Rows longer than a block's stretch, and more channels than a block's threads hold.
-static void long_rows_and_wide_maps_are_tiled(void **state) {
+static void long_rows_and_wide_tensors_are_tiled(void **state) {
     (void)state;
     training_case plan = training_tiramisu();
     plan.samples = plan.steps = 1;
@@ -221,7 +221,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(operations_agree_in_bfloat16),
         cmocka_unit_test(random_networks_train_as_the_reference),
         cmocka_unit_test(presets_train_as_the_reference),
-        cmocka_unit_test(long_rows_and_wide_maps_are_tiled),
+        cmocka_unit_test(long_rows_and_wide_tensors_are_tiled),
         cmocka_unit_test(large_tensors_are_convolved_a_few_samples_at_a_time),
         cmocka_unit_test(a_lag_works_with_lamb_and_clipping),
         cmocka_unit_test(float16_skips_steps_that_overflow),

@@ -50,9 +50,9 @@ static void draw_parameters(const cs_graph *graph, float *parameters) {
     cs_graph_initialise(graph, 7, parameters);
     for (const cs_layer *layer = graph->layers; layer < graph->layers + graph->layer_count; layer++) {
         const bool normalised = layer->gamma != CS_NONE;
-        const cs_tensor *gain = &graph->tensors[normalised ? layer->gamma : layer->weight];
-        const cs_tensor *shift = &graph->tensors[normalised ? layer->beta : layer->bias];
-        if (!graph->maps[layer->output].activated)
+        const cs_parameter *gain = &graph->parameters[normalised ? layer->gamma : layer->weight];
+        const cs_parameter *shift = &graph->parameters[normalised ? layer->beta : layer->bias];
+        if (!graph->tensors[layer->output].activated)
             continue;
         for (size_t i = 0; i < gain->count; i++)
             parameters[gain->offset + i] *= 0.1F;
@@ -63,13 +63,13 @@ static void draw_parameters(const cs_graph *graph, float *parameters) {
 
 // This band's rows of a sample, whose values depend on their place in the whole of it.
 static cs_input draw_sample(const cs_graph *graph, uint64_t key) {
-    const cs_map *map = &graph->maps[graph->input];
-    const size_t pixels = (size_t)map->own_rows * map->width;
-    float *fields = cs_alloc(pixels * map->channels, sizeof *fields);
+    const cs_tensor *tensor = &graph->tensors[graph->input];
+    const size_t pixels = (size_t)tensor->own_rows * tensor->width;
+    float *fields = cs_alloc(pixels * tensor->channels, sizeof *fields);
     uint8_t *labels = cs_alloc(pixels, 1);
     for (size_t i = 0; i < pixels; i++) {
-        cs_random random = {.key = cs_random_key(key, (size_t)map->first_own_row * map->width + i)};
-        for (int c = 0; c < map->channels; c++)
+        cs_random random = {.key = cs_random_key(key, (size_t)tensor->first_own_row * tensor->width + i)};
+        for (int c = 0; c < tensor->channels; c++)
             fields[c * pixels + i] = (float)(2 * cs_random_uniform(&random) - 1);
         int label = (int)cs_random_below(&random, 2 * graph->network.classes);
         labels[i] = label < graph->network.classes   ? label
@@ -108,7 +108,7 @@ static void take_step(session *run, int step) {
 static void restart(session *run, cs_score *score) {
     cs_backend *old = run->backend, *fresh = run->create(&run->graph, &run->settings, &run->error);
     MUST(fresh);
-    float *values = cs_alloc(run->graph.parameter_count, sizeof *values);
+    float *values = cs_alloc(run->graph.parameter_floats, sizeof *values);
     for (cs_slot slot = 0; slot < CS_SLOTS; slot++)
         MUST(slot == CS_SLOT_GRADIENT || !cs_slot_floats(&run->graph, &run->settings, slot) ||
              (old->read_slot(old, slot, values, &run->error) &&
@@ -145,23 +145,24 @@ static void train(session *run, training_outcome *outcome) {
 }
 
 static void predict(session *run, training_outcome *outcome) {
-    const cs_map *map = &run->graph.maps[run->graph.logits];
-    const size_t own = (size_t)map->own_rows * map->width, whole = (size_t)map->height * map->width;
+    const cs_tensor *tensor = &run->graph.tensors[run->graph.logits];
+    const size_t own = (size_t)tensor->own_rows * tensor->width,
+                 whole = (size_t)tensor->height * tensor->width;
     run->settings.training = false;
     run->settings.batch = 1;
     cs_backend *backend = run->create(&run->graph, &run->settings, &run->error);
     cs_input sample = draw_sample(&run->graph, 99), unlabelled = {sample.fields, NULL, 0};
-    float *logits = cs_alloc(own * map->channels, sizeof *logits);
+    float *logits = cs_alloc(own * tensor->channels, sizeof *logits);
     MUST(backend && backend->write_slot(backend, CS_SLOT_PARAMETERS, outcome->parameters, &run->error) &&
          backend->forward(backend, &unlabelled, 1, CS_EVALUATE, &run->error) &&
          backend->read_logits(backend, 0, logits, &run->error) &&
          backend->take_score(backend, &outcome->score, &run->error));
-    outcome->logits = cs_alloc(whole * map->channels, sizeof *logits);
-    for (int c = 0; c < map->channels; c++)
-        memcpy(outcome->logits + c * whole + (size_t)map->first_own_row * map->width, logits + c * own,
+    outcome->logits = cs_alloc(whole * tensor->channels, sizeof *logits);
+    for (int c = 0; c < tensor->channels; c++)
+        memcpy(outcome->logits + c * whole + (size_t)tensor->first_own_row * tensor->width, logits + c * own,
                own * sizeof *logits);
     if (run->graph.parts > 1)
-        cs_allreduce(outcome->logits, whole * map->channels, MPI_FLOAT, MPI_SUM, run->settings.band_comm);
+        cs_allreduce(outcome->logits, whole * tensor->channels, MPI_FLOAT, MPI_SUM, run->settings.band_comm);
     free(logits);
     free_sample(sample);
     backend->destroy(backend);
@@ -180,8 +181,8 @@ training_outcome training_run(cs_backend_factory *create, const training_case *p
     if (parts > 1)
         MPI_Comm_split(world->comm, run->group, rank, &run->settings.band_comm);
 
-    training_outcome outcome = {.start = cs_alloc(run->graph.parameter_count, sizeof(float)),
-                                .parameters = cs_alloc(run->graph.parameter_count, sizeof(float))};
+    training_outcome outcome = {.start = cs_alloc(run->graph.parameter_floats, sizeof(float)),
+                                .parameters = cs_alloc(run->graph.parameter_floats, sizeof(float))};
     draw_parameters(&run->graph, outcome.start);
     train(run, &outcome);
     predict(run, &outcome);
@@ -230,17 +231,18 @@ cs_deviation training_compare(const training_case *plan, const training_outcome 
     MUST(cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error));
     const cs_graph *graph = &run->graph;
     cs_deviation worst = {0};
-    float *changes = cs_alloc(2 * graph->parameter_count, sizeof *changes);
-    for (const cs_tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count; tensor++) {
+    float *changes = cs_alloc(2 * graph->parameter_floats, sizeof *changes);
+    for (const cs_parameter *parameter = graph->parameters;
+         parameter < graph->parameters + graph->parameter_count; parameter++) {
         double squares = 0;
-        for (size_t i = 0, at = tensor->offset; i < tensor->count; i++, at++) {
+        for (size_t i = 0, at = parameter->offset; i < parameter->count; i++, at++) {
             changes[i] = tested->parameters[at] - tested->start[at];
-            changes[tensor->count + i] = expected->parameters[at] - expected->start[at];
+            changes[parameter->count + i] = expected->parameters[at] - expected->start[at];
             squares += (double)expected->start[at] * expected->start[at];
         }
-        // The floor covers the parameters' own last bits, and tensors that start at 0 and hardly move.
-        cs_deviation_add(&worst, changes, changes + tensor->count, tensor->count, 2e-3 * sqrt(squares) + 1e-5,
-                         "the change of", tensor->name);
+        // The floor covers the parameters' own last bits, and parameters that start at 0 and hardly move.
+        cs_deviation_add(&worst, changes, changes + parameter->count, parameter->count,
+                         2e-3 * sqrt(squares) + 1e-5, "the change of", parameter->name);
     }
     cs_deviation_add(&worst, tested->logits, expected->logits,
                      (size_t)plan->height * plan->width * plan->network.classes, 0, "the", "logits");

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/model/checkpoint.h"
-#include "io/model/tensors.h"
+#include "io/model/parameters.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -139,9 +139,9 @@ static hid_t sound_checkpoint(void) {
         .position.optimizer.loss_scale = 1,
         .settings = "lr: 1\n",
         .metrics = "epoch\n"};
-    require(cs_tensors_layout(&layout, &sound.model.info.network, &error));
-    sound.model.parameter_count = layout.parameter_count;
-    sound.model.parameters = cs_alloc(layout.parameter_count, sizeof(float));
+    require(cs_parameters_layout(&layout, &sound.model.info.network, &error));
+    sound.model.parameter_floats = layout.parameter_floats;
+    sound.model.parameters = cs_alloc(layout.parameter_floats, sizeof(float));
     hid_t file = cs_hdf5_create_in_memory(&error);
     require(file >= 0 && cs_checkpoint_write_into(&sound, file));
     cs_model_free(&sound.model);

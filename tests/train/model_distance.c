@@ -1,12 +1,12 @@
-// Prints the largest relative L2 distance between the tensors of two models, their normalisation included.
+// Prints the largest relative L2 distance between the parameters of two models, their normalisation included.
 #include "io/model/model.h"
-#include "io/model/tensors.h"
+#include "io/model/parameters.h"
 
 #include <math.h>
 #include <stdio.h>
 
 static double distance(const float *a, const float *b, size_t count) {
-    const double least_norm = 1e-3; // for tensors that are still about 0
+    const double least_norm = 1e-3; // for parameters that are still about 0
     double difference = 0, norm = 0;
     for (size_t i = 0; i < count; i++) {
         difference += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
@@ -20,15 +20,16 @@ int main(int argc, char **argv) {
     cs_graph layout = {0};
     cs_error error = {CS_EXIT_USAGE, "name two models of one network"};
     bool ok = argc == 3 && cs_model_read(&a, argv[1], &error) && cs_model_read(&b, argv[2], &error) &&
-              a.parameter_count == b.parameter_count && cs_tensors_layout(&layout, &a.info.network, &error);
+              a.parameter_floats == b.parameter_floats &&
+              cs_parameters_layout(&layout, &a.info.network, &error);
     if (ok) {
         const cs_normalization *first = &a.info.data.range, *second = &b.info.data.range;
         double largest = fmax(distance(first->min, second->min, first->channels),
                               distance(first->max, second->max, first->channels));
-        for (const cs_tensor *tensor = layout.tensors; tensor < layout.tensors + layout.tensor_count;
-             tensor++)
-            largest = fmax(largest, distance(a.parameters + tensor->offset, b.parameters + tensor->offset,
-                                             tensor->count));
+        for (const cs_parameter *parameter = layout.parameters;
+             parameter < layout.parameters + layout.parameter_count; parameter++)
+            largest = fmax(largest, distance(a.parameters + parameter->offset,
+                                             b.parameters + parameter->offset, parameter->count));
         printf("%.3g\n", largest);
     } else {
         cs_error_print(&error);

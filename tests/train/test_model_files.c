@@ -2,7 +2,7 @@
 #include "core/base/random.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint.h"
-#include "io/model/tensors.h"
+#include "io/model/parameters.h"
 #include "tests/infra/unit_test.h"
 
 #include <stdio.h>
@@ -82,9 +82,9 @@ static void a_checkpoint_comes_back_as_it_was_written(void **state) {
     assert_int_equal(read.ranks, 2);
     assert_memory_equal(read.rank_state, written.rank_state, 2 * read.rank_values * sizeof(double));
     cs_graph layout;
-    assert_true(cs_tensors_layout(&layout, &read.model.info.network, &error));
+    assert_true(cs_parameters_layout(&layout, &read.model.info.network, &error));
     for (int kind = 0; kind < CS_STATE_KINDS; kind++)
-        assert_memory_equal(read.state[kind], written.state[kind], layout.trainable_count * sizeof(float));
+        assert_memory_equal(read.state[kind], written.state[kind], layout.trainable_floats * sizeof(float));
     cs_graph_free(&layout);
     cs_checkpoint_free(&read);
     cs_checkpoint_free(&written);

@@ -91,7 +91,7 @@ CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tilin
 }
 
 // Sums `floats` from `offset` of every point into the first share, in the shares' order.
-static void sum_shares(const cs_tiling *tiling, const cs_member *member, size_t offset, size_t floats) {
+static void sum_shares(const cs_tiling *tiling, const cs_team_thread *member, size_t offset, size_t floats) {
     for (int point = 0; point < tiling->points; point++, offset += tiling->filter_point_step)
         for (int share = 1; share < tiling->shares; share++) {
             float *sum = member->team_scratch + tiling->filter_gradients + offset;
@@ -103,7 +103,7 @@ static void sum_shares(const cs_tiling *tiling, const cs_member *member, size_t 
 }
 
 CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tiling *tiling,
-                                const cs_member *member) {
+                                const cs_team_thread *member) {
     const int first = member->group * tiling->group_planes,
               planes = CS_MIN(tiling->group_planes, stage->target.count - first);
     const int pairs = stage->source.count * planes, start = pairs * member->number / tiling->team,
@@ -117,7 +117,8 @@ CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tili
                         member->team_scratch + tiling->filter_gradients + pair * pair_floats);
 }
 
-static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member) {
+static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling,
+                                const cs_team_thread *member) {
     if (stage->kernel == 1)
         unpack_gradients(1, stage, tiling, member);
     else if (stage->kernel == 3)

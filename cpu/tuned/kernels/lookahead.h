@@ -18,10 +18,10 @@ typedef struct {
     line_span spans[MOST_SPANS];
 } lookahead;
 
-// Adds a block of positions of one plane. Where the plane is its map's first, the others lie between its
+// Adds a block of positions of one plane. Where the plane is its tensor's first, the others lie between its
 // pixels, and are taken along in the order of memory.
-static void look_ahead(lookahead *ahead, const cs_side *side, const cs_plane *plane, const float *pixels,
-                       int row, int column, int rows, int columns) {
+static void look_ahead(lookahead *ahead, const cs_side *side, const cs_stage_plane *plane,
+                       const float *pixels, int row, int column, int rows, int columns) {
     const int line = CS_PLANE * sizeof(float), pixel = plane->stride * (int)sizeof(float);
     const int x = CS_MAX(plane->column + side->step * column, 0);
     if (!pixels || (side->step == 1 && plane->first_channel > 0))

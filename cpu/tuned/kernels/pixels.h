@@ -5,8 +5,8 @@
 #include "core/net/dropout.h"
 #include "cpu/tuned/kernels/vector.h"
 
-static void read_row(const cs_side *side, const cs_plane *plane, const float *pixels, int row, int column,
-                     int count, float *to, size_t step) {
+static void read_row(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
+                     int column, int count, float *to, size_t step) {
     const int y = plane->row + side->step * row, width = side->width, x_step = side->step;
     const bool inside = y >= 0 && y < side->rows, wraps = side->wraps;
     const size_t stride = plane->stride;
@@ -23,13 +23,13 @@ static void read_row(const cs_side *side, const cs_plane *plane, const float *pi
 typedef struct {
     vec bias[PLANE_VECS];
     vec_bits channel_bits[PLANE_VECS];
-    cs_plane plane;
+    cs_stage_plane plane;
     cs_side side;
     uint32_t threshold;
     float gate;
 } writer;
 
-CS_INLINE writer writer_of(const cs_stage *stage, const cs_plane *plane) {
+CS_INLINE writer writer_of(const cs_stage *stage, const cs_stage_plane *plane) {
     writer made = {
         .plane = *plane, .side = stage->target, .threshold = stage->dropout_threshold, .gate = stage->gate};
     for (int c = 0; plane->bias && c < plane->channels; c++)
@@ -72,7 +72,7 @@ CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int
     }
 }
 
-// Writes a block of positions, leaving out those beyond the map.
+// Writes a block of positions, leaving out those beyond the tensor.
 CS_INLINE void write_block(const writer *to, int row, int column, int rows, int columns, const float *from,
                            size_t row_step, size_t step) {
     const int side_step = to->side.step, x = to->plane.column + side_step * column;
@@ -92,7 +92,7 @@ CS_INLINE void write_block(const writer *to, int row, int column, int rows, int 
     }
 }
 
-static void write_row(const cs_stage *stage, const cs_plane *plane, int row, int column, int count,
+static void write_row(const cs_stage *stage, const cs_stage_plane *plane, int row, int column, int count,
                       const float *from, size_t step) {
     const writer to = writer_of(stage, plane);
     write_block(&to, row, column, 1, count, from, 0, step);

@@ -1,7 +1,7 @@
 // The driver: a batch of tiles is transformed, multiplied and transformed back while it is in the cache.
 //
-// Backward, the layers' gradient is spread once and serves twice: against the filters it gives the maps'
-// gradient, and against the evaluated maps the filters' gradient.
+// Backward, the layers' gradient is spread once and serves twice: against the filters it gives the tensors'
+// gradient, and against the evaluated tensors the filters' gradient.
 #ifndef CS_CPU_TUNED_KERNELS_SWEEP_H
 #define CS_CPU_TUNED_KERNELS_SWEEP_H
 
@@ -24,7 +24,7 @@ static tile_run run_at(const cs_tiling *tiling, int64_t tile, int64_t end) {
 }
 
 // SPREAD reads each tile with its border, EVALUATE the tile alone. `kernel` and `step` are constants.
-CS_INLINE void transform_in(int kernel, transform_step step, const cs_side *side, const cs_plane *plane,
+CS_INLINE void transform_in(int kernel, transform_step step, const cs_side *side, const cs_stage_plane *plane,
                             const float *pixels, tile_run run, float *out, size_t tile_step,
                             size_t point_step) {
     if (kernel == 1) {
@@ -49,7 +49,7 @@ CS_INLINE void transform_in(int kernel, transform_step step, const cs_side *side
     }
 }
 
-CS_INLINE void transform_out(int kernel, const cs_stage *stage, const cs_plane *plane, tile_run run,
+CS_INLINE void transform_out(int kernel, const cs_stage *stage, const cs_stage_plane *plane, tile_run run,
                              const float *in, size_t tile_step, size_t point_step) {
     if (kernel == 1) {
         write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
@@ -86,7 +86,7 @@ CS_INLINE void move_planes(int kernel, batch_move move, const sweep_state *at, i
         float *sources = at->sources + (tile - at->first_tile) * tiling->source_tile_step;
         float *targets = at->targets + (tile - at->first_tile) * tiling->target_tile_step;
         for (int i = 0; i < count; i++) {
-            const cs_plane *plane =
+            const cs_stage_plane *plane =
                 &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
             if (move == READ_SOURCES)
                 transform_in(kernel, SPREAD, &stage->source, plane, plane->data, run, sources + i * CS_PLANE,
@@ -172,12 +172,12 @@ static void list_next_batch(const sweep_state *at) {
     at->ahead->next = at->ahead->count = 0;
     for (int64_t tile = at->end_tile; tile < end && at->ahead->count < MOST_SPANS;) {
         const tile_run run = run_at(at->tiling, tile, end);
-        for (const cs_plane *plane = stage->source.planes; plane < stage->source.planes + stage->source.count;
-             plane++)
+        for (const cs_stage_plane *plane = stage->source.planes;
+             plane < stage->source.planes + stage->source.count; plane++)
             look_ahead(at->ahead, &stage->source, plane, plane->data, run.row + border, run.column, side,
                        run.tiles * side + border);
         for (int i = 0; i < at->planes; i++) {
-            const cs_plane *plane = &stage->target.planes[at->first_plane + i];
+            const cs_stage_plane *plane = &stage->target.planes[at->first_plane + i];
             look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
                        run.tiles * side);
             look_ahead(at->ahead, &stage->target, plane, plane->data, run.row, run.column, side,
@@ -212,7 +212,7 @@ static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
         pack_filters(5, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
 }
 
-static void sweep_share(sweep_state *at, const cs_member *member, int share) {
+static void sweep_share(sweep_state *at, const cs_team_thread *member, int share) {
     const cs_tiling *tiling = at->tiling;
     if (at->stage->backward) {
         at->filter_gradient = member->team_scratch + cs_share_gradient(tiling, share, member->scratch_step);
@@ -226,7 +226,7 @@ static void sweep_share(sweep_state *at, const cs_member *member, int share) {
     }
 }
 
-static void sweep(const cs_stage *stage, const cs_tiling *tiling, const cs_member *member) {
+static void sweep(const cs_stage *stage, const cs_tiling *tiling, const cs_team_thread *member) {
     float *scratch = member->team_scratch + member->number * member->scratch_step;
     lookahead ahead;
     sweep_state at = {.stage = stage,

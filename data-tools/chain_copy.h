@@ -1,7 +1,7 @@
 // Copying one file along a chain of ranks: the first reads it, and each keeps a checked copy and passes it
 // on.
-#ifndef CS_DATA_TOOLS_COURIER_H
-#define CS_DATA_TOOLS_COURIER_H
+#ifndef CS_DATA_TOOLS_CHAIN_COPY_H
+#define CS_DATA_TOOLS_CHAIN_COPY_H
 
 #include "core/base/world.h"
 

@@ -1,4 +1,4 @@
-#include "io/output/stream.h"
+#include "io/output/text_file.h"
 
 #include "core/base/memory.h"
 
@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool cannot_write(const cs_stream *stream, cs_error *error) {
+static bool cannot_write(const cs_text_file *stream, cs_error *error) {
     return cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
                    stream->replacement.path, strerror(errno));
 }
 
-bool cs_stream_open(cs_stream *stream, const char *folder, const char *name, cs_error *error) {
+bool cs_text_file_open(cs_text_file *stream, const char *folder, const char *name, cs_error *error) {
     stream->out = NULL;
     char *path = folder ? cs_path_join(folder, name) : cs_copy_text(name);
     bool begun = cs_replacement_begin(&stream->replacement, path, error);
@@ -22,7 +22,7 @@ bool cs_stream_open(cs_stream *stream, const char *folder, const char *name, cs_
     return stream->out || cs_replacement_end(&stream->replacement, cannot_write(stream, error), error);
 }
 
-bool cs_stream_close(cs_stream *stream, bool ok, cs_error *error) {
+bool cs_text_file_close(cs_text_file *stream, bool ok, cs_error *error) {
     if (!stream->out)
         return ok;
     bool written = !ferror(stream->out);

@@ -1,4 +1,4 @@
-#include "io/output/image.h"
+#include "io/output/picture.h"
 
 #include "core/base/memory.h"
 #include "io/file/files.h"
@@ -6,16 +6,16 @@
 #include <png.h>
 #include <stdlib.h>
 
-cs_image cs_image_make(int height, int width) {
-    return (cs_image){.height = height, .width = width, .pixels = cs_alloc(height, width)};
+cs_picture cs_picture_make(int height, int width) {
+    return (cs_picture){.height = height, .width = width, .pixels = cs_alloc(height, width)};
 }
 
-void cs_image_free(cs_image *image) {
+void cs_picture_free(cs_picture *image) {
     free(image->pixels);
     image->pixels = NULL;
 }
 
-bool cs_png_encode(const cs_image *image, uint8_t **png, size_t *bytes, cs_error *error) {
+bool cs_png_encode(const cs_picture *image, uint8_t **png, size_t *bytes, cs_error *error) {
     png_image header = {
         .version = PNG_IMAGE_VERSION,
         .width = image->width,
@@ -35,7 +35,7 @@ bool cs_png_encode(const cs_image *image, uint8_t **png, size_t *bytes, cs_error
     return true;
 }
 
-bool cs_png_write(const cs_image *image, const char *path, cs_error *error) {
+bool cs_png_write(const cs_picture *image, const char *path, cs_error *error) {
     uint8_t *png;
     size_t bytes;
     if (!cs_png_encode(image, &png, &bytes, error))

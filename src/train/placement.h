@@ -1,6 +1,6 @@
 // The ranks, in groups that each share a sample as bands of latitude. Unsplit, a group is one rank.
-#ifndef CS_TRAIN_TEAM_H
-#define CS_TRAIN_TEAM_H
+#ifndef CS_TRAIN_PLACEMENT_H
+#define CS_TRAIN_PLACEMENT_H
 
 #include "core/base/region.h"
 #include "core/base/world.h"
@@ -12,14 +12,14 @@ typedef struct {
     // Among the groups that see the same files: all of the job's, or with --fs local this node's.
     int group, groups;
     int pool, pools;
-} cs_team;
+} cs_placement;
 
-// Collective, and all ranks get the same outcome. cs_team_free is safe after a failure.
-bool cs_team_form(cs_team *team, const cs_world *world, cs_observer *observer, int parts, bool by_node,
-                  cs_error *error);
-void cs_team_free(cs_team *team);
+// Collective, and all ranks get the same outcome. cs_placement_free is safe after a failure.
+bool cs_placement_form(cs_placement *placement, const cs_world *world, cs_observer *observer, int parts,
+                       bool by_node, cs_error *error);
+void cs_placement_free(cs_placement *placement);
 
 // Rank 0 gets `count` values from each rank, in memory that it frees; the others get NULL. Collective.
-double *cs_team_gather(const cs_team *team, const double *values, int count);
+double *cs_placement_gather(const cs_placement *placement, const double *values, int count);
 
 #endif

@@ -1,6 +1,6 @@
 // A text file that is written piece by piece and appears whole or not at all.
-#ifndef CS_IO_OUTPUT_STREAM_H
-#define CS_IO_OUTPUT_STREAM_H
+#ifndef CS_IO_OUTPUT_TEXT_FILE_H
+#define CS_IO_OUTPUT_TEXT_FILE_H
 
 #include "io/file/files.h"
 
@@ -9,12 +9,12 @@
 typedef struct {
     FILE *out;
     cs_replacement replacement;
-} cs_stream;
+} cs_text_file;
 
 // Opens FOLDER/NAME, or NAME if `folder` is NULL.
-bool cs_stream_open(cs_stream *stream, const char *folder, const char *name, cs_error *error);
+bool cs_text_file_open(cs_text_file *stream, const char *folder, const char *name, cs_error *error);
 
 // Keeps the file if `ok` and all writes succeeded. Safe after a failed open, and on a zeroed stream.
-bool cs_stream_close(cs_stream *stream, bool ok, cs_error *error);
+bool cs_text_file_close(cs_text_file *stream, bool ok, cs_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "data-tools/courier.h"
+#include "data-tools/chain_copy.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
@@ -26,10 +26,10 @@ typedef struct {
     trailer sent;
     bool ok, may_pass;
     cs_error *error;
-} courier;
+} chain_copy;
 
 // Keeps the first failure.
-static void fail(courier *self, const char *action, const char *path, const char *remedy) {
+static void fail(chain_copy *self, const char *action, const char *path, const char *remedy) {
     if (self->ok) {
         self->may_pass = cs_errno_may_pass(errno);
         self->ok = cs_fail(self->error, "cannot %s %s: %s; %s", action, path,
@@ -48,7 +48,7 @@ static bool read_exactly(int descriptor, char *to, int64_t bytes, int64_t offset
     return true;
 }
 
-static void read_source(courier *self, int bytes, int64_t offset) {
+static void read_source(chain_copy *self, int bytes, int64_t offset) {
     for (int attempt = 1; self->sent.whole; attempt++) {
         if (self->source < 0)
             self->source = open(self->delivery->source, O_RDONLY | O_CLOEXEC);
@@ -75,7 +75,7 @@ static void relay(const cs_delivery *delivery, void *data, int bytes) {
 }
 
 // Reads the copy back from the disk rather than from the page cache.
-static void verify(courier *self) {
+static void verify(chain_copy *self) {
     const cs_delivery *delivery = self->delivery;
     uint32_t checksum = 0;
     bool readable = fsync(self->copy) == 0 || errno == EINVAL;
@@ -97,13 +97,13 @@ static void verify(courier *self) {
 
 bool cs_deliver(const cs_delivery *delivery, bool *may_pass, cs_error *error) {
     cs_replacement replacement;
-    courier self = {delivery,
-                    cs_alloc((size_t)CS_MIN(BLOCK, delivery->size) + 1, 1),
-                    -1,
-                    -1,
-                    {0, true},
-                    .ok = cs_replacement_begin(&replacement, delivery->destination, error),
-                    .error = error};
+    chain_copy self = {delivery,
+                       cs_alloc((size_t)CS_MIN(BLOCK, delivery->size) + 1, 1),
+                       -1,
+                       -1,
+                       {0, true},
+                       .ok = cs_replacement_begin(&replacement, delivery->destination, error),
+                       .error = error};
     if (self.ok &&
         (self.copy = open(replacement.temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
         fail(&self, "write", delivery->destination, "choose a place that you can write to");

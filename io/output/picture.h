@@ -1,6 +1,6 @@
 // Pictures in memory, and as PNG.
-#ifndef CS_IO_OUTPUT_IMAGE_H
-#define CS_IO_OUTPUT_IMAGE_H
+#ifndef CS_IO_OUTPUT_PICTURE_H
+#define CS_IO_OUTPUT_PICTURE_H
 
 #include "core/base/error.h"
 
@@ -17,16 +17,16 @@ typedef struct {
     uint8_t *pixels; // (height, width), top row first
     int colours;
     cs_colour palette[256];
-} cs_image;
+} cs_picture;
 
 // A grey picture, all black.
-cs_image cs_image_make(int height, int width);
-void cs_image_free(cs_image *image);
+cs_picture cs_picture_make(int height, int width);
+void cs_picture_free(cs_picture *image);
 
 // Encodes into memory that the caller frees.
-bool cs_png_encode(const cs_image *image, uint8_t **png, size_t *bytes, cs_error *error);
+bool cs_png_encode(const cs_picture *image, uint8_t **png, size_t *bytes, cs_error *error);
 
 // Encodes and writes; the file appears whole or not at all.
-bool cs_png_write(const cs_image *image, const char *path, cs_error *error);
+bool cs_png_write(const cs_picture *image, const char *path, cs_error *error);
 
 #endif
