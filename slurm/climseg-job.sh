@@ -45,30 +45,33 @@ expand_counts() {
     tr , '\n' <<<"$1" | awk -F '[(x)]+' '{ for (i = 0; i < (NF > 1 ? $2 : 1); i++) print $1 }'
 }
 
-# One number a node. --gpus may lie unevenly, and then only the nodes themselves tell how.
+# count_gpus UNEVEN ASKED: one number a node. Where the GPUs may lie unevenly, only the nodes themselves tell
+# how. Otherwise what was asked for counts, since --exclusive gives more.
 count_gpus() {
-    local nodes=$SLURM_JOB_NUM_NODES
+    local nodes=$SLURM_JOB_NUM_NODES asked=$2
     if [[ $1 ]] && ((nodes > 1)); then
         srun --mpi=none --label --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 --cpus-per-task=1 \
             printenv SLURM_GPUS_ON_NODE | sort -n | awk '{ print $2 }'
     else
-        expand_counts "${SLURM_GPUS_ON_NODE:-0}(x$nodes)"
+        [[ $asked && $asked != *,* ]] || asked=${SLURM_GPUS_ON_NODE:-0}
+        expand_counts "${asked##*:}(x$nodes)"
     fi
 }
 
-# Sets job_ranks, job_node_ranks (by node) and job_cpu_flags. The ranks are the tasks that sbatch was asked
-# for; else one a GPU; else two a node.
+# Sets job_ranks, job_node_ranks and job_node_gpus (by node) and job_resources. The ranks are the tasks that
+# sbatch was asked for; else one a GPU; else two a node.
 job_share_out() {
     local all_gpus=${SLURM_GPUS:-} tasks_a_gpu=${SLURM_NTASKS_PER_GPU:-} asked=${SLURM_CPUS_PER_TASK:-}
+    local node_gpus=${SLURM_GPUS_PER_NODE:-} uneven=$all_gpus$tasks_a_gpu${SLURM_GPUS_PER_TASK:-}${SLURM_GPUS_PER_SOCKET:-}
     # srun would ask for all this again in each step, which binds GPUs to tasks and contradicts the flags
     # below. Without it a step gets all the GPUs of its nodes.
     unset SLURM_{GPUS,GPUS_PER_{NODE,SOCKET,TASK},CPUS_PER_{GPU,TASK},NTASKS_PER_{GPU,NODE,TRES},TRES_{PER_TASK,BIND}}
     local cpus gpus tasks node ranks each=1000000
     mapfile -t cpus < <(expand_counts "$SLURM_JOB_CPUS_PER_NODE")
     mapfile -t tasks < <(expand_counts "$SLURM_TASKS_PER_NODE")
-    mapfile -t gpus < <(count_gpus "$all_gpus")
+    mapfile -t gpus < <(count_gpus "$uneven" "${node_gpus:-$all_gpus}")
     ((${#gpus[@]} == ${#cpus[@]})) || job_fail "cannot count the GPUs of each node; use --gpus-per-node"
-    job_ranks=0 job_node_ranks=()
+    job_ranks=0 job_node_ranks=() job_node_gpus=("${gpus[@]}")
     for node in "${!cpus[@]}"; do
         if [[ ${SLURM_NTASKS:-} && ! $tasks_a_gpu && $SLURM_NTASKS != "${all_gpus##*:}" ]]; then
             ranks=${tasks[node]}
@@ -87,27 +90,32 @@ job_share_out() {
         echo "$SLURM_JOB_NAME: warning: a rank has only $((each > 0 ? each : 1)) CPU(s) to feed its GPU; $advice" >&2
     fi
     each=$((each > ${asked:-each} ? ${asked:-each} : each))
-    job_cpu_flags=(--cpus-per-task="$each")
-    ((each > 0)) || job_cpu_flags=(--cpus-per-task=1 --overcommit)
+    job_resources=(--cpus-per-task="$each")
+    ((each > 0)) || job_resources=(--cpus-per-task=1 --overcommit)
+    # The GPUs that come with --exclusive reach a step only if it asks for them.
+    [[ $uneven$node_gpus ]] || ((gpus[0] == 0)) || job_resources+=(--gres="gpu:${gpus[0]}")
 }
 
 # job_place RANKS: lays out the first so many ranks for job_run, and sets job_nodes to the nodes that they take.
 job_place() {
-    local left=$1 names here hosts=() even=true
+    local left=$1 names here hosts=() even=true gpus=0
     mapfile -t names < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
     for ((job_nodes = 0; left > 0; job_nodes++)); do
         here=$((job_node_ranks[job_nodes] < left ? job_node_ranks[job_nodes] : left))
+        gpus=$((gpus + job_node_gpus[job_nodes]))
         ((here == job_node_ranks[0] || here == $1)) || even=false
         for ((left -= here; here > 0; here--)); do
             hosts+=("${names[job_nodes]}")
         done
     done
-    job_layout=(--ntasks="$1" --nodes="$job_nodes" "${job_cpu_flags[@]}")
+    job_layout=(--ntasks="$1" --nodes="$job_nodes" "${job_resources[@]}")
     if $even; then
         job_layout+=(--ntasks-per-node=$(($1 / job_nodes)) --relative=0)
     else
         job_layout+=(--distribution=arbitrary --nodelist="$(IFS=, && echo "${hosts[*]}")")
     fi
+    # A step on some of the nodes would ask for the whole job's --gpus.
+    ((gpus == 0 || job_nodes == SLURM_JOB_NUM_NODES)) || job_layout+=(--gpus="$gpus")
     # NCCL fails between ranks that each see only their own GPU.
     ((${SLURM_GPUS_ON_NODE:-0} == 0)) || job_layout+=(--gpu-bind=none)
 }

@@ -43,7 +43,8 @@ static bool could_repack(const cs_convolution *shape, size_t workspace_bytes) {
         (size_t)cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
     size_t filter = sizeof(float) * shape->kernel * shape->kernel * shape->in_channels * shape->out_channels;
     bool partial_sums = shape->direction == CS_WRITE_FILTER && workspace_bytes % filter < 1024;
-    return shape->dtype != CS_FLOAT32 && !partial_sums && workspace_bytes >= 2 * CS_MIN(input, output);
+    return shape->dtype != CS_FLOAT32 && !partial_sums &&
+           workspace_bytes >= 2 * CS_MIN(input, output) * shape->samples;
 }
 
 // Returns the first engine's workspace.

@@ -12,7 +12,7 @@ scripts=$SCRATCH/home/a.shaw/my\ work
 cp "$CLIMSEG_SOURCE"/slurm/*.sh "$scripts"
 cat >bin/climseg-train <<'END'
 #!/bin/bash
-echo "probe $SLURMD_NODENAME $SLURM_CPUS_PER_TASK ${CUDA_VISIBLE_DEVICES:-}"
+echo "probe $SLURMD_NODENAME $SLURM_CPUS_PER_TASK ${SLURM_GPUS_ON_NODE:-0}"
 [[ $* != *--json* ]] || echo '{"train": {"samples_per_s": 1}}' >"${*: -1}"
 [[ $* != *--stop-once* || ${SLURM_RESTART_COUNT:-} ]] || exit 75
 END
@@ -23,7 +23,7 @@ export CLIMSEG_BIN=$SCRATCH/bin
 
 # Prints RANKSxCPUS/GPUS for each node, with the GPUs that a rank sees.
 layout() {
-    awk '$1 == "probe" { print $2, $3 "/" split($4, gpus, ",") }' "$1" | sort | uniq -c |
+    awk '$1 == "probe" { print $2, $3 "/" $4 }' "$1" | sort | uniq -c |
         awk '{ print $1 "x" $3 }' | sort -r | xargs
 }
 
@@ -32,10 +32,11 @@ while IFS='|' read -r request expected warning; do
     submit "${flags[@]}" "$scripts/train.sh"
     await_job 0
     expect_equal "$request: $(layout "$STDOUT")" "$request: $(xargs <<<"$expected")"
-    expect_equal "$request: $(grep -o -- '--cpus-per-gpu=[0-9]*' "$STDOUT" | xargs)" "$request: ${warning# }"
+    expect_equal "$request: $(sed -n 's/.*\(--cpus-per-gpu=[0-9]*\).*/\1/p' "$STDOUT")" "$request: ${warning# }"
 done <<'END'
 --nodes=1                                              | 2x1/0
---nodes=2 --exclusive                                  | 2x6/0 2x6/0
+--nodes=2 --exclusive                                  | 3x4/3 3x4/3
+--gpus-per-node=2 --exclusive                          | 2x6/2
 --ntasks=3 --cpus-per-task=4                           | 3x4/0
 --gpus=3 --ntasks-per-gpu=1 --cpus-per-gpu=2           | 3x2/3
 --gpus=2 --ntasks-per-gpu=2 --cpus-per-gpu=4           | 4x2/2
@@ -49,7 +50,8 @@ done <<'END'
 --ntasks=4 --gpus-per-task=1 --cpus-per-task=2         | 3x2/3 1x2/1
 END
 
-for request in '--gpus=4 --ntasks-per-gpu=1 --cpus-per-gpu=2' '--nodes=2 --gpus=4' '--nodes=2 --gpus-per-node=2'; do
+for request in '--gpus=4 --ntasks-per-gpu=1 --cpus-per-gpu=2' '--nodes=2 --gpus=4' '--nodes=2 --gpus-per-node=2' \
+    '--nodes=2 --gres=gpu:2'; do
     read -ra flags <<<"$request"
     submit "${flags[@]}" "$scripts/scaling.sh"
     await_job 0
