@@ -46,9 +46,6 @@ CLIMSEG_LIBRARY([png], [libpng], [libpng], [-lpng], [png.h], [png_create_write_s
                 [PNG_LIBPNG_VER_STRING], [libpng-dev])
 CLIMSEG_LIBRARY([tiff], [libtiff], [libtiff-4], [-ltiff], [tiffio.h], [TIFFOpen], [], [libtiff-dev])
 CLIMSEG_LIBRARY([yaml], [libyaml], [yaml-0.1], [-lyaml], [yaml.h], [yaml_parser_parse], [], [libyaml-dev])
-CLIMSEG_LIBRARY([cjson], [cJSON], [libcjson], [-lcjson], [cjson/cJSON.h], [cJSON_Parse],
-                [CJSON_VERSION_MAJOR . CJSON_VERSION_MINOR . CJSON_VERSION_PATCH], [libcjson-dev])
-CLIMSEG_LIBRARY([zlib], [zlib], [zlib], [-lz], [zlib.h], [crc32], [ZLIB_VERSION], [zlib1g-dev])
 CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.h],
                 [libdeflate_alloc_decompressor], [LIBDEFLATE_VERSION_STRING], [libdeflate-dev])
 AC_SUBST([DEPENDENCY_CPPFLAGS])
@@ -65,6 +62,11 @@ AC_CHECK_HEADER([cmocka.h], [cmocka_summary=yes], [cmocka_summary='no; `make che
 #include <stddef.h>
 #include <stdint.h>
 ])
+
+# One test reads JSON back with cJSON, and is skipped without it.
+AC_CHECK_HEADER([cjson/cJSON.h], [AC_CHECK_LIB([cjson], [cJSON_Parse], [
+    AC_DEFINE([HAVE_CJSON], [1], [Whether the tests have cJSON.])
+    AC_SUBST([CJSON_LIBS], [-lcjson])])])
 
 CLIMSEG_CUDA
 CLIMSEG_NVTX

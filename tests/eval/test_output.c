@@ -1,3 +1,4 @@
+#include "config.h"
 #include "core/base/random.h"
 #include "core/base/text_stream.h"
 #include "io/output/map.h"
@@ -5,7 +6,6 @@
 #include "io/output/text.h"
 #include "io/output/validation_pictures.h"
 
-#include <cJSON.h>
 #include <png.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,6 +13,9 @@
 #include <string.h>
 
 #include <cmocka.h>
+#ifdef HAVE_CJSON
+#include <cjson/cJSON.h>
+#endif
 
 static char *written(void (*write)(FILE *, const char *), const char *text) {
     cs_text_stream stream;
@@ -38,6 +41,7 @@ static void text_stays_text(void **state) {
 
 static void json_text_comes_back_from_a_parser(void **state) {
     (void)state;
+#ifdef HAVE_CJSON
     cs_random random = {.key = 3};
     for (int trial = 0; trial < 500; trial++) {
         char text[24] = "";
@@ -50,6 +54,9 @@ static void json_text_comes_back_from_a_parser(void **state) {
         cJSON_Delete(parsed);
         free(json);
     }
+#else
+    skip();
+#endif
 }
 
 static void decode_picture(cs_picture_kind kind, uint8_t rgb[3][3][3]) {
