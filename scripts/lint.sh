@@ -50,12 +50,20 @@ layers() {
         END { exit broken }' "$@"
 }
 
+# A module is x.c with x.h. A circle shows only in all the files together, so this ignores its arguments.
+# shellcheck disable=SC2317 # called through lint
+circles() {
+    grep -r --include='*.c' --include='*.h' --include='*.cu' '^#include "[^"]*/' core cpu gpu io src data-tools |
+        sed -E 's/\.[a-z]+:#include "([^"]*)\.[a-z]+".*/ \1/' | tsort >/dev/null
+}
+
 none='^$'
 needs_cuda=$none
 grep -qs '^#define HAVE_CUDA ' build/config.h || needs_cuda='^(tests/)?gpu/'
 
 lint clang-format '\.(c|h|cu|cc|cpp)$' "$none" clang-format --dry-run --Werror
 lint layers '\.(c|h|cu)$' "$none" layers
+lint circles '\.(c|h|cu)$' "$none" circles
 lint shellcheck '\.sh$|^\.ci/run$' "$none" shellcheck --external-sources
 lint ruff '\.py$' "$none" ruff check --quiet
 lint mypy '\.py$' '^tests/' mypy --ignore-missing-imports --scripts-are-modules --no-error-summary

@@ -4,6 +4,7 @@ libclimseg_a_SOURCES += \
 	src/engine/trial.c src/engine/trial.h \
 	src/eval/eval_source.c src/eval/eval_source.h \
 	src/eval/evaluate.c src/eval/evaluate.h \
+	src/eval/settings.h \
 	src/events/atlas.c src/events/atlas.h \
 	src/events/catalogue.c src/events/catalogue.h \
 	src/events/catalogue_text.c \
@@ -12,6 +13,7 @@ libclimseg_a_SOURCES += \
 	src/events/measure.c src/events/measure.h \
 	src/events/patches.c src/events/patches.h \
 	src/events/quantities.c src/events/quantities.h \
+	src/events/settings.h \
 	src/events/spool.c src/events/spool.h \
 	src/events/timeline.c src/events/timeline.h \
 	src/inference/bands.c src/inference/bands.h \
@@ -36,12 +38,14 @@ libclimseg_a_SOURCES += \
 	src/monitor/timing_log.c src/monitor/timing_log.h \
 	src/monitor/trace.c src/monitor/trace.h \
 	src/monitor/watchdog.c src/monitor/watchdog.h \
-	src/options/config.c \
+	src/options/bindings.c \
+	src/options/config_file.c src/options/config_file.h \
 	src/options/help.c src/options/help.h \
 	src/options/internal.h \
 	src/options/options.c src/options/options.h \
 	src/options/program.c src/options/program.h \
 	src/options/saving.c \
+	src/options/table.h \
 	src/options/values.c \
 	src/predict/outputs.c src/predict/outputs.h \
 	src/predict/predict.c src/predict/predict.h \
@@ -56,27 +60,28 @@ libclimseg_a_SOURCES += \
 	src/scores/tally.c src/scores/tally.h \
 	src/train/augment.c src/train/augment.h \
 	src/train/banner.c src/train/banner.h \
-	src/train/benchmark.c \
+	src/train/benchmark.c src/train/benchmark.h \
 	src/train/claim.c src/train/claim.h \
 	src/train/data.c src/train/data.h \
-	src/train/dry_run.c \
+	src/train/dry_run.c src/train/dry_run.h \
 	src/train/feed.c src/train/feed.h \
 	src/train/fingerprint.c src/train/fingerprint.h \
 	src/train/journal.c src/train/journal.h \
 	src/train/modes.c src/train/modes.h \
 	src/train/placement.c src/train/placement.h \
-	src/train/reading.c \
+	src/train/reading.c src/train/reading.h \
 	src/train/report.c src/train/report.h \
 	src/train/run.h \
 	src/train/runner.c src/train/runner.h \
 	src/train/sampler.c src/train/sampler.h \
 	src/train/saving.c \
 	src/train/schedule.c src/train/schedule.h \
+	src/train/session.c src/train/session.h \
 	src/train/settings.c src/train/settings.h \
 	src/train/start.c \
 	src/train/step.c \
 	src/train/stop.c src/train/stop.h \
-	src/train/trainer.c \
+	src/train/trainer.c src/train/trainer.h \
 	src/train/validation.c \
 	src/train/warp.c src/train/warp.h
 

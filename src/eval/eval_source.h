@@ -2,7 +2,7 @@
 #ifndef CS_EVAL_EVAL_SOURCE_H
 #define CS_EVAL_EVAL_SOURCE_H
 
-#include "src/eval/evaluate.h"
+#include "src/eval/settings.h"
 #include "src/inference/pipeline.h"
 
 // A prediction's `product`.

@@ -4,7 +4,7 @@
 
 #include "io/output/coast.h"
 #include "src/events/catalogue.h"
-#include "src/events/events.h"
+#include "src/events/settings.h"
 
 bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings,
                     const cs_coast *coast, cs_error *error);

@@ -6,7 +6,6 @@
 #include "src/monitor/device_times.h"
 #include "src/monitor/last_words.h"
 #include "src/monitor/origin.h"
-#include "src/monitor/summary.h"
 #include "src/monitor/timing_log.h"
 #include "src/monitor/trace.h"
 #include "src/monitor/watchdog.h"

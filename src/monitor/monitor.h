@@ -4,6 +4,7 @@
 #define CS_MONITOR_MONITOR_H
 
 #include "core/base/region.h"
+#include "src/monitor/summary.h"
 #include "src/options/program.h"
 
 typedef struct {
@@ -30,13 +31,6 @@ bool cs_monitor_open(cs_monitor *monitor, const char *output, bool resumed, cs_e
 // Takes the times of a step's phases from the back end's clock (which may be NULL) from now on. Set it back
 // to NULL before the back end is destroyed; that waits for the device.
 void cs_monitor_set_clock(cs_monitor *monitor, const struct cs_device_clock *clock);
-
-// What this rank did inside its `Step` regions in this run.
-typedef struct {
-    double samples;      // a band of a sample counts as its fraction
-    double flops;        // of those samples
-    size_t device_bytes; // 0 on a CPU
-} cs_work_done;
 
 // Writes the trace, closes the timing log, and returns the closing table as lines of text in `*table`
 // (NULL but on rank 0; the caller frees it). Collective, and all ranks get the same outcome.

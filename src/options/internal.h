@@ -2,7 +2,7 @@
 #ifndef CS_OPTIONS_INTERNAL_H
 #define CS_OPTIONS_INTERNAL_H
 
-#include "src/options/options.h"
+#include "src/options/table.h"
 
 // A row of a table, bound to its field.
 typedef struct {
@@ -35,10 +35,5 @@ bool cs_option_is_list(const cs_option *option);
 // Replaces the field's value with the one that `count` words spell. Only a list takes more than one.
 bool cs_option_assign(cs_options *options, cs_binding *binding, const char *const *words, int count,
                       cs_error *error);
-
-// Applies a configuration: from the file at `path`, or from its bytes, where `path` only names it in errors.
-bool cs_config_load(cs_options *options, const char *path, cs_error *error);
-bool cs_config_apply(cs_options *options, const char *path, const unsigned char *bytes, size_t size,
-                     cs_error *error);
 
 #endif

@@ -1,4 +1,5 @@
-// --benchmark: prediction and training steps on random samples.
+#include "src/train/benchmark.h"
+
 #include "core/base/random.h"
 #include "core/base/text_stream.h"
 #include "io/file/files.h"
@@ -6,7 +7,6 @@
 #include "src/scores/score.h"
 #include "src/train/banner.h"
 #include "src/train/claim.h"
-#include "src/train/modes.h"
 #include "src/train/runner.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
-// --dry-run: the plan and its memory, with nothing large allocated and nothing written.
+#include "src/train/dry_run.h"
+
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/sample/prefetch.h"
 #include "src/engine/select.h"
 #include "src/train/banner.h"
-#include "src/train/modes.h"
 
 static const double GIB = 1 << 30;
 

@@ -2,26 +2,11 @@
 
 #include "src/engine/select.h"
 #include "src/engine/self_check.h"
+#include "src/train/benchmark.h"
+#include "src/train/dry_run.h"
+#include "src/train/reading.h"
 #include "src/train/stop.h"
-
-#include <stdlib.h>
-
-bool cs_session_summarise(const cs_session *session, cs_journal *journal, const cs_work_done *work,
-                          cs_error *error) {
-    char *table = NULL;
-    bool ok = cs_monitor_finish(session->monitor, work, &table, error);
-    if (table)
-        cs_journal_say(journal, "%s", table);
-    free(table);
-    return ok;
-}
-
-void cs_session_grid(const cs_session *session, int *height, int *width) {
-    const cs_train_settings *settings = session->settings;
-    const cs_int_list *size = settings->crop.count ? &settings->crop : &settings->grid;
-    *height = size->count ? size->values[0] : 768;
-    *width = size->count ? size->values[1] : 1152;
-}
+#include "src/train/trainer.h"
 
 // Every rank checks its own device.
 static bool self_check(const cs_session *session, cs_error *error) {

@@ -1,8 +1,8 @@
-// --disable-training: the input path alone, to find out how fast it could feed a network.
+#include "src/train/reading.h"
+
 #include "core/base/numeric.h"
 #include "src/train/banner.h"
 #include "src/train/claim.h"
-#include "src/train/modes.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-// The epoch loop.
+#include "src/train/trainer.h"
+
 #include "core/base/memory.h"
 #include "io/file/files.h"
 #include "src/scores/score.h"
 #include "src/train/claim.h"
-#include "src/train/modes.h"
 #include "src/train/report.h"
 #include "src/train/stop.h"
 

@@ -1,6 +1,7 @@
 // Feeds bytes to the option parser, as arguments parted by zeros and as a configuration file. What is
 // accepted must be saved as a file that is accepted too.
 #include "core/base/memory.h"
+#include "src/options/config_file.h"
 #include "src/options/internal.h"
 #include "tests/infra/sample_options.h"
 

@@ -1,4 +1,5 @@
-// Reading a YAML configuration: one mapping from option names to values or lists.
+#include "src/options/config_file.h"
+
 #include "core/base/memory.h"
 #include "src/options/internal.h"
 

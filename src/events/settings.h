@@ -1,0 +1,15 @@
+// The values of climseg-events' options.
+#ifndef CS_EVENTS_SETTINGS_H
+#define CS_EVENTS_SETTINGS_H
+
+#include "src/events/quantities.h"
+
+typedef struct {
+    const char *datadir, *fields, *output, *coastlines;
+    int label_id, min_pixels, min_steps;
+    double max_gap;
+    bool id_mask;
+    cs_text_list quantities[CS_REDUCTIONS];
+} cs_events_settings;
+
+#endif
