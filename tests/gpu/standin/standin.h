@@ -13,6 +13,7 @@
 //   STANDIN_BROKEN_NCCL_RANK  a rank on which NCCL fails to start
 //   STANDIN_LOST_NCCL_RANK    a rank whose fourth NCCL sum never ends, and shows an asynchronous error
 //   STANDIN_PACE_MS       the time of a pass in the paced mode, which pace.c describes
+//   STANDIN_COUNTS        1 prints at exit how often the host waited, and how often that drained the device
 #ifndef CS_TESTS_GPU_STANDIN_H
 #define CS_TESTS_GPU_STANDIN_H
 

@@ -2,6 +2,7 @@
 #include "tests/gpu/standin/standin.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +42,21 @@ struct CUevent_st {
 static struct {
     CUstream all, running;
     double delay;
+    point last_graph; // its end
+    long drains;      // waits that took the last graph to its end, after which a real device would idle
+    long timer_waits; // a program sets its clock once a second, so their number varies
 } streams;
+
+__attribute__((destructor)) static void report_counts(void) {
+    const standin_counts *counts = standin_tally();
+    if (standin_setting("STANDIN_COUNTS", 0))
+        fprintf(stderr, "stand-in: %ld waits, %ld drains, %ld allocations\n",
+                counts->waits - streams.timer_waits, streams.drains, counts->allocations);
+}
+
+static bool reached(point goal) {
+    return !goal.stream || goal.stream->done >= goal.position;
+}
 
 static void append(CUgraph list, void (*work)(const void *data), const void *data, size_t bytes) {
     task *fresh = standin_new(sizeof *fresh + bytes);
@@ -76,7 +91,7 @@ bool standin_capturing(CUstream stream) {
 }
 
 static void reach(point goal) {
-    if (!goal.stream || goal.stream->done >= goal.position)
+    if (reached(goal))
         return;
     standin_open_device_memory();
     while (goal.stream->done < goal.position) {
@@ -112,6 +127,7 @@ CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int pr
 
 CUresult cuStreamDestroy(CUstream stream) {
     standin_drain_all_but(NULL);
+    streams.last_graph = (point){0};
     CUstream *link = &streams.all;
     while (*link != stream)
         link = &(*link)->next;
@@ -122,7 +138,9 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 CUresult cuStreamSynchronize(CUstream stream) {
     standin_tally()->waits++;
+    const bool busy = !reached(streams.last_graph);
     standin_drain(stream);
+    streams.drains += busy && reached(streams.last_graph);
     return CUDA_SUCCESS;
 }
 
@@ -182,7 +200,10 @@ CUresult cuEventQuery(CUevent event) {
 
 CUresult cuEventSynchronize(CUevent event) {
     standin_tally()->waits++;
+    streams.timer_waits += event->timed;
+    const bool busy = !reached(streams.last_graph);
     reach(event->recorded);
+    streams.drains += busy && reached(streams.last_graph);
     standin_wait_until(event->recorded.time, event->sleeps);
     return CUDA_SUCCESS;
 }
@@ -222,6 +243,7 @@ CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
     STANDIN_REQUIRE(!stream->captured);
     for (const task *node = ((CUgraph)instance)->first; node; node = node->next)
         standin_queue(stream, node->work, node->data, node->bytes);
+    streams.last_graph = (point){stream, stream->queued, 0};
     standin_tally()->graph_launches++;
     return CUDA_SUCCESS;
 }
