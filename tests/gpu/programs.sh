@@ -3,6 +3,7 @@
 # shellcheck source=tests/gpu/standin.sh
 . "$CLIMSEG_SOURCE/tests/gpu/standin.sh"
 need_command h5diff jq
+need_python h5py numpy
 
 ok climseg-data synth --output data --samples 10 --grid 16 24
 train=(climseg-train "${TINY[@]}" --datadir data --epochs 2 --images 1)
@@ -27,8 +28,26 @@ ok "${score[@]}" --backend reference --json expected.json
 ok_ranks 2 "${score[@]}" --backend cuda --dtype float32 --spatial-partitions 2 --json scored.json
 ok jq --slurp 'map(.confusion | flatten) | transpose | map(.[0] - .[1] | fabs) | add' expected.json scored.json
 expect_number "$(cat "$STDOUT")" '<=' 38 # TF32 may turn near ties: half a percent of the pixels
-ok climseg-predict --backend cuda --model plain/model.h5 --datadir data --output masks
-expect_equal "$(find masks -name '*.mask.nc' | wc -l)" 10
+
+# With the default precision and only the mask sent back, a pixel may differ only where two classes nearly tie.
+ok "${train[@]}" --output learnt --optimizer Adam --lr 1e-2 --loss ce-dice --dropout 0 --epochs 8
+ok climseg-predict --backend cuda --model learnt/model.h5 --datadir data --output masks
+ok climseg-predict --backend reference --model learnt/model.h5 --datadir data --output expected --probabilities
+"$PYTHON" - <<'END'
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+names = sorted(path.name for path in Path("expected").glob("*.mask.nc"))
+assert len(names) == 10
+probability = np.concatenate([h5py.File(f"expected/{name}")["probability"] for name in names])
+found = np.concatenate([h5py.File(f"masks/{name}")["LABELS"] for name in names])
+second, first = np.sort(probability, axis=1)[:, -2:].swapaxes(0, 1)
+clear = first - second > 0.02
+assert clear.mean() > 0.9 and np.bincount(found[clear], minlength=3).min() > 20
+np.testing.assert_array_equal(found[clear], probability.argmax(axis=1)[clear])
+END
 
 # Large enough for engines to be timed.
 ok climseg-train --backend cuda --self-check "${TINY[@]}" --grid 64 64

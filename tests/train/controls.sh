@@ -48,13 +48,15 @@ expect_near "$(jq .mean_iou score.json)" "$(last_metric averaged validation_iou)
 ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 2 --lr 0.2 --gradient-lag 1 --output lagged
 expect_close_weights constant lagged
 
-# Lower precisions stay near float32, without being it; a checkpoint moves between them.
+# Lower precisions take float32's step up to their rounding, as the reference does; a checkpoint moves between them.
+ok climseg-train "${LINEAR[@]}" --steps 1 --lr 0 --output initial
 for dtype in float16 bfloat16; do
     ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 1 --lr 0.2 --dtype $dtype --no-graphs --output $dtype
     expect_stdout "^Precision: $dtype$"
     expect_stdout '^Backend: cpu.*rounded'
-    expect_number "$(distance constant/model.h5 $dtype/model.h5)" '>' 0
-    expect_number "$(distance constant/model.h5 $dtype/model.h5)" '<' 0.3
+    inspect rounded_step $dtype {initial,constant,$dtype}/model.h5
+    ok_ranks 2 climseg-train "${LINEAR[@]}" --steps 1 --lr 0.2 --dtype $dtype --backend reference --output plain-$dtype
+    expect_close_weights plain-$dtype $dtype
 done
 scale=$(inspect training_attributes "$(checkpoint_file float16 1)" loss_scale)
 expect_number "$scale" '>' 1

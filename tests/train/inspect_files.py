@@ -87,6 +87,15 @@ def average(model, decay, *steps):
         np.testing.assert_allclose(value, expected, rtol=1e-5, atol=1e-7, err_msg=name)
 
 
+def rounded_step(dtype, initial, exact, rounded):
+    """Every tensor moves as in float32. The head's gradient passes no ReLU, so its error shows the precision."""
+    start, expected, found = tensors(initial), tensors(exact), tensors(rounded)
+    errors = {n: np.linalg.norm(found[n] - expected[n]) / np.linalg.norm(expected[n] - start[n]) for n in start}
+    assert all(error < 0.03 for error in errors.values()), errors
+    unit = {"float16": 2**-11, "bfloat16": 2**-8}[dtype]
+    assert unit / 8 < errors["head/weight"] < unit, errors
+
+
 def joined_statistics(checkpoint):
     """The model has the mean of the ranks' own running statistics, weighted by their samples."""
     stored = np.sort(np.concatenate([v for n, v in tensors(checkpoint).items() if n.endswith(("mean", "var"))]))
