@@ -1,6 +1,9 @@
 #include "src/train/data.h"
 
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "core/base/sorting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -143,16 +146,44 @@ void cs_train_data_close(cs_train_data *data) {
     }
 }
 
+static int64_t count_labelled(const int64_t pixels[CS_MAX_CLASSES]) {
+    int64_t labelled = 0;
+    for (int c = 0; c < CS_MAX_CLASSES; c++)
+        labelled += pixels[c];
+    return labelled;
+}
+
+// The two sets of one folder may share their files, and one pass over both opens each file once.
+static bool check_both_sets(cs_train_data *data, cs_error *error) {
+    const cs_subset *sets[] = {&data->training.subset, &data->validation.subset};
+    cs_subset both = {.samples = cs_alloc((size_t)(sets[0]->count + sets[1]->count), sizeof(int64_t))};
+    for (int set = 0; set < CS_COUNT(sets); set++)
+        for (int64_t i = 0; i < sets[set]->count; i++)
+            both.samples[both.count++] = sets[set]->samples[i];
+    both.count = (int64_t)cs_sort_distinct(both.samples, (size_t)both.count);
+    int64_t pixels[CS_MAX_CLASSES];
+    bool ok = cs_survey_labels(data->training.dataset, &both, pixels, error);
+    free(both.samples);
+    return ok;
+}
+
 bool cs_train_data_survey_labels(cs_train_data *data, cs_train_settings *settings, bool check,
                                  cs_error *error) {
     bool count = settings->count_frequencies && settings->loss == CS_LOSS_WEIGHTED;
     if (!check && !count)
         return true;
-    int64_t pixels[CS_MAX_CLASSES] = {0}, labelled = 0;
+    int64_t pixels[CS_MAX_CLASSES] = {0};
+    if (!count && data->validation.dataset == data->training.dataset) {
+        // The training set needs no count of its own once its first sample is known to have labels.
+        const cs_subset first = {CS_MIN(data->training.subset.count, 1), data->training.subset.samples};
+        if (!cs_survey_labels(data->training.dataset, &first, pixels, error))
+            return false;
+        if (count_labelled(pixels) > 0)
+            return check_both_sets(data, error);
+    }
     if (!cs_survey_labels(data->training.dataset, &data->training.subset, pixels, error))
         return false;
-    for (int c = 0; c < settings->network.classes; c++)
-        labelled += pixels[c];
+    const int64_t labelled = count_labelled(pixels);
     if (labelled == 0)
         return cs_fail(error,
                        "%s: no pixel of the training samples has a label; check --label-id, or make "

@@ -52,6 +52,14 @@ refused 1 "${files[8]##*/}.*12 x 16" --datadir bad
 spoil
 inspect set_value "${files[8]}" climate/labels 7
 refused 1 "${files[8]}.*7" --datadir-train data --datadir-validation bad
+refused 1 "${files[8]}.*7" --datadir bad --split-mode chronological
+# Labels in the validation set do not make up for a training set without any.
+spoil
+inspect unlabel "${files[@]:0:8}"
+refused 1 'no pixel of the training samples has a label' --datadir bad --split-mode chronological
+spoil
+inspect unlabel "${files[0]}"
+ok climseg-train "${NET[@]}" --steps 1 --datadir bad --split-mode chronological --output first-unlabelled
 
 # Damage that only reading the fields shows.
 spoil

@@ -130,6 +130,12 @@ def set_value(path, name, value):
         file[name][(0,) * file[name].ndim] = float(value)
 
 
+def unlabel(*paths):
+    for path in paths:
+        with h5py.File(path, "r+") as file:
+            file["climate/labels"][...] = np.int8(-1).astype(file["climate/labels"].dtype)
+
+
 def spoil_fields(path):
     """Leaves a file whose header is sound, but whose fields cannot be inflated."""
     with h5py.File(path, "r+") as file:
