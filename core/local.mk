@@ -21,19 +21,49 @@ libclimseg_a_SOURCES += \
 	core/geo/stencil.h \
 	core/geo/time_parser.c \
 	core/net/arena.c core/net/arena.h \
+	core/net/attributes.c core/net/attributes.h \
 	core/net/backend.h \
-	core/net/builder.c core/net/builder.h \
+	core/net/definition.c core/net/definition.h \
 	core/net/dropout.h \
 	core/net/exchange.c core/net/exchange.h \
+	core/net/fusion.c core/net/fusion.h \
 	core/net/graph.c core/net/graph.h \
 	core/net/halo.c core/net/halo.h \
 	core/net/loss_rule.h \
-	core/net/network.c core/net/network.h \
+	core/net/lower.c core/net/lower.h \
+	core/net/lowering.c core/net/lowering.h \
+	core/net/node.h \
 	core/net/objective.c core/net/objective.h \
-	core/net/partition.c \
+	core/net/partition.c core/net/partition.h \
 	core/net/pixel_backend.h \
 	core/net/pixel_rule.h \
+	core/net/pointwise_rule.h \
 	core/net/precision.h \
-	core/net/tiramisu.c \
-	core/net/unet.c \
-	core/net/update_rule.h
+	core/net/primitive.h \
+	core/net/resampling.c core/net/resampling.h \
+	core/net/update_rule.h \
+	core/networks/architecture.h \
+	core/networks/builder.c core/networks/builder.h \
+	core/networks/network.c core/networks/network.h \
+	core/networks/sizes.h \
+	core/networks/tiramisu.c \
+	core/networks/unet.c \
+	core/ops/add.c \
+	core/ops/average_pool.c \
+	core/ops/batch_normalisation.c \
+	core/ops/concatenate.c \
+	core/ops/convolution.c \
+	core/ops/dense.c \
+	core/ops/dropout.c \
+	core/ops/global_average_pool.c \
+	core/ops/input.c \
+	core/ops/max_pool.c \
+	core/ops/multiply.c \
+	core/ops/operation.c core/ops/operation.h \
+	core/ops/parameter.c \
+	core/ops/prelu.c \
+	core/ops/relu.c \
+	core/ops/resize.c \
+	core/ops/sigmoid.c \
+	core/ops/slice.c \
+	core/ops/transposed_convolution.c

@@ -7,18 +7,22 @@ libclimseg_a_SOURCES += \
 	cpu/host/parts.h \
 	cpu/host/passes.c \
 	cpu/host/pixel_backend.c cpu/host/pixel_backend.h \
-	cpu/host/pool.c \
+	cpu/host/primitives.c \
 	cpu/host/update.c \
+	cpu/reference/primitives.c cpu/reference/primitives.h \
 	cpu/reference/reference.c cpu/reference/reference.h \
 	cpu/tuned/avx2.c \
 	cpu/tuned/avx512.c \
 	cpu/tuned/cpu.c cpu/tuned/cpu.h \
 	cpu/tuned/dispatch.c \
+	cpu/tuned/grouped.c cpu/tuned/grouped.h \
 	cpu/tuned/kernels/all.h \
 	cpu/tuned/kernels/filters.h \
+	cpu/tuned/kernels/groups.h \
 	cpu/tuned/kernels/lookahead.h \
 	cpu/tuned/kernels/loss.h \
 	cpu/tuned/kernels/pixels.h \
+	cpu/tuned/kernels/primitives.h \
 	cpu/tuned/kernels/product.h \
 	cpu/tuned/kernels/sweep.h \
 	cpu/tuned/kernels/vector.h \

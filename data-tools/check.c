@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "data-tools/moments.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"

@@ -3,7 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "core/base/text_stream.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "data-tools/scene.h"
 #include "data-tools/writer.h"
 #include "io/file/files.h"

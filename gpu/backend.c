@@ -160,8 +160,8 @@ static bool export_result(cs_backend *self, cs_kernel kernel, int sample, void *
 }
 
 static bool read_logits(cs_backend *self, int sample, float *logits, cs_error *error) {
-    return export_result(self, CS_KERNEL_export_logits, sample, logits,
-                         self->graph->network.classes * sizeof *logits, error);
+    return export_result(self, CS_KERNEL_export_logits, sample, logits, self->graph->classes * sizeof *logits,
+                         error);
 }
 
 static bool read_classes(cs_backend *self, int sample, uint8_t *classes, cs_error *error) {

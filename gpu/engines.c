@@ -109,8 +109,9 @@ static bool describe_window(const cs_cudnn *cudnn, const cs_convolution *shape,
                             cudnnBackendDescriptor_t *parts, cs_error *error) {
     cudnnDataType_t sums = CUDNN_DATA_FLOAT;
     cudnnConvolutionMode_t mode = CUDNN_CROSS_CORRELATION;
-    int64_t dimensions = 2, padding[] = {shape->pad_rows, shape->pad_columns};
-    int64_t strides[] = {shape->stride, shape->stride}, dilations[] = {1, 1};
+    const cs_filter_axis rows = shape->axes[CS_ROWS], columns = shape->axes[CS_COLUMNS];
+    int64_t dimensions = 2, padding[] = {rows.padding, columns.padding};
+    int64_t strides[] = {rows.stride, columns.stride}, dilations[] = {rows.dilation, columns.dilation};
     attribute attributes[] = {{CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, 1, &sums},
                               {CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, 1, &mode},
                               {CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, 1, &dimensions},
@@ -122,6 +123,7 @@ static bool describe_window(const cs_cudnn *cudnn, const cs_convolution *shape,
                     &parts[CONVOLUTION], error);
 }
 
+// cuDNN takes the groups from the ratio of the input's channels to the filter's.
 static bool describe_operation(const cs_cudnn *cudnn, const cs_convolution *shape,
                                cudnnBackendDescriptor_t *parts, cs_error *error) {
     const cudnnBackendAttributeType_t descriptor = CUDNN_TYPE_BACKEND_DESCRIPTOR;
@@ -137,8 +139,9 @@ static bool describe_operation(const cs_cudnn *cudnn, const cs_convolution *shap
                          handle_attribute(cudnn, CUDNN_ATTR_OPERATIONGRAPH_HANDLE)};
     return describe_tensor(cudnn, shape->dtype, INPUT, shape->samples, shape->rows, shape->columns,
                            shape->in_channels, parts, error) &&
-           describe_tensor(cudnn, shape->dtype, FILTER, shape->out_channels, shape->kernel, shape->kernel,
-                           shape->in_channels, parts, error) &&
+           describe_tensor(cudnn, shape->dtype, FILTER, shape->out_channels, shape->axes[CS_ROWS].kernel,
+                           shape->axes[CS_COLUMNS].kernel, shape->in_channels / shape->groups, parts,
+                           error) &&
            describe_tensor(cudnn, shape->dtype, OUTPUT, shape->samples, cs_convolution_out_rows(shape),
                            cs_convolution_out_columns(shape), shape->out_channels, parts, error) &&
            describe_window(cudnn, shape, parts, error) &&
@@ -224,13 +227,15 @@ static bool is_acceptable(const engine_notes *notes, const wishes *wish) {
 // of the filter's gradient. Some float32 shapes have no TF32 engine but one that works on a copy.
 static bool has_modest_workspace(const cs_convolution *shape, size_t bytes) {
     const size_t most_partial_sums = (size_t)32 << 20, counters = 1024;
-    const size_t samples = shape->samples, taps = (size_t)shape->kernel * shape->kernel;
+    const size_t samples = shape->samples,
+                 taps = (size_t)shape->axes[CS_ROWS].kernel * shape->axes[CS_COLUMNS].kernel;
     const size_t input = samples * shape->rows * shape->columns * shape->in_channels;
     const size_t output =
         samples * cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
     if (shape->dtype == CS_FLOAT32)
         return bytes <= most_partial_sums + (input + output) * sizeof(float);
-    const size_t filter_bytes = taps * shape->in_channels * shape->out_channels * sizeof(float);
+    const size_t filter_bytes =
+        taps * (shape->in_channels / shape->groups) * shape->out_channels * sizeof(float);
     bool holds_filters = shape->direction == CS_WRITE_FILTER && bytes % filter_bytes < counters;
     return bytes <= most_partial_sums && (holds_filters || bytes < CS_MIN(input, output) * sizeof(uint16_t));
 }
@@ -310,8 +315,8 @@ bool cs_engines_find(const cs_cudnn *cudnn, const cs_convolution *shape, bool de
            cs_fail(error,
                    "cuDNN has no engine for a %d x %d convolution from %d to %d channels on %d x %d x %d "
                    "pixels (%s); try another --dtype, a smaller --batch, or --spatial-partitions",
-                   shape->kernel, shape->kernel, shape->in_channels, shape->out_channels, shape->samples,
-                   shape->rows, shape->columns, why.message);
+                   shape->axes[CS_ROWS].kernel, shape->axes[CS_COLUMNS].kernel, shape->in_channels,
+                   shape->out_channels, shape->samples, shape->rows, shape->columns, why.message);
 }
 
 bool cs_engine_bind(const cs_cudnn *cudnn, const cs_convolution_data *data, void *workspace,

@@ -44,7 +44,7 @@ static bool fill_buffers(const cs_executor *executor, uint32_t resident, uint32_
 
 static bool write_tables(const cs_executor *executor, cs_error *error) {
     const cs_plan *plan = &executor->plan;
-    const size_t count = plan->graph->trainable_floats;
+    const size_t count = plan->banks.position_count;
     int32_t *positions = cs_alloc(count, sizeof *positions);
     cs_banks_positions(&plan->banks, plan->graph, positions);
     bool ok =

@@ -8,8 +8,8 @@ gpu_kernel_sources = \
 	gpu/kernels/loss.h \
 	gpu/kernels/move.h \
 	gpu/kernels/pixels.h \
-	gpu/kernels/pool.h \
 	gpu/kernels/portable.h \
+	gpu/kernels/primitives.h \
 	gpu/kernels/update.h \
 	gpu/kernels/values.h
 EXTRA_DIST += $(gpu_kernel_sources)
@@ -29,12 +29,16 @@ libclimseg_a_SOURCES += \
 	gpu/plan/banks.c gpu/plan/banks.h \
 	gpu/plan/convolution.h \
 	gpu/plan/convolutions.c \
+	gpu/plan/filters.c \
 	gpu/plan/halos.c \
 	gpu/plan/layers.c \
 	gpu/plan/objective.c \
-	gpu/plan/plan.c gpu/plan/plan.h \
+	gpu/plan/operands.c \
+	gpu/plan/phases.c \
+	gpu/plan/plan.h \
 	gpu/plan/planner.c gpu/plan/planner.h \
-	gpu/plan/pool.c \
+	gpu/plan/primitives.c \
+	gpu/plan/sums.c \
 	gpu/report.c gpu/report.h \
 	gpu/executor.c gpu/executor.h \
 	gpu/tuner.c gpu/tuner.h

@@ -48,15 +48,9 @@ static void print_steps(const cs_executor *executor, int op, FILE *out) {
 
 void cs_executor_print_plan(const cs_executor *executor, const cs_backend *backend, FILE *out) {
     const cs_graph *graph = backend->graph;
-    fprintf(out, "%-24s %13s %14s  %s\n", "operation", "grid", "channels", "algorithm");
+    fputs(CS_OP_TABLE_HEADING, out);
     for (int index = 0; index < graph->op_count; index++) {
-        const cs_op *op = &graph->ops[index];
-        int entries = op->inputs + op->outputs, channels[2] = {0, 0};
-        for (int i = 0; i < entries; i++)
-            channels[i >= op->inputs] += graph->tensors[op->stack[i]].channels;
-        const cs_tensor *last = &graph->tensors[op->stack[entries - 1]];
-        fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  ", op->name, last->rows, last->width, channels[0],
-                channels[op->outputs > 0]);
+        cs_print_op(graph, &graph->ops[index], out);
         print_steps(executor, index, out);
     }
     fprintf(out, "Planned memory: %.1f MiB a GPU%s, and %.1f MiB pinned on the host\n",

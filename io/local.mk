@@ -19,6 +19,7 @@ libclimseg_a_SOURCES += \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \
 	io/model/parameters.c io/model/parameters.h \
+	io/model/stored_graph.c io/model/stored_graph.h \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
 	io/output/chart.c io/output/chart.h \

@@ -1,4 +1,5 @@
 libclimseg_a_SOURCES += \
+	src/engine/check_cases.c src/engine/check_cases.h \
 	src/engine/select.c src/engine/select.h \
 	src/engine/self_check.c src/engine/self_check.h \
 	src/engine/trial.c src/engine/trial.h \

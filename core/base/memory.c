@@ -43,6 +43,10 @@ void *cs_resize(void *block, size_t count, size_t size) {
     return moved;
 }
 
+void *cs_grow(void *entries, int count, size_t size) {
+    return (count & (count - 1)) == 0 ? cs_resize(entries, count ? 2 * (size_t)count : 1, size) : entries;
+}
+
 char *cs_copy_text(const char *text) {
     return cs_format("%s", text);
 }

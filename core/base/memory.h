@@ -12,6 +12,8 @@
 // All of these are released with free(). cs_alloc zeroes and aligns to 64 bytes.
 void *cs_alloc(size_t count, size_t size) CS_NEVER_NULL;
 void *cs_resize(void *block, size_t count, size_t size) CS_NEVER_NULL;
+// Makes room for one more entry in a list that only ever grew this way.
+void *cs_grow(void *entries, int count, size_t size) CS_NEVER_NULL;
 char *cs_copy_text(const char *text) CS_NEVER_NULL;
 char *cs_format(const char *format, ...) CS_NEVER_NULL __attribute__((format(printf, 1, 2)));
 

@@ -9,9 +9,8 @@
     ((bits) ^= (bits) >> 16, (bits) *= 0x7FEB352DU, (bits) ^= (bits) >> 15, (bits) *= 0x846CA68BU)
 #define CS_DROPOUT_CHANNEL_STEP 0x9E3779B9U
 
-// `layer` indexes the graph's layers.
-CS_INLINE uint64_t cs_dropout_layer_key(uint64_t sample_key, int layer) {
-    return cs_random_key(sample_key, (uint64_t)layer);
+CS_INLINE uint64_t cs_dropout_layer_key(uint64_t sample_key, int stream) {
+    return cs_random_key(sample_key, (uint64_t)stream);
 }
 
 // `pixel` is row x width + column in the whole sample's tensor.

@@ -1,101 +1,124 @@
-// A network on a grid, as data: tensors, the operations between them, and the parameters.
+// A network lowered on one grid, which is all that a back end sees: tensors, and the ops between them.
 //
-// Every tensor is a parameter of its own, written by one layer. An operation reads a list of tensors as if
-// they were concatenated, so nothing is ever copied to join them.
+// Every tensor is written by one op. A convolution reads a list of tensors as if they were concatenated, so
+// nothing is copied to join them.
 #ifndef CS_CORE_NET_GRAPH_H
 #define CS_CORE_NET_GRAPH_H
 
-#include "core/net/network.h"
+#include "core/net/definition.h"
+#include "core/net/primitive.h"
 
-#include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 
-enum { CS_NAME_SIZE = 48, CS_NONE = -1 };
-
-#define CS_BATCHNORM_EPSILON 1e-3
-#define CS_BATCHNORM_MOMENTUM 0.99
+enum { CS_MAX_BLOCK_LAYERS = 64 }; // of one op
 
 typedef struct {
     int channels, height, width; // of the whole sample
-    int level;                   // how often the grid has been halved
-    int margin;                  // rows that a band stores on either side of its own
+    // One pixel, of a global mean or a parameter. Every band has all of its value and a term of its gradient.
+    bool global;
+    double step[CS_AXES]; // input pixels from one pixel to the next
+    double reach;         // no input pixel further away than this affects a pixel
+    bool has_gradient;    // it depends on a parameter
+    // Written through ReLU and dropout: it is 0 exactly where its gradient is blocked.
+    bool activated;
+    double dropout;
+    int stream; // of dropout's random bits
+
+    double band_step; // `step` of the rows, made the same for all tensors of this height
+    int margin;       // rows that a band stores on either side of its own
     // The rows that this rank stores, and among them those that it answers for, both counted in the whole
-    // sample. Without spatial partitions both are 0 and `height`. Stored rows are convolved as if they
-    // were the whole picture; tensors of one resolution store the same rows.
+    // sample. Tensors of one height store the same rows.
     int first_row, rows, first_own_row, own_rows;
-    bool activated; // written through ReLU and dropout: it is 0 exactly where its gradient is blocked
 } cs_tensor;
 
+// A filter and bias, then batch normalisation, then its output's activation.
 typedef struct {
-    char name[CS_NAME_SIZE]; // "down0/layer1/weight"
-    int rank, shape[4];      // as in the model file; rank is 4 for a filter, else 1
-    size_t offset, count;    // in the flat parameter buffer, in floats
-    bool trainable;          // false for batch normalisation's running statistics
-} cs_parameter;
-
-typedef struct {
-    char name[CS_NAME_SIZE]; // "down0/layer1"
     int in_channels, out_channels;
     int output; // a tensor
-    // Indices of parameters. The last four are CS_NONE without batch normalisation; with it, the bias's
-    // gradient is exactly 0.
+    // Parameters, or CS_NONE. With batch normalisation the bias's gradient is exactly 0.
     int weight, bias, gamma, beta, mean, variance;
+    double epsilon, momentum; // the share that the running statistics keep
 } cs_layer;
 
 typedef enum {
-    // Layer j convolves stack[0 .. inputs + j) into stack[inputs + j] with "same" padding; several layers
-    // make a dense block. Stride 2 comes only with one 1 x 1 layer, and reads even rows and columns.
+    // Layer j convolves stack[0 .. inputs + j) into stack[inputs + j]. Its filter is (out, in / groups, rows,
+    // columns). Several layers make a dense block, and then the op is `centred`. Groups come with one input.
     CS_OP_CONVOLUTION,
-    // One layer, stride 2, kernel 2 or 3, filter (in, out, kh, kw): y[2r+a, 2c+b] += x[r,c] K[a,b], cut to
-    // the output's size; in a periodic network columns past the edge wrap. No activation.
+    // One layer, whose filter is (in, out, rows, columns): the gradient of a convolution from output to
+    // input.
     CS_OP_TRANSPOSED,
-    // No layer: stack[1] is the 2 x 2 maximum of stack[0], with size rounded up. The gradient goes to the
-    // first largest value in row order.
-    CS_OP_MAX_POOL,
-    // No layer, only with spatial partitions: fills the stack's stored rows that other ranks own. Backward,
-    // adds their gradients to the owners' and zeroes them here.
+    // One layer without a filter, on one input.
+    CS_OP_NORMALISATION,
+    // No layer. Among the outputs are the tensors that only its primitives use.
+    CS_OP_PRIMITIVES,
+    // Fills the stack's stored rows that are not its own. Backward, adds their gradients to the owners' and
+    // zeroes them here.
     CS_OP_HALO,
 } cs_op_kind;
 
 typedef struct {
     cs_op_kind kind;
     char name[CS_NAME_SIZE];
-    int kernel, stride;
+    cs_axis axes[CS_AXES];
+    int groups;
+    // A square, odd filter with no stride, dilation or groups, whose output has its input's size, and for
+    // which the stored rows are the whole picture.
+    bool centred;
     int *stack, inputs, outputs; // tensors: the inputs, then the outputs
     int first_layer, layers;
-    // Once this operation's backward pass is done, gradient[0 .. gradient_end) is complete.
+    int first_primitive, primitives; // forward ones and backward ones, each in their order
+    // Once this op's backward pass is done, gradient[0 .. gradient_end) is complete.
     size_t gradient_end;
 } cs_op;
 
 typedef struct {
-    cs_network network;
+    cs_definition definition; // its own copy
     cs_tensor *tensors;
     cs_op *ops; // in forward order
     cs_layer *layers;
-    cs_parameter *parameters; // by offset: trainable ones as the backward pass finishes them, then the others
-    int tensor_count, op_count, layer_count, parameter_count;
-    int input, logits;                         // tensors
-    size_t trainable_floats, parameter_floats; // floats; the flat buffer has no gaps
-    int part, parts;                           // this rank's band of the sample; 0 of 1 when unsplit
+    cs_primitive *primitives;
+    cs_tap_table *tap_tables;
+    int tensor_count, op_count, layer_count, primitive_count, tap_table_count;
+    int input, logits; // tensors
+    int channels, classes;
+    bool normalises; // so a training pass must hold the whole batch
+    // Some op wraps round the rows. Margins then reach beyond the first and last row, even in a sample that
+    // is not split, and hold the rows from the other end. Ops that pad with zeros leave those out.
+    bool ring;
+    int part, parts; // this rank's band of the sample; 0 of 1 when unsplit
+
+    // Those of the definition.
+    const cs_parameter *parameters;
+    int parameter_count;
+    size_t trainable_floats, parameter_floats;
 } cs_graph;
 
-// Checks the network and the grid. The parameters' layout does not depend on the grid.
-// cs_graph_free is safe after a failure, and on a zeroed graph.
-bool cs_graph_build(cs_graph *graph, const cs_network *network, int height, int width, cs_error *error);
+// Counted in the whole sample.
+typedef struct {
+    int first, end;
+} cs_row_range;
+
 void cs_graph_free(cs_graph *graph);
 
-// Narrows a whole graph to band `part` of `parts` and adds the halo operations. A split that is too fine
-// is refused with the values that work.
-bool cs_graph_partition(cs_graph *graph, int part, int parts, cs_error *error);
+// The stored rows of a tensor that a window reads or writes; it takes the others for zeros.
+cs_row_range cs_rows_within(const cs_tensor *tensor, const cs_axis *rows);
 
-// The own rows that band `part` has of a tensor of this graph.
-void cs_graph_band(const cs_graph *graph, int tensor, int part, int *first_row, int *rows);
+static inline bool cs_owns_row(const cs_tensor *tensor, int row) {
+    return row >= tensor->first_own_row && row < tensor->first_own_row + tensor->own_rows;
+}
 
-// The parameter of that name, or NULL.
-const cs_parameter *cs_graph_find_parameter(const cs_graph *graph, const char *name);
+static inline int cs_op_taps(const cs_op *op) {
+    return op->axes[CS_ROWS].kernel * op->axes[CS_COLUMNS].kernel;
+}
 
-// Fresh parameters, parameter_floats of them: He-uniform filters, gamma and variance 1, the rest 0.
-void cs_graph_initialise(const cs_graph *graph, uint64_t seed, float *parameters);
+// Whether what is summed over a tensor's pixels must be summed over the bands too.
+static inline bool cs_is_split(const cs_graph *graph, int tensor) {
+    return graph->parts > 1 && !graph->tensors[tensor].global;
+}
+
+// An op's name, and the size and channels of what it reads and writes, as columns of a table.
+#define CS_OP_TABLE_HEADING "operation                         grid       channels  algorithm\n"
+void cs_print_op(const cs_graph *graph, const cs_op *op, FILE *out);
 
 // Floating-point operations of direct convolution on one whole sample.
 double cs_graph_flops(const cs_graph *graph, bool training);

@@ -2,7 +2,7 @@
 #ifndef CS_CORE_NET_OBJECTIVE_H
 #define CS_CORE_NET_OBJECTIVE_H
 
-#include "core/net/network.h"
+#include "core/networks/network.h"
 
 #include <stdint.h>
 

@@ -116,20 +116,27 @@ static bool finish(cs_backend *self, cs_error *error) {
     return true;
 }
 
+static const char *algorithm_of(const cs_host *host, const cs_op *op) {
+    static const char *const primitives[] = {[CS_POINTWISE] = "pointwise",
+                                             [CS_SUM_PIXELS] = "sum over pixels",
+                                             [CS_SUM_CHANNELS] = "sum over channels",
+                                             [CS_COPY_CHANNELS] = "copy of channels",
+                                             [CS_RESAMPLE] = "resampling",
+                                             [CS_WINDOW_MAXIMUM] = "maximum"};
+    if (op->kind == CS_OP_PRIMITIVES)
+        return primitives[host->graph->primitives[op->first_primitive].kind];
+    if (op->kind == CS_OP_HALO)
+        return host->graph->parts > 1 ? "rows from other bands" : "rows from the other end";
+    return op->kind == CS_OP_NORMALISATION ? "batch normalisation" : host->kernels->algorithm(host, op);
+}
+
 static void print_plan(const cs_backend *self, FILE *out) {
     const cs_host *host = (const cs_host *)self;
     const cs_graph *graph = self->graph;
-    fprintf(out, "%-24s %13s %14s  %s\n", "operation", "grid", "channels", "algorithm");
+    fputs(CS_OP_TABLE_HEADING, out);
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
-        int entries = op->inputs + op->outputs, channels[2] = {0, 0};
-        for (int i = 0; i < entries; i++)
-            channels[i >= op->inputs] += graph->tensors[op->stack[i]].channels;
-        const cs_tensor *last = &graph->tensors[op->stack[entries - 1]];
-        const char *algorithm = op->kind == CS_OP_HALO       ? "rows from other bands"
-                                : op->kind == CS_OP_MAX_POOL ? "2 x 2 maximum"
-                                                             : host->kernels->algorithm(host, op);
-        fprintf(out, "%-24s %5d x %-5d %5d -> %-5d  %s\n", op->name, last->rows, last->width, channels[0],
-                op->outputs ? channels[1] : channels[0], algorithm);
+        cs_print_op(graph, op, out);
+        fprintf(out, "%s\n", algorithm_of(host, op));
     }
     fprintf(out, "Planned memory: %.1f MiB a rank, of which feature maps %.1f MiB\n",
             (double)self->host_bytes / MIB, (double)host->arena_bytes / MIB);
@@ -153,8 +160,7 @@ static bool plan(cs_host *host, cs_error *error) {
     cs_backend *self = &host->backend;
     const cs_backend_settings *settings = &self->settings;
     // Samples meet only in batch normalisation's statistics; otherwise one at a time takes least memory.
-    self->pass_samples =
-        settings->training && self->graph->network.batchnorm ? CS_MAX(settings->batch, 1) : 1;
+    self->pass_samples = settings->training && self->graph->normalises ? CS_MAX(settings->batch, 1) : 1;
     self->host_bytes = host->arena_bytes = cs_host_plan_buffers(host);
     for (int slot = 0; slot < CS_COUNT(host->slots); slot++)
         self->host_bytes += slot_bytes(self, slot);

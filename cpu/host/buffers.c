@@ -23,8 +23,34 @@ static void use_at(const cs_host *host, cs_buffer *buffer, int tensor, int momen
     buffer->last = CS_MAX(buffer->last, moment);
 }
 
-// Returns the tensors' values, then their gradients, then the layers' sums. Operation i runs forward at
-// moment i and backward at 2 n - i; the loss is at n.
+static void use_operand(const cs_host *host, cs_buffer *values, cs_operand operand, bool written,
+                        int moment) {
+    const bool is_gated =
+        written && operand.kind == CS_GRADIENT && host->graph->tensors[operand.index].activated;
+    if (operand.kind == CS_VALUE || is_gated)
+        use_at(host, &values[operand.index], operand.index, moment);
+}
+
+// `backward` is 0 without training.
+static void use_values(const cs_host *host, cs_buffer *values, const cs_op *op, int forward, int backward) {
+    for (int i = op->first_primitive; i < op->first_primitive + op->primitives; i++) {
+        const cs_primitive *primitive = &host->graph->primitives[i];
+        if (primitive->backward && !backward)
+            continue;
+        const int moment = primitive->backward ? backward : forward;
+        use_operand(host, values, primitive->result, true, moment);
+        for (int k = 0; k < primitive->operand_count; k++)
+            use_operand(host, values, primitive->operands[k], false, moment);
+    }
+    for (int entry = 0, entries = op->inputs + op->outputs; op->primitives == 0 && entry < entries; entry++) {
+        use_at(host, &values[op->stack[entry]], op->stack[entry], forward);
+        if (backward && op->layers > 0 && entry < entries - 1) // the last output is not read here
+            use_at(host, &values[op->stack[entry]], op->stack[entry], backward);
+    }
+}
+
+// Returns the tensors' values, then their gradients, then the layers' sums. Op i runs forward at moment i and
+// backward at 2 n - i; the loss is at n.
 static cs_buffer *place(const cs_host *host, size_t *bytes) {
     const cs_graph *graph = host->graph;
     const int count = 2 * graph->tensor_count + graph->layer_count, turn = graph->op_count;
@@ -32,21 +58,18 @@ static cs_buffer *place(const cs_host *host, size_t *bytes) {
     cs_buffer *sums = gradients + graph->tensor_count;
     bool training = host->backend.settings.training;
 
+    use_at(host, &values[graph->input], graph->input, 0);
     use_at(host, &values[graph->logits], graph->logits, turn);
     if (training)
         use_at(host, &gradients[graph->logits], graph->logits, turn);
     for (int i = 0; i < graph->op_count; i++) {
         const cs_op *op = &graph->ops[i];
-        for (int entry = 0, entries = op->inputs + op->outputs; entry < entries; entry++) {
-            int tensor = op->stack[entry];
-            use_at(host, &values[tensor], tensor, i);
-            if (training && entry < entries - 1 + (op->outputs == 0)) // the last output is not read here
-                use_at(host, &values[tensor], tensor, 2 * turn - i);
-            if (training && tensor != graph->input)
-                use_at(host, &gradients[tensor], tensor, 2 * turn - i);
-        }
+        use_values(host, values, op, i, training ? 2 * turn - i : 0);
+        for (int entry = 0; training && entry < op->inputs + op->outputs; entry++)
+            if (graph->tensors[op->stack[entry]].has_gradient)
+                use_at(host, &gradients[op->stack[entry]], op->stack[entry], 2 * turn - i);
         for (int layer = op->first_layer; training && layer < op->first_layer + op->layers; layer++)
-            if (graph->layers[layer].gamma != CS_NONE) {
+            if (graph->layers[layer].gamma != CS_NONE && op->kind != CS_OP_NORMALISATION) {
                 use_at(host, &sums[layer], graph->layers[layer].output, i);
                 use_at(host, &sums[layer], graph->layers[layer].output, 2 * turn - i);
             }
@@ -74,10 +97,18 @@ void cs_host_allocate_buffers(cs_host *host) {
     free(buffers);
 
     int widest = 0;
+    for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
+        const cs_image shape = cs_host_shape(host, tensor);
+        widest = CS_MAX(widest, shape.stride);
+        host->thread_row_floats = CS_MAX(host->thread_row_floats, (size_t)shape.width * shape.stride);
+    }
+    host->thread_rows = cs_alloc(omp_get_max_threads() * host->thread_row_floats, sizeof(float));
+    for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
+        if (op->kind == CS_OP_NORMALISATION)
+            host->sums[op->first_layer] = host->values[op->stack[0]];
     host->batch_statistics = cs_alloc(graph->layer_count, sizeof *host->batch_statistics);
     for (int index = 0; index < graph->layer_count; index++) {
         const cs_layer *layer = &graph->layers[index];
-        widest = CS_MAX(widest, CS_ROUND_UP(layer->out_channels, CS_PLANE));
         if (!host->sums[index])
             host->sums[index] = host->values[layer->output];
         if (layer->gamma != CS_NONE)
@@ -100,6 +131,7 @@ void cs_host_free_buffers(cs_host *host) {
     free(host->batch_statistics);
     free(host->values);
     free(host->channel_sums);
+    free(host->thread_rows);
     free(host->gradient_begun);
     free(host->labels);
     free(host->dropout_keys);

@@ -66,8 +66,8 @@ static double *sum_channels(cs_host *host, int tensor, factors of, bool own_rows
     return host->channel_sums;
 }
 
-static void join_bands(const cs_host *host, double *sums, int count) {
-    if (host->graph->parts > 1)
+static void join_bands(const cs_host *host, int tensor, double *sums, int count) {
+    if (cs_is_split(host->graph, tensor))
         cs_allreduce(sums, count, MPI_DOUBLE, MPI_SUM, host->backend.settings.band_comm);
 }
 
@@ -88,21 +88,21 @@ void cs_host_add_bias_gradient(cs_host *host, int index) {
 static void measure_batch(cs_host *host, int index) {
     const cs_layer *layer = &host->graph->layers[index];
     const int channels = layer->out_channels, stride = CS_ROUND_UP(channels, CS_PLANE);
-    const double pixels = pixels_of(host, layer->output), keep = CS_BATCHNORM_MOMENTUM;
+    const double pixels = pixels_of(host, layer->output), keep = layer->momentum;
     const float *input = host->sums[index];
     float *mean = host->batch_statistics[index], *scale = mean + channels;
 
     double *sums = sum_channels(host, layer->output, (factors){.first = input}, true);
-    join_bands(host, sums, channels);
+    join_bands(host, layer->output, sums, channels);
     for (int c = 0; c < channels; c++)
         mean[c] = (float)(sums[c] / pixels);
     double *squares = sum_channels(host, layer->output, (factors){input, input, mean, mean}, true) + stride;
-    join_bands(host, squares, channels);
+    join_bands(host, layer->output, squares, channels);
 
     float *running_mean = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean);
     float *running_variance = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance);
     for (int c = 0; c < channels; c++) {
-        scale[c] = (float)(1 / sqrt(squares[c] / pixels + CS_BATCHNORM_EPSILON));
+        scale[c] = (float)(1 / sqrt(squares[c] / pixels + layer->epsilon));
         running_mean[c] = (float)(keep * running_mean[c] + (1 - keep) * mean[c]);
         running_variance[c] =
             (float)(keep * running_variance[c] + (1 - keep) * squares[c] / CS_MAX(pixels - 1, 1));
@@ -117,7 +117,7 @@ void cs_host_normalise(cs_host *host, int index) {
     for (int c = 0; host->mode == CS_EVALUATE && c < layer->out_channels; c++) {
         mean[c] = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean)[c];
         scale[c] = (float)(1 / sqrt(cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
-                                    CS_BATCHNORM_EPSILON));
+                                    layer->epsilon));
     }
     const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
     const float *beta = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->beta);
@@ -150,7 +150,7 @@ void cs_host_normalise_backward(cs_host *host, int index) {
         cs_host_parameter(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
         cs_host_parameter(host, CS_SLOT_GRADIENT, layer->gamma)[c] += (float)(products[c] * scale[c]);
     }
-    join_bands(host, sums, 2 * input.stride);
+    join_bands(host, layer->output, sums, 2 * input.stride);
 
 #pragma omp parallel for
     for (int row = 0; row < host->samples * input.rows; row++) {

@@ -45,15 +45,15 @@ static int list_transfers(const cs_host *host, struct cs_halo_plan *plan, const 
 
 struct cs_halo_plan *cs_host_plan_halos(const cs_host *host) {
     const cs_graph *graph = host->graph;
-    if (graph->parts == 1)
+    if (graph->parts == 1 && !graph->ring)
         return NULL;
     size_t most_transfers = 0, most_floats = 0;
     for (int i = 0; i < graph->op_count; i++)
         most_transfers = CS_MAX(most_transfers, (size_t)graph->ops[i].inputs);
-    most_transfers *= (size_t)graph->parts * host->backend.pass_samples;
+    most_transfers *= (size_t)cs_most_halo_links(graph) * host->backend.pass_samples;
 
     struct cs_halo_plan *plan = cs_alloc(1, sizeof *plan);
-    plan->links = cs_alloc(graph->parts, sizeof *plan->links);
+    plan->links = cs_alloc(cs_most_halo_links(graph), sizeof *plan->links);
     plan->transfers = cs_alloc(most_transfers, sizeof *plan->transfers);
     plan->requests = cs_alloc(2 * most_transfers, sizeof *plan->requests);
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
@@ -81,6 +81,11 @@ void cs_host_free_halos(struct cs_halo_plan *plan) {
 static void start_swap(const cs_host *host, int part, const float *sent, size_t sent_floats, float *received,
                        size_t received_floats, MPI_Request requests[2]) {
     MPI_Comm comm = host->backend.settings.band_comm;
+    if (part == host->graph->part) {
+        memcpy(received, sent, sent_floats * sizeof(float));
+        requests[0] = requests[1] = MPI_REQUEST_NULL;
+        return;
+    }
     MPI_Irecv(received, (int)received_floats, MPI_FLOAT, part, 0, comm, &requests[0]);
     MPI_Isend(sent, (int)sent_floats, MPI_FLOAT, part, 0, comm, &requests[1]);
 }
@@ -100,7 +105,8 @@ void cs_host_await_halo(cs_host *host) {
     if (!plan)
         return;
     for (int i = 0; i < 2 * plan->in_flight; i++)
-        cs_wait(&plan->requests[i]);
+        if (plan->requests[i] != MPI_REQUEST_NULL)
+            cs_wait(&plan->requests[i]);
     plan->in_flight = 0;
 }
 

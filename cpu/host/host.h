@@ -1,5 +1,5 @@
 // What the back ends that compute in host memory share: buffers, the walk through the graph, batch
-// normalisation, pooling, halos and the optimiser. They differ in their cs_host_kernels.
+// normalisation, halos and the optimiser. They differ in their cs_host_kernels.
 //
 // A tensor is stored as (sample, row, column, channel), its channels padded with zeros to a multiple of
 // CS_PLANE. Its gradient is kept as that of the value before ReLU and dropout: whoever adds to it
@@ -8,6 +8,7 @@
 #define CS_CPU_HOST_HOST_H
 
 #include "core/net/backend.h"
+#include "core/net/dropout.h"
 #include "core/net/exchange.h"
 #include "core/net/loss_rule.h"
 
@@ -21,6 +22,13 @@ typedef struct {
     int rows, width, channels;
     int stride; // floats from one pixel to the next
 } cs_image;
+
+// A row of a primitive's operand. With one channel, that stands for all.
+typedef struct {
+    const float *data;
+    size_t pixel_step; // 0 where one pixel stands for all
+    int channels;
+} cs_operand_row;
 
 typedef struct cs_host cs_host;
 
@@ -39,6 +47,11 @@ typedef struct {
     // Called for the layers in reverse. Must complete the previous layer's output gradient, and after
     // layer 0 have added all of the operation's filter and input gradients.
     bool (*backward)(cs_host *host, const cs_op *op, int layer, cs_error *error);
+
+    // One row of the primitive's domain, counted in the whole sample, before any sum or dropout. It is laid
+    // out as that tensor's rows are. Threads call this side by side.
+    void (*compute_row)(const cs_host *host, const cs_primitive *primitive, int sample, int row,
+                        float *values);
 
     // Adds one sample's labelled pixels to `sums` and to the score's confusion matrix.
     void (*measure)(cs_host *host, int sample, cs_loss_sums *sums);
@@ -65,12 +78,14 @@ struct cs_host {
 
     char *arena;
     size_t arena_bytes;
-    float **values, **gradients; // by tensor; the input's gradient, which nobody needs, is NULL
+    float **values, **gradients; // by tensor; a gradient that nobody needs is NULL
     float **sums;                // by layer: what the convolution writes
     bool *gradient_begun;        // by tensor: false while its buffer holds leftovers
     double *channel_sums;        // room for two sums a channel and thread
-    float **batch_statistics;    // by layer: the pass's means, then its 1 / deviations
-    bool poison;                 // fills each buffer with NaN as its life begins
+    float *thread_rows;          // room for the longest row, for each thread
+    size_t thread_row_floats;
+    float **batch_statistics; // by layer: the pass's means, then its 1 / deviations
+    bool poison;              // fills each buffer with NaN as its life begins
 
     // The current pass.
     int samples;
@@ -129,19 +144,31 @@ static inline float *cs_host_parameter(const cs_host *host, cs_slot slot, int pa
     return host->slots[slot] + host->graph->parameters[parameter].offset;
 }
 
-static inline bool cs_host_fuses_activation(const cs_host *host, int layer) {
+// Where one sweep gives a layer's whole sum.
+static inline bool cs_host_fuses_activation(const cs_host *host, const cs_op *op, int layer) {
     const cs_layer *unit = &host->graph->layers[layer];
-    return host->graph->tensors[unit->output].activated && unit->gamma == CS_NONE;
+    return host->graph->tensors[unit->output].activated && unit->gamma == CS_NONE &&
+           op->kind == CS_OP_CONVOLUTION && op->groups == 1;
 }
 
-static inline double cs_host_dropout(const cs_host *host) {
-    return host->mode == CS_TRAIN ? host->graph->network.dropout : 0;
+static inline double cs_host_dropout(const cs_host *host, int tensor) {
+    return host->mode == CS_TRAIN ? host->graph->tensors[tensor].dropout : 0;
+}
+
+static inline uint64_t cs_host_dropout_key(const cs_host *host, int tensor, int sample) {
+    return cs_dropout_layer_key(host->dropout_keys[sample], host->graph->tensors[tensor].stream);
 }
 
 // What dropout multiplies kept values by.
-static inline float cs_host_gate(const cs_host *host) {
-    return (float)(1 / (1 - cs_host_dropout(host)));
+static inline float cs_host_gate(const cs_host *host, int tensor) {
+    return (float)(1 / (1 - cs_host_dropout(host, tensor)));
 }
+
+// `row` counts in the whole sample, and must be stored.
+cs_operand_row cs_host_operand_row(const cs_host *host, const cs_operand *operand, int sample, int row);
+float *cs_host_thread_row(const cs_host *host);
+// Gates `terms`, in place, and adds them to a row of a gradient, or overwrites it if it is not yet begun.
+void cs_host_add_gradient_row(const cs_host *host, int tensor, int sample, int row, float *terms);
 
 // Makes a tensor's gradient ready to be added to, by zeroing it if nothing has been yet.
 void cs_host_begin_gradient(cs_host *host, int tensor);

@@ -26,9 +26,8 @@ void cs_host_normalise(cs_host *host, int layer);
 void cs_host_normalise_backward(cs_host *host, int layer);
 void cs_host_add_bias_gradient(cs_host *host, int layer);
 
-// pool.c
-void cs_host_pool(cs_host *host, const cs_op *op);
-void cs_host_pool_backward(cs_host *host, const cs_op *op);
+// primitives.c
+void cs_host_run_primitive(cs_host *host, const cs_primitive *primitive);
 
 // halo.c
 struct cs_halo_plan *cs_host_plan_halos(const cs_host *host);

@@ -36,27 +36,47 @@ static void load_labels(cs_host *host, const uint8_t *labels, int sample) {
                tensor->own_rows * width);
 }
 
-static bool forward_op(cs_host *host, const cs_op *op, cs_error *error) {
+static void run_primitives(cs_host *host, const cs_op *op, bool backward) {
+    for (int i = op->first_primitive; i < op->first_primitive + op->primitives; i++)
+        if (host->graph->primitives[i].backward == backward)
+            cs_host_run_primitive(host, &host->graph->primitives[i]);
+}
+
+static bool forward_layers(cs_host *host, const cs_op *op, cs_error *error) {
     for (int i = op->inputs; host->poison && i < op->inputs + op->outputs; i++)
         cs_host_fill(host, host->values[op->stack[i]], op->stack[i], NAN);
-    if (op->kind == CS_OP_MAX_POOL)
-        cs_host_pool(host, op);
-    if (op->kind == CS_OP_HALO)
-        cs_host_halo(host, op);
     for (int j = 0; j < op->layers; j++) {
         int index = op->first_layer + j;
         const cs_layer *layer = &host->graph->layers[index];
-        if (!host->kernels->forward(host, op, j, error))
+        if (layer->weight != CS_NONE && !host->kernels->forward(host, op, j, error))
             return false;
         if (layer->gamma != CS_NONE) {
             cs_host_round(host, host->sums[index], layer->output);
             cs_host_normalise(host, index);
-            host->kernels->activate(host, index);
         }
+        if (host->graph->tensors[layer->output].activated && !cs_host_fuses_activation(host, op, index))
+            host->kernels->activate(host, index);
         if (layer->output != host->graph->logits)
             cs_host_round(host, host->values[layer->output], layer->output);
     }
     return true;
+}
+
+static bool forward_op(cs_host *host, const cs_op *op, cs_error *error) {
+    switch (op->kind) {
+    case CS_OP_CONVOLUTION:
+    case CS_OP_TRANSPOSED:
+    case CS_OP_NORMALISATION:
+        return forward_layers(host, op, error);
+    case CS_OP_PRIMITIVES:
+        cs_host_await_halo(host);
+        run_primitives(host, op, false);
+        return true;
+    case CS_OP_HALO:
+        cs_host_halo(host, op);
+        return true;
+    }
+    return cs_fail(error, "%s: this back end lacks the operation", op->name);
 }
 
 static void score_sample(cs_host *host, int sample) {
@@ -65,8 +85,8 @@ static void score_sample(cs_host *host, int sample) {
     host->kernels->measure(host, sample, &sums);
     if (host->graph->parts > 1)
         cs_allreduce(&sums, sizeof sums / sizeof(double), MPI_DOUBLE, MPI_SUM, settings->band_comm);
-    double loss = cs_loss_finish(&settings->loss, &sums, host->graph->network.classes,
-                                 host->progress.loss_scale, &host->slopes[sample]);
+    double loss = cs_loss_finish(&settings->loss, &sums, host->graph->classes, host->progress.loss_scale,
+                                 &host->slopes[sample]);
     if (host->graph->part == 0) {
         host->score.loss_sum += loss;
         host->score.samples++;
@@ -104,16 +124,26 @@ bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mo
     return true;
 }
 
+static void pass_gradient_on(cs_host *host, int from, int to) {
+    cs_operand gradient = {CS_GRADIENT, from, 0};
+    if (host->gradients[to])
+        cs_host_run_primitive(
+            host,
+            &(cs_primitive){CS_COPY_CHANNELS, true, {CS_GRADIENT, to, 0}, &gradient, .operand_count = 1});
+}
+
 static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
     for (int i = 0; host->poison && i < op->inputs + op->outputs; i++)
         if (host->gradients[op->stack[i]] && !host->gradient_begun[op->stack[i]])
             cs_host_fill(host, host->gradients[op->stack[i]], op->stack[i], NAN);
-    if (op->kind == CS_OP_MAX_POOL)
-        cs_host_pool_backward(host, op);
     if (op->kind == CS_OP_HALO)
         cs_host_halo_backward(host);
     if (op > host->graph->ops && op[-1].kind == CS_OP_HALO)
         cs_host_expect_halo_backward(host, &op[-1]);
+    if (op->kind == CS_OP_PRIMITIVES && host->gradients[op->stack[op->inputs]]) {
+        cs_host_round(host, host->gradients[op->stack[op->inputs]], op->stack[op->inputs]);
+        run_primitives(host, op, true);
+    }
     for (int j = op->layers - 1; j >= 0; j--) {
         int index = op->first_layer + j;
         const cs_layer *layer = &host->graph->layers[index];
@@ -121,9 +151,11 @@ static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
         if (layer->gamma != CS_NONE)
             cs_host_normalise_backward(host, index);
         cs_host_round(host, host->gradients[layer->output], layer->output);
-        if (layer->gamma == CS_NONE)
+        if (layer->gamma == CS_NONE && layer->bias != CS_NONE)
             cs_host_add_bias_gradient(host, index);
-        if (!host->kernels->backward(host, op, j, error))
+        if (layer->weight == CS_NONE)
+            pass_gradient_on(host, layer->output, op->stack[0]);
+        else if (!host->kernels->backward(host, op, j, error))
             return false;
     }
     return true;

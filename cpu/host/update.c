@@ -123,8 +123,9 @@ static void apply(cs_host *host, double all_gg, double divisor, double rate) {
     double factor = cs_gradient_factor(optimizer, all_gg, divisor);
     host->progress.updates++;
     for (int i = 0; i < host->graph->parameter_count; i++)
-        plan->steps[i] = cs_parameter_step_of(optimizer, &plan->sums[i], host->graph->parameters[i].rank == 4,
-                                              factor, rate, host->progress.updates);
+        plan->steps[i] =
+            cs_parameter_step_of(optimizer, &plan->sums[i], cs_is_filter(&host->graph->parameters[i]), factor,
+                                 rate, host->progress.updates);
     advance_all(host, optimizer->kind, (float)rate);
     if (optimizer->kind == CS_LAMB) {
         sum_parameters(host);

@@ -1,8 +1,7 @@
 #include "cpu/reference/reference.h"
 
 #include "core/base/memory.h"
-#include "core/net/dropout.h"
-#include "cpu/host/host.h"
+#include "cpu/reference/primitives.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,29 +22,38 @@ static void for_each_connection(cs_host *host, const cs_op *op, int layer, visit
     // The filter is laid on each pixel of `anchor`, and reaches into `reached`.
     const cs_tensor *input = &graph->tensors[op->stack[0]], *output = &graph->tensors[op->stack[op->inputs]];
     const cs_tensor *anchor = transposed ? input : output, *reached = transposed ? output : input;
-    const int padding = transposed ? 0 : op->kernel / 2;
+    const cs_axis *down = &op->axes[CS_ROWS], *along = &op->axes[CS_COLUMNS];
+    const cs_row_range anchors = cs_rows_within(anchor, &(cs_axis){.wraps = !transposed}),
+                       within = cs_rows_within(reached, down);
 
     for (int sample = 0; sample < host->samples; sample++)
-        for (int r = 0; r < anchor->rows; r++)
+        for (int r = anchors.first; r < anchors.end; r++)
             for (int c = 0; c < anchor->width; c++)
-                for (int tap = 0; tap < op->kernel * op->kernel; tap++) {
-                    int row = op->stride * (anchor->first_row + r) + tap / op->kernel - padding -
-                              reached->first_row;
-                    int column = op->stride * c + tap % op->kernel - padding;
-                    if (graph->network.periodic)
+                for (int tap = 0; tap < cs_op_taps(op); tap++) {
+                    int row = r * down->stride - down->before + tap / along->kernel * down->dilation;
+                    int column = c * along->stride - along->before + tap % along->kernel * along->dilation;
+                    if (along->wraps)
                         column = cs_wrap(column, reached->width);
-                    if (row < 0 || row >= reached->rows || column < 0 || column >= reached->width)
+                    if (row < within.first || row >= within.end || column < 0 || column >= reached->width)
                         continue;
-                    visit(host, transposed ? &(connection){op, layer, sample, tap, r, c, row, column}
-                                           : &(connection){op, layer, sample, tap, row, column, r, c});
+                    const int near = r - anchor->first_row, far = row - reached->first_row;
+                    visit(host, transposed ? &(connection){op, layer, sample, tap, near, c, far, column}
+                                           : &(connection){op, layer, sample, tap, far, column, near, c});
                 }
+}
+
+static bool share_a_group(const cs_layer *layer, const connection *link, int out, int in) {
+    const int groups = link->op->groups;
+    return groups == 1 || out / (layer->out_channels / groups) == in / (layer->in_channels / groups);
 }
 
 // The place of a weight in its filter.
 static size_t weight_index(const cs_layer *layer, const connection *link, int out, int in) {
+    const int groups = link->op->groups,
+              depth = groups == 1 ? layer->in_channels : layer->in_channels / groups;
     size_t pair = link->op->kind == CS_OP_TRANSPOSED ? (size_t)in * layer->out_channels + out
-                                                     : (size_t)out * layer->in_channels + in;
-    return pair * link->op->kernel * link->op->kernel + link->tap;
+                                                     : (size_t)out * depth + (groups == 1 ? in : in % depth);
+    return pair * cs_op_taps(link->op) + link->tap;
 }
 
 static void convolve_connection(cs_host *host, const connection *link) {
@@ -60,7 +68,8 @@ static void convolve_connection(cs_host *host, const connection *link) {
             cs_image input = cs_host_value(host, link->op->stack[entry], link->sample);
             const float *x = cs_pixel(&input, link->in_row, link->in_column);
             for (int c = 0; c < input.channels; c++, in++)
-                sum += (double)x[c] * filter[weight_index(layer, link, out, in)];
+                if (share_a_group(layer, link, out, in))
+                    sum += (double)x[c] * filter[weight_index(layer, link, out, in)];
         }
         y[out] = (float)sum;
     }
@@ -68,10 +77,10 @@ static void convolve_connection(cs_host *host, const connection *link) {
 
 static void activate(cs_host *host, int layer) {
     const int tensor = host->graph->layers[layer].output;
-    const uint32_t threshold = cs_dropout_threshold(cs_host_dropout(host));
+    const uint32_t threshold = cs_dropout_threshold(cs_host_dropout(host, tensor));
     for (int sample = 0; sample < host->samples; sample++) {
         cs_image image = cs_host_value(host, tensor, sample);
-        uint64_t key = cs_dropout_layer_key(host->dropout_keys[sample], layer);
+        uint64_t key = cs_host_dropout_key(host, tensor, sample);
         for (int row = 0; row < image.rows; row++)
             for (int column = 0; column < image.width; column++) {
                 uint32_t pixel =
@@ -79,7 +88,9 @@ static void activate(cs_host *host, int layer) {
                 uint32_t bits = cs_dropout_pixel_bits(key, pixel);
                 float *y = cs_pixel(&image, row, column);
                 for (int c = 0; c < image.channels; c++)
-                    y[c] = y[c] <= 0 || !cs_dropout_keeps(bits, c, threshold) ? 0 : y[c] * cs_host_gate(host);
+                    y[c] = y[c] <= 0 || !cs_dropout_keeps(bits, c, threshold)
+                               ? 0
+                               : y[c] * cs_host_gate(host, tensor);
             }
     }
 }
@@ -87,13 +98,14 @@ static void activate(cs_host *host, int layer) {
 static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     (void)error;
     const int index = op->first_layer + layer;
-    const float *bias = cs_host_parameter(host, CS_SLOT_PARAMETERS, host->graph->layers[index].bias);
+    const int parameter = host->graph->layers[index].bias;
+    const float *bias = parameter == CS_NONE ? NULL : cs_host_parameter(host, CS_SLOT_PARAMETERS, parameter);
     cs_image output = cs_host_sum(host, index, 0);
     cs_host_await_halo(host);
     for (size_t i = 0; i < host->samples * cs_image_floats(&output); i++)
-        output.data[i] = (int)(i % output.stride) < output.channels ? bias[i % output.stride] : 0;
+        output.data[i] = bias && (int)(i % output.stride) < output.channels ? bias[i % output.stride] : 0;
     for_each_connection(host, op, layer, convolve_connection);
-    if (cs_host_fuses_activation(host, index))
+    if (cs_host_fuses_activation(host, op, index))
         activate(host, index);
     return true;
 }
@@ -111,12 +123,14 @@ static void differentiate_connection(cs_host *host, const connection *link) {
         for (int c = 0; c < input.channels; c++, in++) {
             double sum = 0;
             for (int out = 0; out < layer->out_channels; out++) {
+                if (!share_a_group(layer, link, out, in))
+                    continue;
                 size_t weight = weight_index(layer, link, out, in);
                 filter_gradient[weight] += (double)x[c] * dy[out];
                 sum += (double)filter[weight] * dy[out];
             }
             if (host->graph->tensors[tensor].activated)
-                sum = x[c] > 0 ? sum * cs_host_gate(host) : 0;
+                sum = x[c] > 0 ? sum * cs_host_gate(host, tensor) : 0;
             if (host->gradients[tensor])
                 host->gradients[tensor][x + c - host->values[tensor]] += (float)sum;
         }
@@ -172,7 +186,7 @@ static void loss_gradient(cs_host *host, int sample, const cs_loss_slopes *slope
 
 static void softmax(const cs_host *host, const float *logits, int count,
                     float (*probabilities)[CS_PIXEL_RUN]) {
-    const int classes = host->graph->network.classes;
+    const int classes = host->graph->classes;
     for (int pixel = 0; pixel < count; pixel++) {
         float p[CS_MAX_CLASSES];
         cs_softmax(logits + pixel * CS_PLANE, classes, 0, p);
@@ -212,7 +226,8 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
 
 cs_backend *cs_reference_backend_create(const cs_graph *graph, const cs_backend_settings *settings,
                                         cs_error *error) {
-    static const cs_host_kernels kernels = {plan,     allocate, release, algorithm,     forward,
-                                            activate, backward, measure, loss_gradient, softmax};
+    static const cs_host_kernels kernels = {plan,    allocate,      release,  algorithm,
+                                            forward, activate,      backward, cs_reference_row,
+                                            measure, loss_gradient, softmax};
     return cs_host_create(graph, settings, &kernels, NULL, error);
 }

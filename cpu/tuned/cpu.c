@@ -5,6 +5,7 @@
 #include "cpu/tuned/onednn.h"
 #include "cpu/tuned/stager.h"
 
+#include "cpu/tuned/grouped.h"
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,6 +125,11 @@ static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
 
 static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
+    if (op->groups > 1) {
+        cs_host_await_halo(host);
+        cs_grouped_forward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        return true;
+    }
     for (int sample = 0; sample < host->samples; sample++)
         if (!cs_stager_forward(&cpu->stager, op, layer, sample, error))
             return false;
@@ -132,6 +138,10 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
 
 static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
+    if (op->groups > 1) {
+        cs_grouped_backward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        return true;
+    }
     for (int sample = 0; sample < host->samples; sample++)
         if (!cs_stager_backward(&cpu->stager, op, layer, sample, error))
             return false;
@@ -150,6 +160,12 @@ static void activate(cs_host *host, int layer) {
                                                 plane->data + (size_t)row * stage.columns * plane->stride,
                                                 plane->stride);
     }
+}
+
+static void compute_row(const cs_host *host, const cs_primitive *primitive, int sample, int row,
+                        float *values) {
+    const cpu_state *cpu = host->kernel_state;
+    cpu->options.kernels->compute_row(host, primitive, sample, row, values);
 }
 
 static void measure(cs_host *host, int sample, cs_loss_sums *sums) {
@@ -189,7 +205,7 @@ static void loss_gradient(cs_host *host, int sample, const cs_loss_slopes *slope
 static void softmax(const cs_host *host, const float *logits, int count,
                     float (*probabilities)[CS_PIXEL_RUN]) {
     const cpu_state *cpu = host->kernel_state;
-    cpu->options.kernels->probabilities(host->graph->network.classes, logits, count, probabilities);
+    cpu->options.kernels->probabilities(host->graph->classes, logits, count, probabilities);
 }
 
 static void describe(cs_backend *backend, const cpu_state *cpu) {
@@ -201,6 +217,19 @@ static void describe(cs_backend *backend, const cpu_state *cpu) {
              cpu->threads == 1 ? "" : "s");
 }
 
+static bool plan_convolution(cpu_state *cpu, const cs_op *op, cs_error *error) {
+    const cs_host *host = cpu->stager.host;
+    if (op->groups > 1) {
+        cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, cs_grouped_scratch_bytes(host, op, cpu->threads));
+        return true;
+    }
+    for (int layer = 0; layer < op->layers; layer++)
+        if (!cs_stager_forward(&cpu->stager, op, layer, 0, error) ||
+            (host->backend.settings.training && !cs_stager_backward(&cpu->stager, op, layer, 0, error)))
+            return false;
+    return true;
+}
+
 static bool plan(cs_host *host, cs_error *error) {
     const cs_graph *graph = host->graph;
     cpu_state *cpu = host->kernel_state = cs_alloc(1, sizeof *cpu);
@@ -209,10 +238,9 @@ static bool plan(cs_host *host, cs_error *error) {
     cpu->stager =
         (cs_stager){host, cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane)), plan_stage, cpu};
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
-        for (int layer = 0; layer < op->layers; layer++)
-            if (!cs_stager_forward(&cpu->stager, op, layer, 0, error) ||
-                (host->backend.settings.training && !cs_stager_backward(&cpu->stager, op, layer, 0, error)))
-                return false;
+        if ((op->kind == CS_OP_CONVOLUTION || op->kind == CS_OP_TRANSPOSED) &&
+            !plan_convolution(cpu, op, error))
+            return false;
     cpu->stager.visit = run_stage;
     cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, cpu->threads * cpu->thread_floats * sizeof(float));
     host->backend.host_bytes += cpu->scratch_bytes;
@@ -239,16 +267,20 @@ static void release(cs_host *host) {
 }
 
 static const char *algorithm(const cs_host *host, const cs_op *op) {
-    if (op->kind == CS_OP_TRANSPOSED || op->kernel == 1)
+    const int kernel = op->axes[CS_ROWS].kernel;
+    if (op->groups > 1)
+        return "direct, in groups";
+    if (!op->centred || kernel == 1)
         return "matrix product";
-    if (!has_own_kernel(host->kernel_state, op->kernel))
+    if (!has_own_kernel(host->kernel_state, kernel))
         return "oneDNN";
-    return op->kernel == 3 ? "Winograd F(4x4, 3x3)" : "Winograd F(4x4, 5x5)";
+    return kernel == 3 ? "Winograd F(4x4, 3x3)" : "Winograd F(4x4, 5x5)";
 }
 
 cs_backend *cs_cpu_backend_create_with(const cs_graph *graph, const cs_backend_settings *settings,
                                        const cs_vector_kernels *kernels, bool winograd, cs_error *error) {
-    static const cs_host_kernels host_kernels = {plan,     allocate, release, algorithm,     forward,
-                                                 activate, backward, measure, loss_gradient, softmax};
+    static const cs_host_kernels host_kernels = {plan,    allocate,      release,  algorithm,
+                                                 forward, activate,      backward, compute_row,
+                                                 measure, loss_gradient, softmax};
     return cs_host_create(graph, settings, &host_kernels, &(cpu_options){kernels, winograd}, error);
 }

@@ -223,12 +223,19 @@ static void move_strip(const cs_onednn *onednn, const cs_stage *stage, strip_mov
                 const cs_stage_plane *plane = &side->planes[i];
                 const int count = CS_MIN(piece, columns - column);
                 float *at = strip + ((size_t)row * columns + column) * step + i * CS_PLANE;
-                if (move == WRITE_TARGETS)
+                if (move == WRITE_TARGETS && plane->data)
                     onednn->kernels->write_row(stage, plane, top + row, column, count, at, step);
-                else
+                if (move != WRITE_TARGETS)
                     onednn->kernels->read_row(side, plane, move == READ_SOURCES ? plane->data : plane->value,
                                               top + row - border, column - border, count, at, step);
             }
+}
+
+static bool writes_any(const cs_side *target) {
+    bool any = false;
+    for (int i = 0; i < target->count; i++)
+        any |= target->planes[i].data != NULL;
+    return any;
 }
 
 bool cs_onednn_run(cs_onednn *onednn, const cs_stage *stage, void *scratch, cs_error *error) {
@@ -256,7 +263,7 @@ bool cs_onednn_run(cs_onednn *onednn, const cs_stage *stage, void *scratch, cs_e
             for (size_t i = 0; i < weights; i++)
                 gradient_sum[i] = (top ? gradient_sum[i] : 0) + data[PLAIN_GRADIENT][i];
         }
-        if (!stage->target.planes[0].data)
+        if (!writes_any(&stage->target))
             continue;
         if (!execute(onednn, plan, CONVOLVE, error))
             return false;

@@ -25,14 +25,17 @@ typedef struct {
     const float *value; // backward: the tensor itself, laid out as `data`
     bool gated, accumulate, activate;
     uint64_t dropout_key;
+    uint32_t dropout_threshold;
+    float gate;
 } cs_stage_plane;
 
-// Planes of one resolution. The stage's position (r, c) is their pixel (row + step r, column + step c).
+// Planes of one resolution. The stage's position (r, c) is their pixel (row + row_step r, column + step c).
 // Pixels outside read as 0 and are not written.
 typedef struct {
     cs_stage_plane *planes;
     int count;
-    int rows, width, step;
+    int top, rows; // only the rows from the one to the other are read
+    int width, row_step, step;
     int first_row; // in the whole sample, for dropout
     bool wraps;    // when read, columns wrap around instead
 } cs_side;
@@ -47,8 +50,6 @@ typedef struct {
     bool backward;
     const float *filters;
     float *filter_gradient;
-    uint32_t dropout_threshold;
-    float gate;
 } cs_stage;
 
 // Where the weights between a source and a target plane lie.

@@ -1,19 +1,26 @@
 #include "cpu/tuned/stager.h"
 
-#include "core/net/dropout.h"
-
 // What all planes of one filter tap share.
 typedef struct {
     int index, row, column;
 } filter_tap;
 
+// The layer that is being staged.
+typedef struct {
+    const cs_stager *stager;
+    const cs_host *host;
+    const cs_op *op;
+    int j, sample; // j counts in the op
+    bool backward;
+} staging;
+
 int cs_stager_planes(const cs_graph *graph) {
     int most = 0;
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
         int planes = 0;
-        for (int i = 0; i < op->inputs + op->outputs; i++)
+        for (int i = 0; op->layers > 0 && i < op->inputs + op->outputs; i++)
             planes += CS_CEIL_DIV(graph->tensors[op->stack[i]].channels, CS_PLANE);
-        most = CS_MAX(most, planes * (op->kind == CS_OP_TRANSPOSED ? op->kernel * op->kernel : 1));
+        most = CS_MAX(most, planes * (op->centred || op->groups > 1 ? 1 : cs_op_taps(op)));
     }
     return most;
 }
@@ -23,20 +30,13 @@ static cs_stage begin_stage(const cs_host *host, int kernel, int layer, bool bac
                       .id = 2 * layer + backward,
                       .backward = backward,
                       .filters = host->filters,
-                      .filter_gradient = host->slots[CS_SLOT_GRADIENT],
-                      .dropout_threshold = cs_dropout_threshold(cs_host_dropout(host)),
-                      .gate = cs_host_gate(host)};
+                      .filter_gradient = host->slots[CS_SLOT_GRADIENT]};
 }
 
-static cs_side begin_side(const cs_host *host, cs_stage_plane *planes, int tensor, int step, bool may_wrap) {
+// All stored rows, with no step.
+static cs_side begin_side(const cs_host *host, cs_stage_plane *planes, int tensor) {
     const cs_tensor *shape = &host->graph->tensors[tensor];
-    return (cs_side){planes,
-                     0,
-                     shape->rows,
-                     shape->width,
-                     step,
-                     shape->first_row,
-                     may_wrap && host->graph->network.periodic};
+    return (cs_side){planes, 0, 0, shape->rows, shape->width, 1, 1, shape->first_row, false};
 }
 
 static float *plane_of(const cs_host *host, float *const *buffers, int index, int tensor, int sample,
@@ -54,22 +54,24 @@ static cs_stage_plane *add_plane(const cs_host *host, cs_side *side, int tensor,
                               .channels = CS_MIN(CS_PLANE, channels - channel),
                               .row = tap.row,
                               .column = tap.column,
-                              .filter = tap.index};
+                              .filter = tap.index,
+                              .gate = cs_host_gate(host, tensor),
+                              .dropout_threshold = cs_dropout_threshold(cs_host_dropout(host, tensor))};
     return plane;
 }
 
 // Adds stack[first .. end) as forward sources or backward targets.
-static void add_features(const cs_host *host, cs_stage *stage, const cs_op *op, int first, int end,
-                         int sample, filter_tap tap) {
+static void add_features(const staging *at, cs_stage *stage, int first, int end, filter_tap tap) {
+    const cs_host *host = at->host;
     cs_side *side = stage->backward ? &stage->target : &stage->source;
     for (int entry = 0, position = 0; entry < end; entry++) {
-        const int tensor = op->stack[entry], channels = host->graph->tensors[tensor].channels;
+        const int tensor = at->op->stack[entry], channels = host->graph->tensors[tensor].channels;
         for (int channel = 0; entry >= first && channel < channels; channel += CS_PLANE) {
             cs_stage_plane *plane = add_plane(host, side, tensor, channel, tap);
             plane->position = position + channel;
-            plane->value = plane->data = plane_of(host, host->values, tensor, tensor, sample, channel);
+            plane->value = plane->data = plane_of(host, host->values, tensor, tensor, at->sample, channel);
             if (stage->backward) {
-                plane->data = plane_of(host, host->gradients, tensor, tensor, sample, channel);
+                plane->data = plane_of(host, host->gradients, tensor, tensor, at->sample, channel);
                 plane->gated = host->graph->tensors[tensor].activated;
                 plane->accumulate = host->arena && host->gradient_begun[tensor];
             }
@@ -82,12 +84,12 @@ typedef struct {
     bool first, last; // whether this stage begins the layer's sum, and whether it completes it
 } sum_part;
 
-// Adds a layer as forward targets or backward sources.
-static void add_layer(const cs_host *host, cs_stage *stage, const cs_op *op, int j, int sample,
-                      filter_tap tap, sum_part part) {
-    const int index = op->first_layer + j, taps = op->kernel * op->kernel;
+// Adds the op's layer j as forward targets or backward sources.
+static void add_layer(const staging *at, cs_stage *stage, int j, filter_tap tap, sum_part part) {
+    const cs_host *host = at->host;
+    const int index = at->op->first_layer + j, taps = cs_op_taps(at->op);
     const cs_layer *layer = &host->graph->layers[index];
-    const bool transposed = op->kind == CS_OP_TRANSPOSED;
+    const bool transposed = at->op->kind == CS_OP_TRANSPOSED;
     for (int channel = 0; channel < layer->out_channels; channel += CS_PLANE) {
         cs_stage_plane *plane =
             add_plane(host, stage->backward ? &stage->source : &stage->target, layer->output, channel, tap);
@@ -95,21 +97,20 @@ static void add_layer(const cs_host *host, cs_stage *stage, const cs_op *op, int
         plane->in_step = (size_t)taps * (transposed ? layer->out_channels : 1);
         plane->filter += host->graph->parameters[layer->weight].offset + channel * plane->out_step;
         if (stage->backward) {
-            plane->data = plane_of(host, host->gradients, layer->output, layer->output, sample, channel);
+            plane->data = plane_of(host, host->gradients, layer->output, layer->output, at->sample, channel);
         } else if (host->arena) {
-            plane->data = plane_of(host, host->sums, index, layer->output, sample, channel);
-            plane->bias =
-                part.first ? cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->bias) + channel : NULL;
+            plane->data = plane_of(host, host->sums, index, layer->output, at->sample, channel);
+            if (part.first && layer->bias != CS_NONE)
+                plane->bias = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->bias) + channel;
             plane->accumulate = !part.first;
-            plane->activate = part.last && cs_host_fuses_activation(host, index);
-            plane->dropout_key = cs_dropout_layer_key(host->dropout_keys[sample], index);
+            plane->activate = part.last && cs_host_fuses_activation(host, at->op, index);
+            plane->dropout_key = cs_host_dropout_key(host, layer->output, at->sample);
         }
     }
 }
 
-// The fine tensor's stored row that lies under the coarse tensor's first one.
-static int row_under(const cs_host *host, const cs_op *op, int coarse, int fine) {
-    return op->stride * host->graph->tensors[coarse].first_row - host->graph->tensors[fine].first_row;
+static bool visit(const staging *at, const cs_stage *stage, cs_error *error) {
+    return stage->rows <= 0 || stage->columns <= 0 || at->stager->visit(at->stager->context, stage, error);
 }
 
 static void span_tensor(const cs_host *host, cs_stage *stage, int tensor) {
@@ -117,91 +118,162 @@ static void span_tensor(const cs_host *host, cs_stage *stage, int tensor) {
     stage->columns = host->graph->tensors[tensor].width;
 }
 
-static const cs_tensor *halo_of(const cs_host *host, const cs_op *op, int j) {
-    bool alone = host->backend.pass_samples == 1; // or the other samples' stages would still be to come
-    return host->graph->parts > 1 && j == 0 && alone && op->stride == 1 ? &host->graph->tensors[op->stack[0]]
-                                                                        : NULL;
+// Forward, the block's inputs meet all its layers, and its own outputs one layer at a time. Backward, it is
+// the other way round.
+static bool stage_centred(const staging *at, cs_error *error) {
+    const cs_host *host = at->host;
+    const cs_op *op = at->op;
+    const int j = at->j, tensor = op->stack[0];
+    cs_stage stage = begin_stage(host, op->axes[CS_ROWS].kernel, op->first_layer + j, at->backward);
+    span_tensor(host, &stage, tensor);
+    // With more samples, the others' stages would still be to come.
+    if (host->graph->parts > 1 && j == 0 && host->backend.pass_samples == 1)
+        stage.halo = &host->graph->tensors[tensor];
+    stage.source = begin_side(host, at->stager->planes, tensor);
+    stage.source.wraps = op->axes[CS_COLUMNS].wraps;
+    if (!at->backward)
+        add_features(at, &stage, j ? op->inputs : 0, op->inputs + j, (filter_tap){0});
+    for (int later = j; at->backward && later < op->layers; later++)
+        add_layer(at, &stage, later, (filter_tap){0}, (sum_part){0});
+    stage.target = begin_side(host, at->stager->planes + stage.source.count, tensor);
+    if (at->backward)
+        add_features(at, &stage, j ? op->inputs + j - 1 : 0, op->inputs + j, (filter_tap){0});
+    for (int later = j; !at->backward && later < (j ? j + 1 : op->layers); later++)
+        add_layer(at, &stage, later, (filter_tap){0}, (sum_part){j == 0, later == j});
+    return visit(at, &stage, error);
 }
 
-static bool forward_convolution(const cs_stager *stager, const cs_op *op, int j, int sample,
-                                cs_error *error) {
-    const cs_host *host = stager->host;
-    const int input = op->stack[0], output = op->stack[op->inputs];
-    cs_stage stage = begin_stage(host, op->kernel, op->first_layer + j, false);
-    span_tensor(host, &stage, output);
-    stage.halo = halo_of(host, op, j);
-    stage.source = begin_side(host, stager->planes, input, op->stride, true);
-    add_features(host, &stage, op, j ? op->inputs : 0, op->inputs + j, sample,
-                 (filter_tap){.row = row_under(host, op, output, input)});
-    stage.target = begin_side(host, stager->planes + stage.source.count, output, 1, false);
-    for (int later = j; later < (j ? j + 1 : op->layers); later++)
-        add_layer(host, &stage, op, later, sample, (filter_tap){0}, (sum_part){j == 0, later == j});
-    return stager->visit(stager->context, &stage, error);
+// Any other filter is a matrix product in which each tap of the sources is a plane of its own.
+
+static int source_tensor(const staging *at) {
+    return at->op->stack[at->backward ? at->op->inputs : 0];
 }
 
-// One stage of a transposed convolution, for the output rows of one parity. It takes the filter's columns
-// from `b` on in steps of 2, or with `past_edge` only what column `b` throws beyond the tensor's right edge.
-static bool forward_phase(const cs_stager *stager, const cs_op *op, int sample, int parity, int b,
-                          bool past_edge, cs_error *error) {
-    const cs_host *host = stager->host;
-    const int input = op->stack[0], output = op->stack[op->inputs];
-    const int last_column = host->graph->tensors[input].width - 1, width = host->graph->tensors[output].width;
-    const int first_row = cs_wrap(parity - host->graph->tensors[output].first_row, 2);
-    const int input_row = (first_row - parity - row_under(host, op, input, output)) / 2;
+static int target_tensor(const staging *at) {
+    return at->op->stack[at->backward ? 0 : at->op->inputs];
+}
 
-    cs_stage stage = begin_stage(host, 1, op->first_layer, false);
-    stage.rows = CS_CEIL_DIV(host->graph->tensors[output].rows - first_row, 2);
-    stage.columns = past_edge ? 2 * last_column + b >= width : CS_CEIL_DIV(width - b, 2);
-    stage.source = begin_side(host, stager->planes, input, 1, false);
-    for (int row = parity; row < op->kernel; row += 2)
-        for (int column = b; column < (past_edge ? b + 1 : op->kernel); column += 2)
-            add_features(host, &stage, op, 0, op->inputs, sample,
-                         (filter_tap){row * op->kernel + column, input_row - row / 2,
-                                      past_edge ? last_column : -(column / 2)});
-    stage.target = begin_side(host, stager->planes + stage.source.count, output, 2, false);
-    add_layer(host, &stage, op, 0, sample,
-              (filter_tap){0, first_row, past_edge ? (2 * last_column + b) % width : b},
-              (sum_part){.first = !past_edge});
-    return stage.rows == 0 || stage.columns == 0 || stager->visit(stager->context, &stage, error);
+static cs_stage begin_product(const staging *at) {
+    const cs_tensor *source = &at->host->graph->tensors[source_tensor(at)];
+    cs_stage stage = begin_stage(at->host, 1, at->op->first_layer, at->backward);
+    stage.source = begin_side(at->host, at->stager->planes, source_tensor(at));
+    const cs_row_range readable = cs_rows_within(source, &at->op->axes[CS_ROWS]);
+    stage.source.top = readable.first - source->first_row;
+    stage.source.rows = readable.end - source->first_row;
+    return stage;
+}
+
+// Rows are counted in the whole sample.
+static void add_source_tap(const staging *at, cs_stage *stage, int row_tap, int column_tap, int row,
+                           int column) {
+    const filter_tap tap = {row_tap * at->op->axes[CS_COLUMNS].kernel + column_tap,
+                            row - stage->source.first_row, column};
+    if (at->backward)
+        add_layer(at, stage, 0, tap, (sum_part){0});
+    else
+        add_features(at, stage, 0, at->op->inputs, tap);
+}
+
+static void add_target(const staging *at, cs_stage *stage, int row, int column, sum_part part) {
+    stage->target = begin_side(at->host, at->stager->planes + stage->source.count, target_tensor(at));
+    const filter_tap tap = {0, row - stage->target.first_row, column};
+    if (at->backward)
+        add_features(at, stage, 0, at->op->inputs, tap);
+    else
+        add_layer(at, stage, 0, tap, part);
+}
+
+// A convolution forward, or a transposed one backward: each target pixel reads a window of the source.
+static bool stage_windows(const staging *at, cs_error *error) {
+    const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
+    const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
+    // Rows that stand for the other end of a ring take no part in a transposed convolution.
+    const cs_row_range written = cs_rows_within(target, &(cs_axis){.wraps = !at->backward});
+    cs_stage stage = begin_product(at);
+    stage.rows = written.end - written.first;
+    stage.columns = target->width;
+    stage.source.row_step = rows->stride;
+    stage.source.step = columns->stride;
+    stage.source.wraps = columns->wraps;
+    for (int a = 0; a < rows->kernel; a++)
+        for (int b = 0; b < columns->kernel; b++)
+            add_source_tap(at, &stage, a, b, written.first * rows->stride - rows->before + a * rows->dilation,
+                           b * columns->dilation - columns->before);
+    add_target(at, &stage, written.first, 0, (sum_part){true, true});
+    return visit(at, &stage, error);
+}
+
+// The target pixels from (`row`, `column`) on, a stride apart and before the two ends, all meet the same
+// taps. Columns count on beyond the target's edges, in turn number `turn` round the globe.
+static bool stage_phase(const staging *at, int row, int end_row, int column, int end_column, int turn,
+                        cs_error *error) {
+    const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
+    cs_stage stage = begin_product(at);
+    stage.rows = CS_CEIL_DIV(end_row - row, rows->stride);
+    stage.columns = CS_CEIL_DIV(end_column - column, columns->stride);
+    for (int a = 0; a < rows->kernel; a++)
+        for (int b = 0; b < columns->kernel; b++) {
+            const int down = row + rows->before - a * rows->dilation,
+                      along = column + columns->before - b * columns->dilation;
+            if (down % rows->stride == 0 && along % columns->stride == 0)
+                add_source_tap(at, &stage, a, b, down / rows->stride, along / columns->stride);
+        }
+    if (stage.source.count == 0 && (at->backward || turn != 0))
+        return true;
+    if (stage.source.count == 0) // these pixels get the bias alone
+        add_source_tap(at, &stage, 0, 0, stage.source.first_row + stage.source.rows, 0);
+    add_target(at, &stage, row, column - turn * at->host->graph->tensors[target_tensor(at)].width,
+               (sum_part){turn == 0, false});
+    stage.target.row_step = rows->stride;
+    stage.target.step = columns->stride;
+    return visit(at, &stage, error);
+}
+
+static bool stage_turn(const staging *at, int turn, int first_column, int end_column, cs_error *error) {
+    const cs_axis *rows = &at->op->axes[CS_ROWS];
+    const cs_row_range written = cs_rows_within(&at->host->graph->tensors[target_tensor(at)],
+                                                &(cs_axis){.wraps = rows->wraps || !at->backward});
+    bool ok = true;
+    for (int row = written.first; row < CS_MIN(written.first + rows->stride, written.end); row++)
+        for (int column = first_column;
+             column < CS_MIN(first_column + at->op->axes[CS_COLUMNS].stride, end_column); column++)
+            ok = ok && stage_phase(at, row, written.end, column, end_column, turn, error);
+    return ok;
+}
+
+// A transposed convolution forward, or a convolution backward: each source pixel adds to a window of the
+// target.
+static bool stage_phases(const staging *at, cs_error *error) {
+    const cs_axis *axis = &at->op->axes[CS_COLUMNS];
+    const int width = at->host->graph->tensors[target_tensor(at)].width, first = -axis->before;
+    const int end =
+        first + (at->host->graph->tensors[source_tensor(at)].width - 1) * axis->stride + cs_axis_span(axis);
+    bool ok = stage_turn(at, 0, 0, width, error);
+    for (int turn = -CS_CEIL_DIV(axis->before, width); axis->wraps && turn * width < end; turn++)
+        ok = ok && (turn == 0 || stage_turn(at, turn, CS_MAX(turn * width, first),
+                                            CS_MIN((turn + 1) * width, end), error));
+    return ok;
+}
+
+static bool stage_layer(const staging *at, cs_error *error) {
+    if (at->op->centred)
+        return stage_centred(at, error);
+    return (at->op->kind == CS_OP_TRANSPOSED) == at->backward ? stage_windows(at, error)
+                                                              : stage_phases(at, error);
 }
 
 bool cs_stager_forward(const cs_stager *stager, const cs_op *op, int layer, int sample, cs_error *error) {
-    if (op->kind == CS_OP_CONVOLUTION)
-        return forward_convolution(stager, op, layer, sample, error);
-    bool ok = true, periodic = stager->host->graph->network.periodic;
-    for (int parity = 0; parity < 2; parity++) {
-        for (int b = 0; b < 2; b++)
-            ok = ok && forward_phase(stager, op, sample, parity, b, false, error);
-        for (int b = 1; periodic && b < op->kernel; b++)
-            ok = ok && forward_phase(stager, op, sample, parity, b, true, error);
-    }
-    return ok;
+    return stage_layer(&(staging){stager, stager->host, op, layer, sample, false}, error);
 }
 
 bool cs_stager_backward(const cs_stager *stager, const cs_op *op, int j, int sample, cs_error *error) {
     cs_host *host = stager->host;
-    const bool transposed = op->kind == CS_OP_TRANSPOSED;
-    const int input = op->stack[0], output = op->stack[op->inputs];
     const int first = j ? op->inputs + j - 1 : 0, end = op->inputs + j;
-    const int step = transposed ? 1 : op->stride;
     // A sweep that reaches every pixel may be the first to write a gradient; one that skips some may not.
-    for (int entry = first; host->arena && step > 1 && entry < end; entry++)
+    const bool skips = !op->centred && (op->kind == CS_OP_CONVOLUTION || host->graph->ring);
+    for (int entry = first; host->arena && skips && entry < end; entry++)
         cs_host_begin_gradient(host, op->stack[entry]);
-
-    cs_stage stage = begin_stage(host, transposed ? 1 : op->kernel, op->first_layer + j, true);
-    span_tensor(host, &stage, transposed ? input : output);
-    stage.halo = halo_of(host, op, j);
-    stage.source = begin_side(host, stager->planes, output, transposed ? 2 : 1, true);
-    for (int tap = 0; transposed && tap < op->kernel * op->kernel; tap++)
-        add_layer(host, &stage, op, 0, sample,
-                  (filter_tap){tap, row_under(host, op, input, output) + tap / op->kernel, tap % op->kernel},
-                  (sum_part){0});
-    for (int later = j; !transposed && later < op->layers; later++)
-        add_layer(host, &stage, op, later, sample, (filter_tap){0}, (sum_part){0});
-    stage.target = begin_side(host, stager->planes + stage.source.count, input, step, false);
-    add_features(host, &stage, op, first, end, sample,
-                 (filter_tap){.row = transposed ? 0 : row_under(host, op, output, input)});
-    if (!stager->visit(stager->context, &stage, error))
+    if (!stage_layer(&(staging){stager, host, op, j, sample, true}, error))
         return false;
     for (int entry = first; host->arena && sample == host->samples - 1 && entry < end; entry++)
         host->gradient_begun[op->stack[entry]] = true;
@@ -213,12 +285,12 @@ cs_stage cs_stager_activation(const cs_stager *stager, int layer, int sample) {
     const int tensor = host->graph->layers[layer].output;
     cs_stage stage = begin_stage(host, 1, layer, false);
     span_tensor(host, &stage, tensor);
-    stage.target = begin_side(host, stager->planes, tensor, 1, false);
+    stage.target = begin_side(host, stager->planes, tensor);
     for (int channel = 0; channel < host->graph->tensors[tensor].channels; channel += CS_PLANE) {
         cs_stage_plane *plane = add_plane(host, &stage.target, tensor, channel, (filter_tap){0});
         plane->data = plane_of(host, host->values, tensor, tensor, sample, channel);
         plane->activate = true;
-        plane->dropout_key = cs_dropout_layer_key(host->dropout_keys[sample], layer);
+        plane->dropout_key = cs_host_dropout_key(host, tensor, sample);
     }
     return stage;
 }

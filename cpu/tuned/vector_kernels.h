@@ -19,6 +19,15 @@ typedef struct {
     atomic_int *spares_taken; // by the team
 } cs_team_thread;
 
+// One row of a grouped filter's taps, and the two rows that it joins.
+typedef struct {
+    cs_axis axis;
+    int groups;
+    cs_image input, output;                  // of one row; backward, the output's gradient
+    const float *filter;                     // (tap, input channel in its group, padded output channel)
+    float *input_gradient, *filter_gradient; // NULL forward
+} cs_grouped_rows;
+
 // Each call is one thread's work.
 typedef struct {
     const char *name;
@@ -35,6 +44,11 @@ typedef struct {
                      int column, int count, float *to, size_t step);
     void (*write_row)(const cs_stage *stage, const cs_stage_plane *plane, int row, int column, int count,
                       const float *from, size_t step);
+
+    // Adds to the output, or to both gradients.
+    void (*convolve_groups)(const cs_grouped_rows *rows);
+    void (*compute_row)(const cs_host *host, const cs_primitive *primitive, int sample, int row,
+                        float *values);
 
     // On `count` pixels whose logits and gradients are CS_PLANE floats apart.
     void (*measure)(const cs_loss *loss, int classes, const float *logits, const uint8_t *labels, int count,

@@ -6,7 +6,7 @@
 #include "gpu/kernels/loss.h"
 #include "gpu/kernels/move.h"
 #include "gpu/kernels/pixels.h"
-#include "gpu/kernels/pool.h"
+#include "gpu/kernels/primitives.h"
 #include "gpu/kernels/update.h"
 
 #endif

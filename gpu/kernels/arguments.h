@@ -20,9 +20,15 @@
     X(total, total)              /* adds up the blocks' partial sums */                                      \
     X(statistics, norm)          /* batch normalisation's scale and shift */                                 \
     X(statistics_gradient, norm) /* what denormalise needs; gamma's and beta's gradients */                  \
-    X(pool, pool)                                                                                            \
-    X(pool_gradient, pool)                                                                                   \
-    X(score, loss) /* softmax, the loss's sums and the confusion matrix */                                   \
+    X(pointwise, primitive)      /* these seven are the graph's primitives */                                \
+    X(sum_pixels, primitive)                                                                                 \
+    X(sum_channels, primitive)                                                                               \
+    X(copy_channels, primitive)                                                                              \
+    X(resample, primitive)                                                                                   \
+    X(maximum, primitive)                                                                                    \
+    X(maximum_gradient, primitive)                                                                           \
+    X(store_sums, primitive) /* the totals of sum_pixels become a global tensor */                           \
+    X(score, loss)           /* softmax, the loss's sums and the confusion matrix */                         \
     X(finish_loss, loss)                                                                                     \
     X(loss_gradient, loss)                                                                                   \
     X(export_logits, loss)                                                                                   \
@@ -73,8 +79,8 @@ typedef struct __attribute__((aligned(16))) {
     int first_row;               // the row that the array starts with, at its own resolution
     int begin_row, end_row;      // the tensor's rows that it holds
     int halved;                  // 1 if it holds only even rows and columns
-    // An array may be wider than the tensor. Its column s then stands for column (s - shift) modulo the width
-    // if it wraps; if not, the spare columns are written as 0 and never read.
+    // Column s of the array stands for the tensor's column s - shift, modulo the width if it wraps. If not,
+    // spare columns are written as 0 and never read. The tensor's columns that it lacks are like its rows.
     int shift, wraps;
 } cs_view;
 
@@ -86,7 +92,7 @@ typedef struct {
     const cs_pass *pass;
     const float *fields;                // ingest: (samples, channels, own rows, width)
     const float *scale, *shift, *slope; // by channel, or NULL
-    int rectify, layer;
+    int rectify, stream;
     uint32_t drop_threshold; // 0 without dropout
     float keep_scale;
     cs_view output;       // the layer's, whose zeros block the gradient
@@ -132,21 +138,36 @@ typedef struct {
 typedef struct {
     int channels;
     double pixels; // of a whole sample
+    double epsilon, momentum;
     const cs_pass *pass;
-    const double *totals; // (2, channels) over all bands; NULL takes the running statistics
-    const float *bias, *gamma, *beta;
+    const double *totals;             // (2, channels) over all bands; NULL takes the running statistics
+    const float *bias, *gamma, *beta; // there may be no bias
     float *running_mean, *running_variance;
     float *scale, *shift, *slope;
     double *moments;                       // (2, channels): the mean and 1 / deviation, kept for backward
     float *gamma_gradient, *beta_gradient; // NULL on all bands but the first
 } cs_norm_arguments;
 
+// An operand of a primitive: the sum of some views, or else a parameter, or else a constant.
 typedef struct {
-    cs_view input;
-    cs_view pooled;     // the result, or its gradient
-    cs_view gradient;   // the input's
-    int samples, width; // the input's
-} cs_pool_arguments;
+    const cs_view *views;
+    const float *parameter;
+    float constant;
+    int view_count, channels, width, global;
+} cs_operand_source;
+
+typedef struct {
+    // The result, whose own rows are computed. For sum_pixels, the own rows of one sample of the operands.
+    cs_move_arguments move;
+    const cs_operand_source *operands;
+    int operand_count;
+    cs_function function;
+    int channels; // before they are summed
+    int first_channel;
+    cs_tap_table taps[CS_AXES], windows[CS_AXES];
+    int summed_samples;   // sum_pixels: the partial sums are (blocks, samples, channels)
+    const double *totals; // store_sums: (samples, channels)
+} cs_primitive_arguments;
 
 // block.y is the sample.
 typedef struct {
@@ -180,7 +201,7 @@ typedef struct {
 } cs_choice_arguments;
 
 typedef struct {
-    size_t begin, end;       // in `flat`
+    size_t count;
     const int32_t *position; // of each parameter in `packed`, or CS_NONE if it is not in a filter
     float *flat;
     void *packed;
@@ -226,7 +247,7 @@ typedef struct {
         cs_move_arguments move;
         cs_total_arguments total;
         cs_norm_arguments norm;
-        cs_pool_arguments pool;
+        cs_primitive_arguments primitive;
         cs_loss_arguments loss;
         cs_regrid_arguments regrid;
         cs_tile_arguments tile;

@@ -33,20 +33,21 @@ CS_DEVICE void cs_kernel_total(const cs_total_arguments *total, cs_block block, 
 
 // The raw tensor lacks the bias, which the mean would only take away again.
 CS_DEVICE void cs_channel_statistics(const cs_norm_arguments *norm, size_t channel) {
-    double mean = norm->running_mean[channel] - norm->bias[channel];
+    const float bias = norm->bias ? norm->bias[channel] : 0;
+    double mean = norm->running_mean[channel] - bias;
     double variance = norm->running_variance[channel];
     if (norm->totals) {
-        const double count = norm->pixels * norm->pass->samples, keep = CS_BATCHNORM_MOMENTUM;
+        const double count = norm->pixels * norm->pass->samples, keep = norm->momentum;
         mean = norm->totals[channel] / count;
         variance = norm->totals[norm->channels + channel] / count - mean * mean;
         variance = variance < 0 ? 0 : variance;
         double unbiased = variance * count / CS_MAX(count - 1, 1.0);
         norm->running_mean[channel] =
-            (float)(keep * norm->running_mean[channel] + (1 - keep) * (mean + norm->bias[channel]));
+            (float)(keep * norm->running_mean[channel] + (1 - keep) * (mean + bias));
         norm->running_variance[channel] =
             (float)(keep * norm->running_variance[channel] + (1 - keep) * unbiased);
     }
-    double inverse = 1 / sqrt(variance + CS_BATCHNORM_EPSILON), scale = norm->gamma[channel] * inverse;
+    double inverse = 1 / sqrt(variance + norm->epsilon), scale = norm->gamma[channel] * inverse;
     norm->moments[channel] = mean;
     norm->moments[norm->channels + channel] = inverse;
     norm->scale[channel] = (float)scale;

@@ -17,9 +17,10 @@ typedef struct {
 
 CS_DEVICE void cs_fetch_piece(const cs_view *view, const cs_piece *piece, cs_stored *stored, cs_dtype dtype) {
     CS_EACH_PIXEL(pixel) {
-        int column = piece->columns[pixel];
-        size_t index = cs_view_pixel(view, piece->sample, piece->row, column, piece->width) + piece->channel;
-        bool held = column < piece->width && !(column & view->halved);
+        int column = piece->columns[pixel], at = cs_view_column(view, column, piece->width);
+        size_t index =
+            cs_view_row(view, piece->sample, piece->row) + (size_t)at * view->channels + piece->channel;
+        bool held = column < piece->width && !(column & view->halved) && at < view->columns;
         stored[pixel] = held ? cs_fetch(view->data, index, dtype) : cs_stored_zeros();
     }
 }
@@ -55,12 +56,12 @@ CS_DEVICE void cs_scatter(const cs_view *target, const cs_piece *piece, const cs
     CS_EACH_PIXEL(pixel) {
         if (piece->columns[pixel] >= piece->width || (piece->columns[pixel] & view.halved))
             continue;
-        int column = cs_view_column(&view, piece->columns[pixel], piece->width);
-        cs_put(view.data, row + (size_t)column * view.channels, stored[pixel], dtype);
+        const int own = cs_view_column(&view, piece->columns[pixel], piece->width);
         CS_NO_UNROLL
-        for (column += piece->width; column < view.columns; column += piece->width)
+        for (int column = own < piece->width ? own : own % piece->width; column < view.columns;
+             column += piece->width)
             cs_put(view.data, row + (size_t)column * view.channels,
-                   view.wraps ? stored[pixel] : cs_stored_zeros(), dtype);
+                   view.wraps || column == own ? stored[pixel] : cs_stored_zeros(), dtype);
     }
 }
 
@@ -98,6 +99,22 @@ CS_DEVICE void cs_ingest_piece(const cs_move_arguments *move, const cs_piece *pi
     }
 }
 
+CS_DEVICE void cs_drop_out(const cs_move_arguments *move, const cs_piece *piece, int pixels,
+                           cs_vector *values) {
+    if (!move->drop_threshold)
+        return;
+    uint64_t key = cs_dropout_layer_key(move->pass->dropout_keys[piece->sample], move->stream);
+    CS_UNROLL
+    for (int pixel = 0; pixel < pixels; pixel++) {
+        uint32_t bits =
+            cs_dropout_pixel_bits(key, (uint32_t)piece->row * piece->width + piece->columns[pixel]);
+        CS_EACH_LANE(lane) {
+            bool kept = cs_dropout_keeps(bits, piece->channel + lane, move->drop_threshold);
+            values[pixel].lanes[lane] *= kept ? move->keep_scale : 0;
+        }
+    }
+}
+
 CS_DEVICE void cs_activate_piece(const cs_move_arguments *move, const cs_piece *piece, const cs_mover *mover,
                                  cs_vector *values) {
     CS_EACH_PIXEL(pixel) {
@@ -106,17 +123,7 @@ CS_DEVICE void cs_activate_piece(const cs_move_arguments *move, const cs_piece *
             values[pixel].lanes[lane] = move->rectify && value < 0 ? 0 : value; // a NaN stays one
         }
     }
-    if (!move->drop_threshold)
-        return;
-    uint64_t key = cs_dropout_layer_key(move->pass->dropout_keys[piece->sample], move->layer);
-    CS_EACH_PIXEL(pixel) {
-        uint32_t bits =
-            cs_dropout_pixel_bits(key, (uint32_t)piece->row * piece->width + piece->columns[pixel]);
-        CS_EACH_LANE(lane) {
-            bool kept = cs_dropout_keeps(bits, piece->channel + lane, move->drop_threshold);
-            values[pixel].lanes[lane] *= kept ? move->keep_scale : 0;
-        }
-    }
+    cs_drop_out(move, piece, CS_MOVE_PIXELS, values);
 }
 
 CS_DEVICE void cs_mask_piece(const cs_move_arguments *move, const cs_piece *piece, cs_vector *values,
@@ -243,6 +250,21 @@ CS_DEVICE void cs_move_rows(const cs_move_arguments *move, cs_block block, int c
 // A row of each is one lane's sums by thread, with a spare entry against bank conflicts.
 typedef double cs_thread_sums[CS_LANES][CS_THREADS + 1];
 
+// Adds the threads' sums up into one row of the partial sums.
+CS_DEVICE void cs_fold_columns(const cs_move_arguments *move, cs_block block, cs_thread_sums shared,
+                               size_t row) {
+    const cs_move_tiling tiling = cs_move_tile(move);
+    const int first_channel = block.y * tiling.vectors * CS_LANES;
+    CS_EACH_THREAD(thread) {
+        if (thread >= tiling.vectors * CS_LANES || first_channel + thread >= move->channels)
+            continue;
+        double total = 0;
+        for (int column = 0; column < tiling.columns; column++)
+            total += shared[thread % CS_LANES][column * tiling.vectors + thread / CS_LANES];
+        move->partial_sums[row * move->channels + first_channel + thread] = total;
+    }
+}
+
 CS_DEVICE void cs_move(const cs_move_arguments *move, cs_block block, cs_thread_sums *shared, cs_kernel kind,
                        cs_dtype dtype) {
     const cs_move_tiling tiling = cs_move_tile(move);
@@ -263,17 +285,8 @@ CS_DEVICE void cs_move(const cs_move_arguments *move, cs_block block, cs_thread_
             }
         }
     }
-    for (int sum = 0; sum < sums; sum++) {
-        CS_EACH_THREAD(thread) {
-            if (thread >= tiling.vectors * CS_LANES || first_channel + thread >= move->channels)
-                continue;
-            double total = 0;
-            for (int column = 0; column < tiling.columns; column++)
-                total += shared[sum][thread % CS_LANES][column * tiling.vectors + thread / CS_LANES];
-            move->partial_sums[((size_t)block.x * sums + sum) * move->channels + first_channel + thread] =
-                total;
-        }
-    }
+    for (int sum = 0; sum < sums; sum++)
+        cs_fold_columns(move, block, shared[sum], (size_t)block.x * sums + sum);
 }
 
 CS_DEVICE void cs_kernel_copy(const cs_move_arguments *move, cs_block block, cs_dtype dtype) {

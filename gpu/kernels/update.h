@@ -7,20 +7,20 @@
 
 CS_DEVICE void cs_kernel_pack(const cs_filter_arguments *filter, cs_block block, cs_dtype dtype) {
     CS_EACH_THREAD(thread) {
-        CS_EACH_INDEX(index, filter->end - filter->begin, block, thread) {
-            int32_t position = filter->position[filter->begin + index];
+        CS_EACH_INDEX(index, filter->count, block, thread) {
+            int32_t position = filter->position[index];
             if (position != CS_NONE)
-                cs_store_one(filter->packed, position, filter->flat[filter->begin + index], dtype);
+                cs_store_one(filter->packed, position, filter->flat[index], dtype);
         }
     }
 }
 
 CS_DEVICE void cs_kernel_collect(const cs_filter_arguments *filter, cs_block block, cs_dtype dtype) {
     CS_EACH_THREAD(thread) {
-        CS_EACH_INDEX(index, filter->end - filter->begin, block, thread) {
-            int32_t position = filter->position[filter->begin + index];
+        CS_EACH_INDEX(index, filter->count, block, thread) {
+            int32_t position = filter->position[index];
             if (position != CS_NONE)
-                filter->flat[filter->begin + index] += cs_load_one(filter->packed, position, dtype);
+                filter->flat[index] += cs_load_one(filter->packed, position, dtype);
         }
     }
 }

@@ -110,14 +110,11 @@ CS_DEVICE size_t cs_view_row(const cs_view *view, int sample, int row) {
     return stored_row * view->columns * view->channels;
 }
 
-// The first stored column that stands for a column of the tensor; the others follow at steps of `width`.
+// The first stored column that stands for a column of the tensor. If the view wraps, others follow at steps
+// of `width`. It may lie beyond the array.
 CS_DEVICE int cs_view_column(const cs_view *view, int column, int width) {
     int shifted = (column >> view->halved) + view->shift;
-    return shifted < width ? shifted : shifted - width;
-}
-
-CS_DEVICE size_t cs_view_pixel(const cs_view *view, int sample, int row, int column, int width) {
-    return cs_view_row(view, sample, row) + (size_t)cs_view_column(view, column, width) * view->channels;
+    return shifted < width || !view->wraps ? shifted : shifted - width;
 }
 
 #endif

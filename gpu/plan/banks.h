@@ -13,8 +13,10 @@ typedef struct {
     int first_entry, entries; // its tensors, in the operation's stack
     int first_layer;          // it feeds the operation's layers from this one (counted from 0) to the last
     int in_channels, out_channels; // with every tensor padded
-    int lender;                    // an earlier bank whose operand it reads too, or CS_NONE
-    size_t filter;                 // where its filter starts among the packed ones, in values
+    // As cuDNN sees them. Groups that padding would tear apart become one filter with zeros between them.
+    int groups;
+    int lender;    // an earlier bank whose operand it reads too, or CS_NONE
+    size_t filter; // where its filter starts among the packed ones, in values
 } cs_bank;
 
 typedef struct {
@@ -22,6 +24,9 @@ typedef struct {
     int count;
     int *first_of_op; // op_count + 1 entries
     size_t filter_values;
+    // By layer: where its filter starts among the positions. That is the parameter's offset, but a layer that
+    // shares the filter of an earlier one has a copy, whose positions follow those of all trainable floats.
+    size_t *first_position, position_count;
 } cs_banks;
 
 void cs_banks_make(cs_banks *banks, const cs_graph *graph);
@@ -30,10 +35,7 @@ void cs_banks_free(cs_banks *banks);
 // The padded channels of the stack's entries from `begin` up to `end`.
 int cs_stack_span(const cs_graph *graph, const cs_op *op, int begin, int end);
 
-// The columns by which an operation's operands are widened on each side, to wrap round the globe.
-int cs_wrapped_columns(const cs_graph *graph, const cs_op *op);
-
-// For each trainable parameter, its position among the packed filters, or CS_NONE.
+// For each trainable float and each value of a copy, its position among the packed filters, or CS_NONE.
 void cs_banks_positions(const cs_banks *banks, const cs_graph *graph, int32_t *positions);
 
 #endif

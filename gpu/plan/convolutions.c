@@ -11,57 +11,6 @@ static const cs_tensor *tensor_at(const cs_planner *planner, const cs_op *op, in
     return &planner->graph->tensors[op->stack[entry]];
 }
 
-// A stride of 2 is taken by whoever writes the operand, so cuDNN sees a plain convolution on a quarter of
-// the pixels.
-static cs_place new_operand(cs_planner *planner, const cs_bank *bank) {
-    const cs_op *op = &planner->graph->ops[bank->op];
-    const bool halved = op->kind == CS_OP_CONVOLUTION && op->stride == 2;
-    const cs_tensor *grid = tensor_at(planner, op, halved ? op->inputs : 0);
-    const int wrapped = cs_wrapped_columns(planner->graph, op);
-    cs_place operand = cs_new_array(planner->plan, grid->first_row, grid->rows, grid->width + 2 * wrapped,
-                                    bank->in_channels);
-    operand.view.shift = wrapped % grid->width;
-    operand.view.wraps = wrapped > 0;
-    operand.view.halved = halved;
-    operand.view.begin_row <<= halved;
-    operand.view.end_row <<= halved;
-    return operand;
-}
-
-// Enters an operand, or its gradient, among the places of each tensor in it.
-static void add_slices(cs_planner *planner, const cs_bank *bank, cs_place array, cs_places *by_tensor) {
-    const cs_op *op = &planner->graph->ops[bank->op];
-    for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
-        cs_add_place(&by_tensor[op->stack[entry]],
-                     cs_slice(array, cs_stack_span(planner->graph, op, bank->first_entry, entry)));
-}
-
-void cs_plan_operands(cs_planner *planner) {
-    const cs_banks *banks = &planner->plan->banks;
-    for (int index = 0; index < banks->count; index++) {
-        const cs_bank *bank = &banks->banks[index];
-        int owner = bank->lender == CS_NONE ? index : bank->lender;
-        planner->operands[index] = owner == index ? new_operand(planner, bank) : planner->operands[owner];
-        planner->operands[owner].last_reader = bank->op;
-    }
-    for (int index = 0; index < banks->count; index++)
-        if (banks->banks[index].lender == CS_NONE)
-            add_slices(planner, &banks->banks[index], planner->operands[index], planner->values);
-}
-
-// For a bank's result, or its gradient. A transposed convolution's is uncut.
-static cs_place new_result(cs_planner *planner, const cs_bank *bank) {
-    const cs_op *op = &planner->graph->ops[bank->op];
-    const cs_tensor *input = tensor_at(planner, op, 0), *output = tensor_at(planner, op, op->inputs);
-    if (op->kind == CS_OP_CONVOLUTION)
-        return cs_new_array(planner->plan, output->first_row, output->rows, output->width,
-                            bank->out_channels);
-    cs_place result = cs_new_array(planner->plan, 2 * input->first_row, 2 * input->rows + op->kernel - 2,
-                                   2 * input->width + op->kernel - 2, bank->out_channels);
-    result.view.wraps = planner->graph->network.periodic;
-    return result;
-}
-
 // Beyond 2^31 values in an array cuDNN has only its last-resort engine. So the samples are shared out evenly,
 // in even numbers where that takes, since two samples always fill a multiple of 32 bytes.
 static void add_by_samples(cs_planner *planner, cs_convolution shape, cs_convolution_data data) {
@@ -94,7 +43,6 @@ static void add_convolution(cs_planner *planner, const cs_bank *bank, cs_directi
     const cs_view output = cs_view_of(plan, transposed ? operand : result);
     if (transposed && direction != CS_WRITE_FILTER)
         direction = direction == CS_WRITE_OUTPUT ? CS_WRITE_INPUT : CS_WRITE_OUTPUT;
-    const int padding = transposed ? 0 : op->kernel / 2;
     cs_convolution shape = {.direction = direction,
                             .dtype = plan->settings.dtype,
                             .samples = plan->samples,
@@ -102,10 +50,9 @@ static void add_convolution(cs_planner *planner, const cs_bank *bank, cs_directi
                             .columns = input.columns,
                             .in_channels = input.channels,
                             .out_channels = output.channels,
-                            .kernel = op->kernel,
-                            .stride = transposed ? 2 : 1,
-                            .pad_rows = padding,
-                            .pad_columns = padding - cs_wrapped_columns(planner->graph, op)};
+                            .groups = bank->groups,
+                            .axes = {cs_filter_axis_of(planner->graph, op, CS_ROWS),
+                                     cs_filter_axis_of(planner->graph, op, CS_COLUMNS)}};
     char *filters = direction == CS_WRITE_FILTER ? plan->resident.filter_gradients : plan->resident.filters;
     cs_convolution_data data = {input.data, filters + bank->filter * cs_value_bytes(shape.dtype),
                                 output.data};
@@ -139,8 +86,9 @@ static void add_strip(cs_planner *planner, result_list *results, const cs_bank *
     const cs_op *op = &planner->graph->ops[bank->op];
     const cs_tensor *tensor = tensor_at(planner, op, 0);
     // An even number of rows into the operand is as well aligned as cuDNN was promised.
-    const int first = tensor->first_row + CS_MAX(begin - op->kernel / 2 - tensor->first_row, 0) / 2 * 2;
-    const int last = CS_MIN(end + op->kernel / 2, tensor->first_row + tensor->rows);
+    const int first =
+        tensor->first_row + CS_MAX(begin - op->axes[CS_ROWS].before - tensor->first_row, 0) / 2 * 2;
+    const int last = CS_MIN(end + op->axes[CS_ROWS].before, tensor->first_row + tensor->rows);
     cs_place operand = cs_rows_of(planner->operands[bank - planner->plan->banks.banks], first, last);
     cs_view *strip =
         add_result(planner, results, bank, operand,
@@ -152,8 +100,8 @@ static void add_strip(cs_planner *planner, result_list *results, const cs_bank *
 // Whether the operation can start without its halo. Only one sample's rows lie together, and a low band
 // would be all edge.
 static bool has_interior(const cs_planner *planner, const cs_op *op) {
-    return op->kind == CS_OP_CONVOLUTION && planner->plan->samples == 1 &&
-           tensor_at(planner, op, 0)->own_rows > 4 * (op->kernel / 2);
+    return op->centred && planner->plan->samples == 1 &&
+           tensor_at(planner, op, 0)->own_rows > 4 * op->axes[CS_ROWS].before;
 }
 
 // The results so far were computed while the halo travelled: replaces their rows that needed it.
@@ -164,11 +112,11 @@ static void redo_edges(cs_planner *planner, result_list *results) {
     for (int i = 0, early = results->count; i < early; i++) {
         cs_view *interior = &results->places[i].view;
         if (tensor->first_row < tensor->first_own_row) {
-            interior->begin_row = tensor->first_own_row + op->kernel / 2;
+            interior->begin_row = tensor->first_own_row + op->axes[CS_ROWS].before;
             add_strip(planner, results, results->banks[i], tensor->first_row, interior->begin_row);
         }
         if (own_end < end) {
-            interior->end_row = own_end - op->kernel / 2;
+            interior->end_row = own_end - op->axes[CS_ROWS].before;
             add_strip(planner, results, results->banks[i], interior->end_row, end);
         }
     }
@@ -179,20 +127,17 @@ void cs_plan_convolution(cs_planner *planner) {
     const cs_bank *banks = planner->plan->banks.banks;
     const int end = planner->plan->banks.first_of_op[planner->op + 1];
     int next = planner->plan->banks.first_of_op[planner->op];
-    const cs_tensor *input = tensor_at(planner, op, 0);
     const bool overlaps = cs_plan_halo_start(planner, false) && has_interior(planner, op);
     if (!overlaps)
         cs_plan_halo_end(planner);
-    if (planner->operands[next].view.halved)
-        cs_clear_other_rows(planner, planner->operands[next], CS_CEIL_DIV(input->first_row, 2),
-                            CS_CEIL_DIV(input->first_row + input->rows, 2));
+    cs_clear_padding(planner, &banks[next]);
 
     result_list results = {0};
     cs_place terms[MOST_RESULTS];
     for (int layer = 0; layer < op->layers; layer++) {
         for (; next < end && banks[next].first_layer == layer; next++)
             add_result(planner, &results, &banks[next], planner->operands[next],
-                       new_result(planner, &banks[next]));
+                       cs_new_result(planner, &banks[next]));
         if (overlaps && layer == 0) {
             cs_plan_halo_end(planner);
             redo_edges(planner, &results);
@@ -210,11 +155,14 @@ static void add_filter_gradient(cs_planner *planner, int index, cs_place result_
 
 static void add_operand_gradient(cs_planner *planner, int index, cs_place result_gradient) {
     const cs_bank *bank = &planner->plan->banks.banks[index];
-    if (bank->entries == 1 && planner->graph->ops[bank->op].stack[bank->first_entry] == planner->graph->input)
+    bool needed = false;
+    for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
+        needed |= tensor_at(planner, &planner->graph->ops[bank->op], entry)->has_gradient;
+    if (!needed)
         return;
     cs_place gradient = cs_new_array_like(planner->plan, planner->operands[index]);
     add_convolution(planner, bank, CS_WRITE_INPUT, gradient, result_gradient);
-    add_slices(planner, bank, gradient, planner->gradients);
+    cs_add_slices(planner, bank, gradient, planner->gradients);
 }
 
 // For banks `last` down to `first`. A filter's gradient comes first, so that the operand's memory is free for
@@ -244,7 +192,7 @@ void cs_plan_convolution_gradient(cs_planner *planner) {
     const cs_bank *by_layer = &banks[next - (op->layers - 1)];
     cs_place results[MOST_RESULTS] = {0}, terms[MOST_RESULTS];
     for (int layer = 0; layer < op->layers; layer++)
-        results[layer] = new_result(planner, &by_layer[layer]);
+        results[layer] = cs_new_result(planner, &by_layer[layer]);
     const cs_tensor *output = tensor_at(planner, op, op->inputs);
     cs_clear_other_rows(planner, results[0], output->first_row, output->first_row + output->rows);
 

@@ -12,42 +12,55 @@ static void copy_rows(cs_planner *planner, int tensor, cs_place rows, cs_places 
     cs_add_move(planner, CS_KERNEL_copy, move, sources, targets);
 }
 
+static cs_transfer transfer_of(cs_planner *planner, int index, const cs_halo_link *link, bool backward) {
+    const cs_tensor *tensor = &planner->graph->tensors[index];
+    const int starts[] = {tensor->first_row + link->lent_row, tensor->first_row + link->borrowed_row};
+    const int counts[] = {link->lent_rows, link->borrowed_rows};
+    const cs_place sent =
+        cs_new_array(planner->plan, starts[backward], counts[backward], tensor->width, tensor->channels);
+    cs_place received = sent;
+    if (link->part == planner->graph->part) {
+        received.view.first_row = received.view.begin_row = starts[!backward];
+        received.view.end_row = starts[!backward] + counts[!backward];
+    } else {
+        received = cs_new_array(planner->plan, starts[!backward], counts[!backward], tensor->width,
+                                tensor->channels);
+        planner->swap_count++;
+    }
+    return (cs_transfer){index, link->part, sent, received};
+}
+
 // Both ends list their transfers in the same order, which is how the messages are matched.
-static int pack_transfers(cs_planner *planner, bool backward, cs_transfer *transfers) {
+static void pack_transfers(cs_planner *planner, bool backward) {
     const cs_graph *graph = planner->graph;
     const cs_op *op = &graph->ops[planner->op - 1];
-    cs_halo_link *links = cs_alloc(graph->parts, sizeof *links);
-    int count = 0;
+    cs_halo_link *links = cs_alloc(cs_most_halo_links(graph), sizeof *links);
+    planner->transfers = cs_alloc((size_t)op->inputs * cs_most_halo_links(graph), sizeof(cs_transfer));
     for (int entry = 0; entry < op->inputs; entry++) {
         const int index = op->stack[entry];
-        const cs_tensor *tensor = &graph->tensors[index];
-        cs_place value = *cs_whole_place(&planner->values[index], true);
-        value.view.wraps = 0; // a value's wrapped columns are copies, not terms to add
+        if (backward && !graph->tensors[index].has_gradient)
+            continue;
+        cs_place value = cs_value_source(planner, index);
         cs_places sources = backward ? planner->gradients[index] : CS_ONE_PLACE(value);
-        for (int i = 0, linked = sources.count ? cs_halo_links(graph, index, links) : 0; i < linked; i++) {
-            cs_place lent = cs_new_array(planner->plan, tensor->first_row + links[i].lent_row,
-                                         links[i].lent_rows, tensor->width, tensor->channels);
-            cs_place borrowed = cs_new_array(planner->plan, tensor->first_row + links[i].borrowed_row,
-                                             links[i].borrowed_rows, tensor->width, tensor->channels);
-            cs_transfer *rows = &transfers[count++];
-            *rows =
-                (cs_transfer){index, links[i].part, backward ? borrowed : lent, backward ? lent : borrowed};
+        for (int i = 0, linked = cs_halo_links(graph, index, links); i < linked; i++) {
+            cs_transfer *rows = &planner->transfers[planner->transfer_count++];
+            *rows = transfer_of(planner, index, &links[i], backward);
             copy_rows(planner, index, rows->sent, sources, CS_ONE_PLACE(rows->sent));
         }
     }
     free(links);
-    return count;
 }
 
 // Both ends of an exchange take the messages' addresses, which keeps their buffers alive in between.
 static void add_halo_step(cs_planner *planner, cs_step_kind kind) {
     cs_plan *plan = planner->plan;
-    const int count = planner->transfer_count, first = plan->swap_count - count;
-    for (int i = 0; i < count; i++) {
+    const int count = planner->swap_count, first = plan->swap_count - count;
+    for (int i = 0, next = first; i < planner->transfer_count; i++) {
         const cs_transfer *rows = &planner->transfers[i];
-        plan->swaps[first + i] = (cs_swap){
-            rows->part, cs_address(plan, rows->sent.buffer), cs_address(plan, rows->received.buffer),
-            cs_array_bytes(plan, rows->sent), cs_array_bytes(plan, rows->received)};
+        if (rows->part != planner->graph->part)
+            plan->swaps[next++] = (cs_swap){
+                rows->part, cs_address(plan, rows->sent.buffer), cs_address(plan, rows->received.buffer),
+                cs_array_bytes(plan, rows->sent), cs_array_bytes(plan, rows->received)};
     }
     if (count > 0)
         cs_add_step(plan, planner->op - 1, (cs_step){.kind = kind, .halo = {first, count}});
@@ -57,20 +70,17 @@ bool cs_plan_halo_start(cs_planner *planner, bool backward) {
     if (!cs_follows_halo(planner))
         return false;
     cs_plan *plan = planner->plan;
-    const cs_graph *graph = planner->graph;
-    planner->transfers =
-        cs_alloc((size_t)graph->ops[planner->op - 1].inputs * graph->parts, sizeof(cs_transfer));
-    planner->transfer_count = pack_transfers(planner, backward, planner->transfers);
-    plan->swap_count += planner->transfer_count;
+    pack_transfers(planner, backward);
+    plan->swap_count += planner->swap_count;
     plan->swaps = cs_resize(plan->swaps, plan->swap_count, sizeof *plan->swaps);
     add_halo_step(planner, CS_STEP_HALO_START);
-    return planner->transfer_count > 0;
+    return planner->swap_count > 0;
 }
 
 static void forget_transfers(cs_planner *planner) {
     free(planner->transfers);
     planner->transfers = NULL;
-    planner->transfer_count = 0;
+    planner->transfer_count = planner->swap_count = 0;
 }
 
 void cs_plan_halo_end(cs_planner *planner) {

@@ -1,9 +1,6 @@
 // What follows a layer's convolution: bias or batch normalisation, ReLU and dropout, and their gradients.
-#include "core/base/memory.h"
 #include "core/net/dropout.h"
 #include "gpu/plan/planner.h"
-
-#include <stdlib.h>
 
 enum { SCALE, SHIFT, SLOPE, COEFFICIENTS };
 
@@ -11,11 +8,11 @@ static cs_move_arguments move_of_layer(const cs_planner *planner, int layer) {
     const cs_graph *graph = planner->graph;
     const cs_tensor *tensor = &graph->tensors[graph->layers[layer].output];
     cs_move_arguments move = cs_move_of(planner->plan, tensor);
-    move.layer = layer;
+    move.stream = tensor->stream;
     move.rectify = tensor->activated;
     if (tensor->activated && planner->training) {
-        move.drop_threshold = cs_dropout_threshold(graph->network.dropout);
-        move.keep_scale = (float)(1 / (1 - graph->network.dropout));
+        move.drop_threshold = cs_dropout_threshold(tensor->dropout);
+        move.keep_scale = (float)(1 / (1 - tensor->dropout));
     }
     return move;
 }
@@ -31,10 +28,11 @@ static int add_summing_move(cs_planner *planner, cs_kernel kernel, cs_move_argum
     return partial_sums;
 }
 
-static int add_moments(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
-                       cs_place target) {
+static int add_moments(cs_planner *planner, int layer, cs_kernel kernel, cs_move_arguments move,
+                       cs_places sources, cs_place target) {
     int partial_sums = add_summing_move(planner, kernel, move, sources, CS_ONE_PLACE(target));
-    return cs_add_totals(planner, partial_sums, cs_move_blocks(planner->plan, &move), 2 * move.channels);
+    return cs_add_totals(planner, partial_sums, cs_move_blocks(planner->plan, &move), 2 * move.channels,
+                         cs_is_split(planner->graph, planner->graph->layers[layer].output));
 }
 
 // Adds the step that turns `totals` (or CS_NONE) into coefficients, and returns the move that applies them.
@@ -48,6 +46,8 @@ static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel,
     float *coefficients = cs_address(plan, buffer);
     cs_norm_arguments norm = {.channels = tensor->channels,
                               .pixels = (double)tensor->height * tensor->width,
+                              .epsilon = layer->epsilon,
+                              .momentum = layer->momentum,
                               .pass = plan->resident.pass,
                               .totals = totals == CS_NONE ? NULL : cs_address(plan, totals),
                               .bias = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->bias),
@@ -60,8 +60,8 @@ static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel,
                               .shift = coefficients + SHIFT * channels,
                               .slope = coefficients + SLOPE * channels,
                               .moments = cs_address(plan, planner->norms[index].moments)};
-    // The totals cover all bands already, and the gradient will be summed over them again.
-    if (backward && planner->graph->part == 0) {
+    // The totals of a split tensor cover all bands already, and the gradient will be summed over them again.
+    if (backward && (planner->graph->part == 0 || tensor->global)) {
         norm.gamma_gradient = cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->gamma);
         norm.beta_gradient = cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->beta);
     }
@@ -87,7 +87,7 @@ void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
         int totals = CS_NONE;
         if (planner->training) {
             kept->raw = cs_new_array_of(plan, &planner->graph->tensors[layer->output]);
-            totals = add_moments(planner, CS_KERNEL_measure, move, terms, kept->raw);
+            totals = add_moments(planner, index, CS_KERNEL_measure, move, terms, kept->raw);
             terms = CS_ONE_PLACE(kept->raw);
         }
         move = add_coefficients(planner, CS_KERNEL_statistics, index, totals);
@@ -104,35 +104,26 @@ void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
         move.output = cs_view_of(plan, *cs_whole_place(&planner->values[layer->output], false));
     if (layer->gamma == CS_NONE) {
         int partial_sums = add_summing_move(planner, CS_KERNEL_deactivate, move, sources, terms);
-        planner->open_biases[planner->open_bias_count++] =
-            (cs_open_bias){partial_sums, cs_move_blocks(plan, &move), index};
+        if (layer->bias != CS_NONE)
+            cs_defer_sum(planner, (cs_open_sum){partial_sums, cs_move_blocks(plan, &move), layer->bias});
         return;
     }
     cs_place raw = planner->norms[index].raw, masked = cs_new_array_like(plan, raw);
     move.raw = cs_view_of(plan, raw);
-    int totals = add_moments(planner, CS_KERNEL_correlate, move, sources, masked);
+    int totals = add_moments(planner, index, CS_KERNEL_correlate, move, sources, masked);
     move = add_coefficients(planner, CS_KERNEL_statistics_gradient, index, totals);
     move.raw = cs_view_of(plan, raw);
     cs_add_move(planner, CS_KERNEL_denormalise, move, CS_ONE_PLACE(masked), terms);
 }
 
-void cs_plan_open_biases(cs_planner *planner) {
-    cs_plan *plan = planner->plan;
-    const int count = planner->open_bias_count;
-    if (count == 0)
-        return;
-    cs_total_job *jobs = cs_alloc(count, sizeof *jobs);
-    int widest = 0;
-    for (int i = 0; i < count; i++) {
-        const cs_open_bias *open = &planner->open_biases[i];
-        const cs_layer *layer = &planner->graph->layers[open->layer];
-        jobs[i] = (cs_total_job){cs_address(plan, open->partial_sums), open->blocks, layer->out_channels,
-                                 NULL, cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->bias)};
-        widest = CS_MAX(widest, layer->out_channels);
-    }
-    cs_total_arguments total = {cs_add_table(plan, jobs, count * sizeof *jobs)};
-    cs_add_launch(plan, CS_NONE,
-                  (cs_launch){CS_KERNEL_total, count, CS_CEIL_DIV(widest, CS_LANES), {.total = total}});
-    free(jobs);
-    planner->open_bias_count = 0;
+void cs_plan_normalisation(cs_planner *planner) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    cs_place input = cs_value_source(planner, op->stack[0]);
+    cs_plan_layer(planner, op->first_layer, CS_ONE_PLACE(input));
+}
+
+void cs_plan_normalisation_gradient(cs_planner *planner) {
+    const cs_op *op = &planner->graph->ops[planner->op];
+    cs_place gradient = cs_new_gradient(planner, op->stack[0]);
+    cs_plan_layer_gradient(planner, op->first_layer, CS_ONE_PLACE(gradient));
 }

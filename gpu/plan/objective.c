@@ -33,7 +33,7 @@ void cs_plan_loss(cs_planner *planner) {
     int partial_sums = cs_new_buffer(plan, sizeof(double) * blocks * values);
     loss.partial_sums = cs_address(plan, partial_sums);
     cs_add_launch(plan, CS_NONE, (cs_launch){CS_KERNEL_score, blocks, plan->samples, {.loss = loss}});
-    int totals = cs_add_totals(planner, partial_sums, blocks, values);
+    int totals = cs_add_totals(planner, partial_sums, blocks, values, true);
 
     // This is the pass's last step and takes the logits' address, so they can be exported afterwards.
     loss = loss_arguments(planner);
@@ -47,9 +47,7 @@ void cs_plan_loss(cs_planner *planner) {
 
 void cs_plan_loss_gradient(cs_planner *planner) {
     cs_plan *plan = planner->plan;
-    const int logits = planner->graph->logits;
-    cs_place gradient = cs_new_array_of(plan, &planner->graph->tensors[logits]);
-    cs_add_place(&planner->gradients[logits], gradient);
+    const cs_place gradient = cs_new_gradient(planner, planner->graph->logits);
     cs_loss_arguments loss = loss_arguments(planner);
     loss.slopes = cs_address(plan, planner->slopes);
     loss.gradient = cs_view_of(plan, gradient).data;
@@ -68,7 +66,7 @@ static int add_chunk_tables(cs_plan *plan, cs_update_arguments *update) {
     for (; count < graph->parameter_count && graph->parameters[count].trainable; count++) {
         const cs_parameter *parameter = &graph->parameters[count];
         parameters[count] = (cs_chunked_parameter){
-            update->chunk_count, (int)CS_CEIL_DIV(parameter->count, CS_CHUNK), parameter->rank == 4};
+            update->chunk_count, (int)CS_CEIL_DIV(parameter->count, CS_CHUNK), cs_is_filter(parameter)};
         for (size_t done = 0; done < parameter->count; done += CS_CHUNK)
             chunks[update->chunk_count++] = (cs_chunk){
                 parameter->offset + done, (int)CS_MIN((size_t)CS_CHUNK, parameter->count - done), count};
@@ -119,6 +117,7 @@ void cs_plan_update(cs_plan *plan) {
             update.average = plan->resident.slots[CS_SLOT_AVERAGE];
         add_update_launch(plan, CS_KERNEL_advance, chunks, &update);
     }
+    cs_plan_packing(plan, true);
 }
 
 void cs_plan_hand_over(cs_plan *plan) {

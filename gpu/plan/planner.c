@@ -5,14 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Makes room for one more entry, doubling at each power of two.
-static void *grown(void *entries, int count, size_t size) {
-    return (count & (count - 1)) == 0 ? cs_resize(entries, CS_MAX(2 * (size_t)count, 1), size) : entries;
-}
-
 int cs_new_buffer(cs_plan *plan, size_t bytes) {
     if (!plan->addresses) {
-        plan->buffers = grown(plan->buffers, plan->buffer_count, sizeof *plan->buffers);
+        plan->buffers = cs_grow(plan->buffers, plan->buffer_count, sizeof *plan->buffers);
         plan->buffers[plan->buffer_count] = (cs_buffer){.bytes = bytes, .first = CS_FOR_EVER};
     }
     return plan->buffer_count++;
@@ -46,7 +41,7 @@ const void *cs_add_table(cs_plan *plan, const void *entries, size_t bytes) {
 
 void cs_add_step(cs_plan *plan, int op, cs_step step) {
     if (!plan->addresses)
-        plan->steps = grown(plan->steps, plan->step_count, sizeof *plan->steps);
+        plan->steps = cs_grow(plan->steps, plan->step_count, sizeof *plan->steps);
     step.op = op;
     plan->steps[plan->step_count++] = step;
 }
@@ -60,7 +55,8 @@ int cs_blocks_for(const cs_plan *plan, size_t threads) {
 }
 
 float *cs_parameter_address(const cs_plan *plan, cs_slot slot, int parameter) {
-    return plan->resident.slots[slot] + plan->graph->parameters[parameter].offset;
+    return parameter == CS_NONE ? NULL
+                                : plan->resident.slots[slot] + plan->graph->parameters[parameter].offset;
 }
 
 size_t cs_array_bytes(const cs_plan *plan, cs_place array) {
@@ -109,7 +105,7 @@ cs_view cs_view_of(cs_plan *plan, cs_place place) {
 }
 
 void cs_add_place(cs_places *list, cs_place place) {
-    list->places = grown(list->places, list->count, sizeof place);
+    list->places = cs_grow(list->places, list->count, sizeof place);
     list->places[list->count++] = place;
 }
 
@@ -117,10 +113,30 @@ cs_place *cs_whole_place(const cs_places *values, bool last) {
     cs_place *best = NULL;
     for (int i = 0; i < values->count; i++) {
         cs_place *place = &values->places[i];
-        if (!place->view.halved && (!best || (place->last_reader > best->last_reader) == last))
+        if (!place->partial && (!best || (place->last_reader > best->last_reader) == last))
             best = place;
     }
     return best;
+}
+
+cs_place cs_value_source(const cs_planner *planner, int tensor) {
+    cs_place value = *cs_whole_place(&planner->values[tensor], true);
+    value.view.wraps = 0; // a value's wrapped columns are copies, not terms to add
+    return value;
+}
+
+void cs_keep_whole(cs_planner *planner, int tensor, int reader) {
+    cs_places *values = &planner->values[tensor];
+    if (!cs_whole_place(values, true))
+        cs_add_place(values, cs_new_array_of(planner->plan, &planner->graph->tensors[tensor]));
+    cs_place *place = cs_whole_place(values, true);
+    place->last_reader = CS_MAX(place->last_reader, reader);
+}
+
+cs_place cs_new_gradient(cs_planner *planner, int tensor) {
+    const cs_place gradient = cs_new_array_of(planner->plan, &planner->graph->tensors[tensor]);
+    cs_add_place(&planner->gradients[tensor], gradient);
+    return gradient;
 }
 
 cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor) {
@@ -140,7 +156,7 @@ int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move) {
     return CS_MIN(tiling.stretches, CS_CEIL_DIV(plan->most_blocks, tiling.slices));
 }
 
-static const cs_view *add_views(cs_plan *plan, cs_places list) {
+const cs_view *cs_add_views(cs_plan *plan, cs_places list) {
     cs_view *views = cs_alloc(list.count, sizeof *views);
     for (int i = 0; i < list.count; i++)
         views[i] = cs_view_of(plan, list.places[i]);
@@ -152,9 +168,9 @@ static const cs_view *add_views(cs_plan *plan, cs_places list) {
 void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
                  cs_places targets) {
     cs_plan *plan = planner->plan;
-    move.sources = add_views(plan, sources);
+    move.sources = cs_add_views(plan, sources);
     move.source_count = sources.count;
-    move.targets = add_views(plan, targets);
+    move.targets = cs_add_views(plan, targets);
     move.target_count = targets.count;
     cs_add_launch(
         plan, planner->op,
@@ -175,17 +191,4 @@ void cs_clear_other_rows(cs_planner *planner, cs_place array, int begin, int end
             cs_add_move(planner, CS_KERNEL_copy, cs_move_of(planner->plan, &gap), (cs_places){0},
                         CS_ONE_PLACE(array));
     }
-}
-
-int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values) {
-    cs_plan *plan = planner->plan;
-    int totals = cs_new_buffer(plan, values * sizeof(double));
-    cs_total_job job = {cs_address(plan, partial_sums), blocks, values, cs_address(plan, totals), NULL};
-    cs_total_arguments total = {cs_add_table(plan, &job, sizeof job)};
-    cs_add_launch(plan, planner->op,
-                  (cs_launch){CS_KERNEL_total, 1, CS_CEIL_DIV(values, CS_LANES), {.total = total}});
-    if (planner->graph->parts > 1)
-        cs_add_step(plan, planner->op,
-                    (cs_step){.kind = CS_STEP_BAND_SUM, .sum = {cs_address(plan, totals), values}});
-    return totals;
 }

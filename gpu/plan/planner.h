@@ -10,6 +10,7 @@ typedef struct {
     cs_view view;
     size_t offset; // in values
     int buffer;
+    bool partial;    // of a tensor's value: some of its stored pixels are not here
     int last_reader; // of a tensor's value: the last operation that reads it here
 } cs_place;
 
@@ -24,10 +25,10 @@ typedef struct {
     int moments;
 } cs_kept_norm;
 
-// A sum that is finished with its bucket.
+// A vector parameter's gradient, whose partial sums (blocks, channels) are added up with its bucket.
 typedef struct {
-    int partial_sums, blocks, layer;
-} cs_open_bias;
+    int partial_sums, blocks, parameter;
+} cs_open_sum;
 
 // The rows of one tensor that go to one band and come from it, each packed in an array of their own.
 typedef struct {
@@ -46,10 +47,10 @@ typedef struct {
     cs_place *operands;  // by bank
     cs_kept_norm *norms; // by layer
     int slopes;          // the loss's
-    cs_open_bias *open_biases;
-    int open_bias_count;
-    cs_transfer *transfers; // of the halo that is on its way; else NULL
-    int transfer_count;
+    cs_open_sum *open_sums;
+    int open_sum_count;
+    cs_transfer *transfers;         // of the halo that is on its way; else NULL
+    int transfer_count, swap_count; // a band needs no message to itself
 } cs_planner;
 
 // planner.c
@@ -61,7 +62,7 @@ const void *cs_add_table(cs_plan *plan, const void *entries, size_t bytes);
 void cs_add_step(cs_plan *plan, int op, cs_step step);
 void cs_add_launch(cs_plan *plan, int op, cs_launch launch);
 int cs_blocks_for(const cs_plan *plan, size_t threads);
-float *cs_parameter_address(const cs_plan *plan, cs_slot slot, int parameter);
+float *cs_parameter_address(const cs_plan *plan, cs_slot slot, int parameter); // NULL for CS_NONE
 
 cs_place cs_new_array(cs_plan *plan, int first_row, int rows, int columns, int channels);
 cs_place cs_new_array_of(cs_plan *plan, const cs_tensor *tensor);
@@ -76,6 +77,14 @@ void cs_add_place(cs_places *list, cs_place place);
 
 // Among the places that hold all of a tensor's value, the one that is read first, or last; NULL if none.
 cs_place *cs_whole_place(const cs_places *values, bool last);
+// The one that is read last, as a source.
+cs_place cs_value_source(const cs_planner *planner, int tensor);
+// Makes sure that all of a tensor lies somewhere until operation `reader`.
+void cs_keep_whole(cs_planner *planner, int tensor, int reader);
+// A further term of a tensor's gradient, to be written.
+cs_place cs_new_gradient(cs_planner *planner, int tensor);
+// A table of them on the device.
+const cs_view *cs_add_views(cs_plan *plan, cs_places list);
 
 // The arguments that move all stored rows of a tensor; then the blocks along x that such a move takes.
 cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor);
@@ -86,12 +95,30 @@ void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, 
 // Clears an array's rows outside those from `begin` up to `end`, where nothing else writes.
 void cs_clear_other_rows(cs_planner *planner, cs_place array, int begin, int end);
 
-// Adds up partial sums (blocks, values), over all bands too, and returns the buffer of the totals.
-int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values);
+// sums.c
+
+// Adds up partial sums (blocks, values), and returns the buffer of the totals.
+int cs_add_totals(cs_planner *planner, int partial_sums, int blocks, int values, bool all_bands);
+void cs_defer_sum(cs_planner *planner, cs_open_sum sum);
+void cs_finish_sums(cs_planner *planner);
+
+// filters.c: between the flat parameters and cuDNN's layout.
+
+void cs_plan_packing(cs_plan *plan, bool only_copies);
+void cs_plan_collection(cs_plan *plan, size_t begin, size_t end);
+
+// operands.c: the arrays that cuDNN reads and writes, and its view of them.
+
+void cs_plan_operands(cs_planner *planner);
+// Enters an operand, or its gradient, among the places of each tensor in it.
+void cs_add_slices(cs_planner *planner, const cs_bank *bank, cs_place array, cs_places *by_tensor);
+void cs_clear_padding(cs_planner *planner, const cs_bank *bank);
+// For a bank's result, or its gradient. A transposed convolution's is uncut.
+cs_place cs_new_result(cs_planner *planner, const cs_bank *bank);
+cs_filter_axis cs_filter_axis_of(const cs_graph *graph, const cs_op *op, int axis);
 
 // convolutions.c
 
-void cs_plan_operands(cs_planner *planner);
 void cs_plan_convolution(cs_planner *planner);
 void cs_plan_convolution_gradient(cs_planner *planner);
 
@@ -99,12 +126,12 @@ void cs_plan_convolution_gradient(cs_planner *planner);
 
 void cs_plan_layer(cs_planner *planner, int layer, cs_places terms);
 void cs_plan_layer_gradient(cs_planner *planner, int layer, cs_places terms);
-void cs_plan_open_biases(cs_planner *planner);
+void cs_plan_normalisation(cs_planner *planner);
+void cs_plan_normalisation_gradient(cs_planner *planner);
 
-// pool.c
+// primitives.c
 
-void cs_plan_pool(cs_planner *planner);
-void cs_plan_pool_gradient(cs_planner *planner);
+void cs_plan_primitives(cs_planner *planner, bool backward);
 
 // halos.c: an operation plans the halo that stands before it, so that it can work while the rows travel.
 // The first says whether any do; the others do nothing if none.

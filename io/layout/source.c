@@ -1,7 +1,7 @@
 #include "io/layout/source.h"
 
 #include "core/base/memory.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/file/files.h"
 #include "io/sample/vocabulary.h"
 

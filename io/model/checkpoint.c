@@ -78,14 +78,11 @@ static bool write_position(hid_t file, const cs_checkpoint *checkpoint) {
 }
 
 bool cs_checkpoint_write_into(const cs_checkpoint *checkpoint, hid_t file) {
-    cs_graph layout = {0};
-    bool ok = cs_parameters_layout(&layout, &checkpoint->model.info.network, &(cs_error){0}) &&
-              cs_model_write_into(&checkpoint->model, file) && write_position(file, checkpoint);
+    bool ok = cs_model_write_into(&checkpoint->model, file) && write_position(file, checkpoint);
     for (int kind = 0; ok && kind < CS_STATE_KINDS; kind++)
-        ok =
-            !checkpoint->state[kind] || cs_parameters_write(file, state_groups[kind], &layout,
-                                                            CS_TRAINABLE_PARAMETERS, checkpoint->state[kind]);
-    cs_graph_free(&layout);
+        ok = !checkpoint->state[kind] ||
+             cs_parameters_write(file, state_groups[kind], &checkpoint->model.definition,
+                                 CS_TRAINABLE_PARAMETERS, checkpoint->state[kind]);
     return ok;
 }
 
@@ -171,20 +168,17 @@ static bool read_rank_state(hid_t file, cs_checkpoint *checkpoint, cs_error *err
 
 bool cs_checkpoint_read_from(cs_checkpoint *checkpoint, hid_t file, cs_error *error) {
     memset(checkpoint, 0, sizeof *checkpoint);
-    cs_graph layout = {0};
     bool ok = cs_model_read_from(&checkpoint->model, file, error) && read_numbers(file, checkpoint, error) &&
               read_confusion(file, checkpoint, error) &&
               read_text(file, "/training/settings", &checkpoint->settings, error) &&
               read_text(file, "/training/metrics", &checkpoint->metrics, error) &&
-              read_rank_state(file, checkpoint, error) &&
-              cs_parameters_layout(&layout, &checkpoint->model.info.network, error);
+              read_rank_state(file, checkpoint, error);
     for (int kind = 0; ok && kind < CS_STATE_KINDS; kind++)
         if (cs_hdf5_exists(file, state_groups[kind])) {
-            checkpoint->state[kind] =
-                cs_parameters_read(file, state_groups[kind], &layout, CS_TRAINABLE_PARAMETERS, error);
+            checkpoint->state[kind] = cs_parameters_read(
+                file, state_groups[kind], &checkpoint->model.definition, CS_TRAINABLE_PARAMETERS, error);
             ok = checkpoint->state[kind] != NULL;
         }
-    cs_graph_free(&layout);
     return ok;
 }
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
 static const char FORMAT[] = "climseg-model";
 static const char NAMED_FOLDERS[] = "folders";
 
@@ -20,16 +19,21 @@ static bool write_int(hid_t file, const char *name, int64_t value) {
     return cs_hdf5_write_attribute(file, ".", name, H5T_NATIVE_INT64, 1, &value);
 }
 
-static bool write_network(hid_t file, const cs_network *network) {
-    return cs_hdf5_write_text_attribute(file, ".", "network", cs_network_names[network->kind]) &&
-           write_int(file, "input_channels", network->channels) &&
-           write_int(file, "classes", network->classes) && write_int(file, "stem", network->stem) &&
-           write_int(file, "growth", network->growth) &&
+static bool write_sizes(hid_t file, const cs_network *network) {
+    return write_int(file, "stem", network->stem) && write_int(file, "growth", network->growth) &&
            write_int(file, "filter_size", network->filter_size) &&
            write_ints(file, "blocks", network->levels, network->blocks) &&
            write_int(file, "batchnorm", network->batchnorm) &&
            write_int(file, "periodic", network->periodic) &&
            cs_hdf5_write_attribute(file, ".", "dropout", H5T_NATIVE_DOUBLE, 1, &network->dropout);
+}
+
+static bool write_network(hid_t file, const cs_network *network) {
+    const bool named = network->kind != CS_NONE;
+    return cs_hdf5_write_text_attribute(file, ".", "network",
+                                        named ? cs_network_names[network->kind] : "custom") &&
+           write_int(file, "input_channels", network->channels) &&
+           write_int(file, "classes", network->classes) && (!named || write_sizes(file, network));
 }
 
 static bool write_data(hid_t file, const cs_data_profile *data) {
@@ -47,7 +51,7 @@ static bool write_data(hid_t file, const cs_data_profile *data) {
 bool cs_metadata_write(hid_t file, const cs_model_info *info) {
     const char *split = info->split.folders ? NAMED_FOLDERS : cs_split_mode_names[info->split.mode];
     return cs_hdf5_write_text_attribute(file, ".", "format", FORMAT) &&
-           write_int(file, "format_version", FORMAT_VERSION) && write_network(file, &info->network) &&
+           write_int(file, "format_version", CS_MODEL_VERSION) && write_network(file, &info->network) &&
            write_data(file, &info->data) && write_ints(file, "grid", 2, (int[]){info->height, info->width}) &&
            write_int(file, "label_id", info->label_id) &&
            cs_hdf5_write_text_attribute(file, ".", "split", split) &&
@@ -111,31 +115,22 @@ static int read_choice(hid_t file, const char *name, const char *const *choices)
     return index;
 }
 
-static bool check_format(hid_t file, cs_error *error) {
+static bool read_format(hid_t file, int *version, cs_error *error) {
     if (read_choice(file, "format", (const char *const[]){FORMAT, NULL}) < 0)
         return cs_fail(error, "it is not a climseg model; name a model.h5, a best.h5 or a checkpoint");
-    int version;
-    if (!read_int(file, "format_version", INT32_MAX, &version, error))
-        return false;
-    if (version != FORMAT_VERSION)
-        return cs_fail(error, "it has format version %d, but this climseg reads %d; use a newer climseg",
-                       version, FORMAT_VERSION);
-    return true;
+    return read_int(file, "format_version", INT32_MAX, version, error) &&
+           ((*version >= 1 && *version <= CS_MODEL_VERSION) ||
+            cs_fail(error, "it has format version %d, but this climseg reads 1 to %d; use a newer climseg",
+                    *version, CS_MODEL_VERSION));
 }
 
-static bool read_network(hid_t file, cs_network *network, cs_error *error) {
-    network->kind = read_choice(file, "network", cs_network_names);
-    if (network->kind < 0)
-        return bad_attribute("network", error);
+static bool read_sizes(hid_t file, cs_network *network, cs_error *error) {
     double blocks[CS_MAX_LEVELS];
     network->levels =
         read_numbers(file, "blocks", 1, CS_MAX_LEVELS, CS_MAX_BLOCK_LAYERS, true, blocks, error);
     for (int level = 0; level < network->levels; level++)
         network->blocks[level] = (int)blocks[level];
-    bool ok = network->levels > 0 &&
-              read_int(file, "input_channels", CS_MAX_CHANNELS, &network->channels, error) &&
-              read_int(file, "classes", CS_MAX_CLASSES, &network->classes, error) &&
-              read_int(file, "stem", CS_MAX_WIDTH, &network->stem, error) &&
+    bool ok = network->levels > 0 && read_int(file, "stem", CS_MAX_WIDTH, &network->stem, error) &&
               read_int(file, "growth", CS_MAX_WIDTH, &network->growth, error) &&
               read_int(file, "filter_size", CS_MAX_FILTER_SIZE, &network->filter_size, error) &&
               read_flag(file, "batchnorm", &network->batchnorm, error) &&
@@ -147,6 +142,16 @@ static bool read_network(hid_t file, cs_network *network, cs_error *error) {
         return false;
     }
     return ok;
+}
+
+// Version 1 has no graph, so only a kind that can be built from its sizes will do.
+static bool read_network(hid_t file, int version, cs_network *network, cs_error *error) {
+    network->kind = read_choice(file, "network", cs_network_names);
+    if (network->kind < 0 && version == 1)
+        return bad_attribute("network", error);
+    return read_int(file, "input_channels", CS_MAX_CHANNELS, &network->channels, error) &&
+           read_int(file, "classes", CS_MAX_CLASSES, &network->classes, error) &&
+           (network->kind < 0 || read_sizes(file, network, error));
 }
 
 static bool printable(const char *text) {
@@ -204,12 +209,15 @@ static bool read_split(hid_t file, cs_model_split *split, cs_error *error) {
            read_count(file, "split_samples", &split->samples, error);
 }
 
-bool cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
+int cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
     memset(info, 0, sizeof *info);
-    return check_format(file, error) && read_network(file, &info->network, error) &&
-           read_channels(file, info->network.channels, &info->data, error) &&
-           read_range(file, info->network.channels, &info->data.range, error) &&
-           read_grid(file, info, error) && read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
-           read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
-           read_count(file, "epochs", &info->epochs, error);
+    int version = 0;
+    const bool ok =
+        read_format(file, &version, error) && read_network(file, version, &info->network, error) &&
+        read_channels(file, info->network.channels, &info->data, error) &&
+        read_range(file, info->network.channels, &info->data.range, error) && read_grid(file, info, error) &&
+        read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
+        read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
+        read_count(file, "epochs", &info->epochs, error);
+    return ok ? version : 0;
 }

@@ -3,8 +3,8 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "io/model/checksum.h"
-#include "io/model/metadata.h"
 #include "io/model/parameters.h"
+#include "io/model/stored_graph.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,26 +22,37 @@ static uint64_t hash_floats(uint64_t hash, const float *values, size_t count) {
 
 static void set_identity(cs_model *model) {
     const cs_normalization *range = &model->info.data.range;
-    uint64_t hash = hash_floats(0, model->parameters, model->parameter_floats);
+    uint64_t hash = hash_floats(0, model->parameters, model->definition.parameter_floats);
     hash = hash_floats(hash_floats(hash, range->min, range->channels), range->max, range->channels);
     snprintf(model->info.identity, sizeof model->info.identity, "%016" PRIx64, hash);
 }
 
+static bool read_definition(cs_model *model, hid_t file, int version, cs_error *error) {
+    const cs_network *network = &model->info.network;
+    cs_definition *definition = &model->definition;
+    if (version == 1)
+        return cs_network_define(definition, network, error);
+    return cs_stored_graph_read(file, definition, error) &&
+           ((definition->nodes[0].channels == network->channels &&
+             cs_definition_classes(definition) == network->classes) ||
+            cs_fail(error, "its graph goes from %d channels to %d classes, but its attributes say %d and %d",
+                    definition->nodes[0].channels, cs_definition_classes(definition), network->channels,
+                    network->classes));
+}
+
 bool cs_model_read_from(cs_model *model, hid_t file, cs_error *error) {
-    model->parameters = NULL;
-    model->parameter_floats = 0;
-    cs_graph layout = {0};
-    if (cs_metadata_read(file, &model->info, error) &&
-        cs_parameters_layout(&layout, &model->info.network, error))
-        model->parameters = cs_parameters_read(file, "/weights", &layout, CS_ALL_PARAMETERS, error);
+    memset(model, 0, sizeof *model);
+    const int version = cs_metadata_read(file, &model->info, error);
+    if (version && read_definition(model, file, version, error))
+        model->parameters =
+            cs_parameters_read(file, "/weights", &model->definition, CS_ALL_PARAMETERS, error);
     if (model->parameters) {
-        model->parameter_floats = layout.parameter_floats;
         set_identity(model);
-    } else {
-        error->status = CS_EXIT_FAILED; // the fault is the file's, even where a limit on an option found it
+        return true;
     }
-    cs_graph_free(&layout);
-    return model->parameters != NULL;
+    error->status = CS_EXIT_FAILED; // the fault is the file's, even where a limit on an option found it
+    cs_model_free(model);
+    return false;
 }
 
 bool cs_model_read(cs_model *model, const char *path, cs_error *error) {
@@ -59,28 +70,34 @@ bool cs_model_read(cs_model *model, const char *path, cs_error *error) {
 void cs_model_free(cs_model *model) {
     free(model->parameters);
     model->parameters = NULL;
-    model->parameter_floats = 0;
+    cs_definition_free(&model->definition);
+}
+
+// Rank 0's array, on every rank.
+static void *shared(void *entries, size_t count, size_t size, const cs_world *world) {
+    if (world->rank != 0)
+        entries = cs_alloc(count, size);
+    cs_broadcast(entries, count * size, 0, world->comm);
+    return entries;
 }
 
 bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error) {
     memset(model, 0, sizeof *model);
     if (!cs_world_agree(world, world->rank != 0 || cs_model_read(model, path, error), error))
         return false;
-    cs_broadcast(&model->info, sizeof model->info, 0, world->comm);
-    cs_broadcast(&model->parameter_floats, sizeof model->parameter_floats, 0, world->comm);
-    if (world->rank != 0)
-        model->parameters = cs_alloc(model->parameter_floats, sizeof(float));
-    cs_broadcast(model->parameters, model->parameter_floats * sizeof(float), 0, world->comm);
+    cs_definition *definition = &model->definition;
+    cs_broadcast(model, sizeof *model, 0, world->comm);
+    definition->nodes = shared(definition->nodes, definition->node_count, sizeof(cs_node), world);
+    definition->inputs = shared(definition->inputs, definition->input_count, sizeof(int), world);
+    definition->parameters =
+        shared(definition->parameters, definition->parameter_count, sizeof(cs_parameter), world);
+    model->parameters = shared(model->parameters, definition->parameter_floats, sizeof(float), world);
     return true;
 }
 
 bool cs_model_write_into(const cs_model *model, hid_t file) {
-    cs_graph layout = {0};
-    bool ok = cs_parameters_layout(&layout, &model->info.network, &(cs_error){0}) &&
-              layout.parameter_floats == model->parameter_floats && cs_metadata_write(file, &model->info) &&
-              cs_parameters_write(file, "/weights", &layout, CS_ALL_PARAMETERS, model->parameters);
-    cs_graph_free(&layout);
-    return ok;
+    return cs_metadata_write(file, &model->info) && cs_stored_graph_write(file, &model->definition) &&
+           cs_parameters_write(file, "/weights", &model->definition, CS_ALL_PARAMETERS, model->parameters);
 }
 
 // Unlike a checkpoint it gets no checksum, since people edit weights with other tools.

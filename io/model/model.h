@@ -2,36 +2,12 @@
 #ifndef CS_IO_MODEL_MODEL_H
 #define CS_IO_MODEL_MODEL_H
 
-#include "core/net/graph.h"
-#include "io/file/hdf5.h"
-#include "io/sample/survey.h"
-
-// How the trainer parted its data, which `climseg-eval --split` repeats.
-typedef struct {
-    bool folders;       // the sets were named, by --datadir-train, and the rest says nothing
-    cs_split_mode mode; // of --datadir
-    int64_t max_files;  // --trn-sz; 0 for all files
-    int64_t samples;    // in all sets together; 0 if unknown
-} cs_model_split;
-
-enum { CS_IDENTITY_SIZE = 17 };
-
-// All but the parameters. It holds no pointers, so it can be copied and broadcast.
-typedef struct {
-    cs_network network;
-    // A sample read with these channels and normalised with this range is the network's input.
-    cs_data_profile data;
-    int height, width; // of the training data; 0 if unknown
-    int label_id;
-    cs_model_split split;
-    int64_t steps, epochs;           // of training behind these weights
-    char identity[CS_IDENTITY_SIZE]; // hexadecimal checksum of parameters and range; set by reading
-} cs_model_info;
+#include "io/model/metadata.h"
 
 typedef struct {
     cs_model_info info;
-    float *parameters; // owned; in the flat layout of every graph built from info.network
-    size_t parameter_floats;
+    cs_definition definition; // owned
+    float *parameters;        // owned; in the definition's flat layout
 } cs_model;
 
 // Reads and checks a model file or checkpoint, on this rank alone.

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool cs_parameters_layout(cs_graph *graph, const cs_network *network, cs_error *error) {
-    const int any_side = 64;
-    return cs_graph_build(graph, network, any_side, any_side, error);
-}
-
 bool cs_all_finite(const float *values, size_t count) {
     bool finite = true;
     for (size_t i = 0; i < count; i++)
@@ -25,19 +20,19 @@ bool cs_parameter_has_shape(const cs_parameter *parameter, int rank, const int64
 }
 
 // The trainable parameters come first.
-static int chosen_count(const cs_graph *graph, cs_parameter_choice choice) {
+static int chosen_count(const cs_definition *definition, cs_parameter_choice choice) {
     int count = 0;
-    while (count < graph->parameter_count &&
-           (choice == CS_ALL_PARAMETERS || graph->parameters[count].trainable))
+    while (count < definition->parameter_count &&
+           (choice == CS_ALL_PARAMETERS || definition->parameters[count].trainable))
         count++;
     return count;
 }
 
-bool cs_parameters_write(hid_t file, const char *group, const cs_graph *graph, cs_parameter_choice choice,
-                         const float *values) {
+bool cs_parameters_write(hid_t file, const char *group, const cs_definition *definition,
+                         cs_parameter_choice choice, const float *values) {
     bool ok = true;
-    for (int i = 0, count = chosen_count(graph, choice); ok && i < count; i++) {
-        const cs_parameter *parameter = &graph->parameters[i];
+    for (int i = 0, count = chosen_count(definition, choice); ok && i < count; i++) {
+        const cs_parameter *parameter = &definition->parameters[i];
         int64_t shape[4] = {parameter->shape[0], parameter->shape[1], parameter->shape[2],
                             parameter->shape[3]};
         char *name = cs_format("%s/%s", group, parameter->name);
@@ -68,19 +63,19 @@ static bool read_parameter(hid_t file, const char *group, const cs_parameter *pa
     return !fault;
 }
 
-float *cs_parameters_read(hid_t file, const char *group, const cs_graph *graph, cs_parameter_choice choice,
-                          cs_error *error) {
-    int count = chosen_count(graph, choice);
+float *cs_parameters_read(hid_t file, const char *group, const cs_definition *definition,
+                          cs_parameter_choice choice, cs_error *error) {
+    int count = chosen_count(definition, choice);
     for (int i = 0; i < count; i++)
-        if (!read_parameter(file, group, &graph->parameters[i], NULL, error))
+        if (!read_parameter(file, group, &definition->parameters[i], NULL, error))
             return NULL;
-    size_t floats = choice == CS_ALL_PARAMETERS ? graph->parameter_floats : graph->trainable_floats;
+    size_t floats = choice == CS_ALL_PARAMETERS ? definition->parameter_floats : definition->trainable_floats;
     if (!cs_memory_fits((double)floats * sizeof(float), 1, "its network", "ask for more memory", error))
         return NULL;
     float *values = cs_alloc(floats, sizeof *values);
     for (int i = 0; i < count; i++)
-        if (!read_parameter(file, group, &graph->parameters[i], values + graph->parameters[i].offset,
-                            error)) {
+        if (!read_parameter(file, group, &definition->parameters[i],
+                            values + definition->parameters[i].offset, error)) {
             free(values);
             return NULL;
         }

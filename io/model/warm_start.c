@@ -39,8 +39,8 @@ static void match_channels(donor *from, const cs_channels *channels) {
 
 static bool reads_input(const cs_graph *graph, int parameter) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
-        if (op->layers > 0 && op->stack[0] == graph->input &&
-            graph->layers[op->first_layer].weight == parameter)
+        if (op->kind == CS_OP_CONVOLUTION && op->inputs == 1 && op->groups == 1 &&
+            op->stack[0] == graph->input && graph->layers[op->first_layer].weight == parameter)
             return true;
     return false;
 }
@@ -68,9 +68,9 @@ static float *read_resized(hid_t file, const char *name, cs_parameter like, int 
 
 static outcome copy_named_channels(const donor *from, const cs_parameter *parameter, const float *theirs,
                                    float *ours) {
-    int inputs = parameter->shape[1], taps = parameter->shape[2] * parameter->shape[3];
+    const size_t inputs = parameter->shape[1], taps = parameter->count / (parameter->shape[0] * inputs);
     outcome result = TAKEN;
-    for (int in = 0; in < inputs; in++) {
+    for (size_t in = 0; in < inputs; in++) {
         if (from->donor_channel[in] < 0) {
             result = TAKEN_IN_PART;
             continue;
@@ -139,7 +139,7 @@ bool cs_warm_start(const char *path, const cs_graph *graph, const cs_channels *c
     for (int i = 0; ok && i < graph->parameter_count; i++) {
         outcomes[i] = take_parameter(&from, i, parameters);
         taken += outcomes[i] == TAKEN;
-        filters += outcomes[i] != FRESH && graph->parameters[i].rank > 1;
+        filters += outcomes[i] != FRESH && cs_is_filter(&graph->parameters[i]);
         if (outcomes[i] == UNUSABLE)
             ok = cs_fail(error, "%s: /weights/%s does not hold finite numbers; use another model", path,
                          graph->parameters[i].name);

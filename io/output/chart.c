@@ -14,12 +14,12 @@ double cs_round_step(double rough) {
     return power * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
 }
 
-static double tick_step(const cs_axis *axis) {
+static double tick_step(const cs_chart_axis *axis) {
     double step = axis->step ? axis->step : cs_round_step((axis->high - axis->low) / TICKS);
     return axis->whole ? fmax(step, 1) : step;
 }
 
-static void fit_axis(cs_axis *axis, double low, double high) {
+static void fit_axis(cs_chart_axis *axis, double low, double high) {
     if (axis->high > axis->low)
         return;
     axis->low = low <= high ? low : 0;
@@ -29,15 +29,15 @@ static void fit_axis(cs_axis *axis, double low, double high) {
     axis->high = ceil(axis->high / step) * step;
 }
 
-static double x_of(const cs_axis *x, double value) {
+static double x_of(const cs_chart_axis *x, double value) {
     return LEFT + (value - x->low) / (x->high - x->low) * (RIGHT - LEFT);
 }
 
-static double y_of(const cs_axis *y, double value) {
+static double y_of(const cs_chart_axis *y, double value) {
     return BOTTOM - (value - y->low) / (y->high - y->low) * (BOTTOM - TOP);
 }
 
-static void write_axis(FILE *out, const cs_axis *axis, bool upright) {
+static void write_axis(FILE *out, const cs_chart_axis *axis, bool upright) {
     double step = tick_step(axis), first = ceil(axis->low / step - 1e-6);
     for (int tick = 0; tick <= TICKS && (first + tick) * step <= axis->high + 1e-6 * step; tick++) {
         double value = (first + tick) * step + 0.0;
@@ -61,7 +61,7 @@ static void write_axis(FILE *out, const cs_axis *axis, bool upright) {
     fputs("</text>\n", out);
 }
 
-static void begin_plot(FILE *out, const cs_axis *x, const cs_axis *y) {
+static void begin_plot(FILE *out, const cs_chart_axis *x, const cs_chart_axis *y) {
     fprintf(out, "<svg class='chart' role='img' viewBox='0 0 %d %d'>\n", WIDTH, HEIGHT);
     write_axis(out, y, true);
     write_axis(out, x, false);
@@ -79,7 +79,7 @@ static bool has_point(const cs_series *series, int i) {
     return i >= 0 && i < series->count && isfinite(series->x[i]) && isfinite(series->y[i]);
 }
 
-static void write_series(FILE *out, const cs_axis *x, const cs_axis *y, const cs_series *series) {
+static void write_series(FILE *out, const cs_chart_axis *x, const cs_chart_axis *y, const cs_series *series) {
     fprintf(out, "<path fill='none' stroke='%s' stroke-width='2.2' stroke-linejoin='round'%s d='",
             series->colour, series->dashed ? " stroke-dasharray='6 4'" : "");
     for (int i = 0; i < series->count; i++)
@@ -96,7 +96,8 @@ static void write_series(FILE *out, const cs_axis *x, const cs_axis *y, const cs
                 x_of(x, series->mark[0]), y_of(y, series->mark[1]), series->colour);
 }
 
-void cs_chart_lines(FILE *out, const char *title, cs_axis x, cs_axis y, const cs_series *series, int count) {
+void cs_chart_lines(FILE *out, const char *title, cs_chart_axis x, cs_chart_axis y, const cs_series *series,
+                    int count) {
     double x_low = INFINITY, x_high = -INFINITY, y_low = 0, y_high = -INFINITY;
     fputs("<figure>", out);
     cs_page_element(out, "h3", "%s", title);
@@ -121,9 +122,9 @@ void cs_chart_lines(FILE *out, const char *title, cs_axis x, cs_axis y, const cs
     fputs("</svg></figure>\n", out);
 }
 
-void cs_chart_histogram(FILE *out, const char *title, cs_axis x, const char *y_label, const char *colour,
-                        const double *counts, int bins) {
-    cs_axis y = {.label = y_label, .whole = true};
+void cs_chart_histogram(FILE *out, const char *title, cs_chart_axis x, const char *y_label,
+                        const char *colour, const double *counts, int bins) {
+    cs_chart_axis y = {.label = y_label, .whole = true};
     double tallest = 0;
     for (int bin = 0; bin < bins; bin++)
         tallest = fmax(tallest, counts[bin]);

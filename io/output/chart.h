@@ -10,7 +10,7 @@ typedef struct {
     double low, high; // both 0 to fit the values
     double step;      // between ticks; 0 for a round one
     bool whole;       // ticks only at whole numbers
-} cs_axis;
+} cs_chart_axis;
 
 typedef struct {
     const char *name, *colour;
@@ -20,11 +20,12 @@ typedef struct {
     const double *mark;  // (x, y) of one point to ring, or NULL
 } cs_series;
 
-void cs_chart_lines(FILE *out, const char *title, cs_axis x, cs_axis y, const cs_series *series, int count);
+void cs_chart_lines(FILE *out, const char *title, cs_chart_axis x, cs_chart_axis y, const cs_series *series,
+                    int count);
 
 // `bins` bars that share x.low .. x.high equally.
-void cs_chart_histogram(FILE *out, const char *title, cs_axis x, const char *y_label, const char *colour,
-                        const double *counts, int bins);
+void cs_chart_histogram(FILE *out, const char *title, cs_chart_axis x, const char *y_label,
+                        const char *colour, const double *counts, int bins);
 
 // One entry of a <div class='legend'>.
 void cs_chart_legend_entry(FILE *out, const char *name, const char *colour, bool dashed);

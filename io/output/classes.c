@@ -1,7 +1,7 @@
 #include "io/output/classes.h"
 
 #include "core/base/numeric.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 
 static const char *const NAMES[CS_MAX_CLASSES] = {
     "background", "TC",     "AR",      "class3",  "class4",  "class5",  "class6",  "class7",

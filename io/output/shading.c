@@ -2,7 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
 

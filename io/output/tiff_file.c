@@ -1,7 +1,7 @@
 #include "io/output/tiff_file.h"
 
 #include "core/base/memory.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/file/files.h"
 #include "io/output/classes.h"
 

@@ -5,7 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
 

@@ -100,14 +100,21 @@ static bool survey_labels(cs_dataset *dataset, int64_t sample, findings *found, 
     return ok;
 }
 
+// Each run is counted in a byte, so that a vector holds as many counts as labels.
 void cs_count_classes(const uint8_t *labels, int64_t count, int classes, int64_t *pixels) {
-    for (int label = 0; label < classes; label++) {
-        int64_t equal = 0;
+    enum { RUN = 240 };
+    int64_t first = 0;
+    for (; first + RUN <= count; first += RUN)
+        for (int label = 0; label < classes; label++) {
+            uint8_t equal = 0;
 #pragma omp simd reduction(+ : equal)
-        for (int64_t i = 0; i < count; i++)
-            equal += labels[i] == label;
-        pixels[label] += equal;
-    }
+            for (int i = 0; i < RUN; i++)
+                equal += labels[first + i] == (uint8_t)label;
+            pixels[label] += equal;
+        }
+    for (; first < count; first++)
+        if (labels[first] < classes)
+            pixels[labels[first]]++;
 }
 
 bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixels[CS_MAX_CLASSES],

@@ -3,7 +3,7 @@
 #ifndef CS_IO_SAMPLE_SURVEY_H
 #define CS_IO_SAMPLE_SURVEY_H
 
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/sample/split.h"
 
 // Min and max from options.stats_path, else from a stats.h5 beside the data, else from `training`.

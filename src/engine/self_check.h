@@ -3,6 +3,7 @@
 #define CS_ENGINE_SELF_CHECK_H
 
 #include "core/net/backend.h"
+#include "core/networks/network.h"
 
 // Checks what `create` makes from settings' kind and dtype, on this rank alone. `brief` runs a few cases.
 // Writes a line a case to `report` unless that is NULL. A NaN anywhere fails.

@@ -41,14 +41,13 @@ static float spread(trial *run) {
 }
 
 static void draw_samples(trial *run) {
-    const cs_network *network = &run->graph->network;
-    size_t field_count = network->channels * run->pixels;
+    size_t field_count = run->graph->channels * run->pixels;
     for (size_t i = 0; i < run->samples * field_count; i++)
         run->fields[i] = spread(run);
     // Unequal classes keep the biases' gradients from being sums that nearly cancel.
     for (size_t i = 0; i < run->samples * run->pixels; i++)
         run->labels[i] = i % 11 == 5 ? CS_UNLABELLED
-                         : i % 3     ? (uint8_t)cs_random_below(&run->random, network->classes)
+                         : i % 3     ? (uint8_t)cs_random_below(&run->random, run->graph->classes)
                                      : 1;
     for (int i = 0; i < run->samples; i++)
         run->inputs[i] = (cs_input){run->fields + i * field_count, run->labels + i * run->pixels,
@@ -60,6 +59,14 @@ static void draw_parameter(trial *run, int index, float centre, float radius) {
         run->parameters[run->graph->parameters[index].offset + i] = centre + radius * spread(run);
 }
 
+// Whether ReLU or its like is applied to it.
+static bool meets_corner(const cs_graph *graph, int tensor) {
+    bool meets = graph->tensors[tensor].activated;
+    for (const cs_primitive *use = graph->primitives; use < graph->primitives + graph->primitive_count; use++)
+        meets |= use->function == CS_CHOOSE && use->operands[0].index == tensor;
+    return meets;
+}
+
 // A value within rounding of ReLU's corner may fall on either side, and the gradient jumps with it. So for
 // gradients the parameters are `steady`: each channel is held far from the corner, most on and some off,
 // and it is dropout that opens and closes single pixels.
@@ -68,19 +75,22 @@ static void draw_parameters(trial *run, bool steady) {
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
         for (int j = 0; j < op->layers; j++) {
             const cs_layer *layer = &graph->layers[op->first_layer + j];
-            bool held = steady && graph->tensors[layer->output].activated,
-                 normalised = layer->gamma != CS_NONE;
-            float unit_gain = sqrtf(3.0F / (float)(layer->in_channels * op->kernel * op->kernel));
+            bool held = steady && meets_corner(graph, layer->output), normalised = layer->gamma != CS_NONE;
+            float unit_gain = sqrtf(3.0F / (float)(layer->in_channels * cs_op_taps(op)) * (float)op->groups);
             draw_parameter(run, layer->weight, 0, unit_gain * (held && !normalised ? 0.12F : 1));
             draw_parameter(run, layer->bias, 0, 0.2F);
             draw_parameter(run, layer->gamma, held ? 0.14F : 1, 0.02F);
             draw_parameter(run, layer->beta, 0, 0.2F);
             draw_parameter(run, layer->mean, 0, 0.2F);
             draw_parameter(run, layer->variance, 1, 0.2F);
-            float *shift = run->parameters + graph->parameters[normalised ? layer->beta : layer->bias].offset;
-            for (int c = 0; held && c < layer->out_channels; c++)
-                shift[c] = c % 5 == 3 ? -1 : 1;
+            const int shift = normalised ? layer->beta : layer->bias;
+            for (int c = 0; held && shift != CS_NONE && c < layer->out_channels; c++)
+                run->parameters[graph->parameters[shift].offset + c] = c % 5 == 3 ? -1 : 1;
         }
+    for (const cs_primitive *use = graph->primitives; use < graph->primitives + graph->primitive_count; use++)
+        for (int i = 0; i < use->operand_count; i++)
+            if (use->operands[i].kind == CS_PARAMETER)
+                draw_parameter(run, use->operands[i].index, 0.5F, 0.3F);
 }
 
 static bool run_passes(trial *run, int side, cs_mode mode, bool backward, cs_error *error) {
@@ -104,7 +114,7 @@ static void compare_confusion(trial *run, const cs_score *score, const char *pas
     for (size_t i = 0; i < run->samples * run->pixels; i++) {
         const float *logits = run->logits[TESTED] + i / run->pixels * run->logit_count + i % run->pixels;
         int best = 0;
-        for (int c = 1; c < run->graph->network.classes; c++)
+        for (int c = 1; c < run->graph->classes; c++)
             best = logits[c * run->pixels] > logits[best * run->pixels] ? c : best;
         if (run->labels[i] != CS_UNLABELLED)
             counted[run->labels[i]][best]++;
@@ -144,12 +154,15 @@ static bool read_both(trial *run, cs_slot slot, cs_error *error) {
 static bool compare_gradients(trial *run, cs_error *error) {
     if (!read_both(run, CS_SLOT_GRADIENT, error))
         return false;
+    double squares = 0;
+    for (size_t i = 0; i < run->graph->trainable_floats; i++)
+        squares += (double)run->slots[REFERENCE][i] * run->slots[REFERENCE][i];
     for (const cs_parameter *parameter = run->graph->parameters;
          parameter < run->graph->parameters + run->graph->parameter_count; parameter++)
         if (parameter->trainable)
             cs_deviation_add(run->worst, run->slots[TESTED] + parameter->offset,
-                             run->slots[REFERENCE] + parameter->offset, parameter->count, 0,
-                             "the gradient of", parameter->name);
+                             run->slots[REFERENCE] + parameter->offset, parameter->count,
+                             run->worst->gradient_floor * sqrt(squares), "the gradient of", parameter->name);
     return true;
 }
 
@@ -191,8 +204,8 @@ bool cs_trial_compare(cs_backend *tested, cs_backend *reference, uint64_t seed, 
     const cs_graph *graph = reference->graph;
     trial run = {graph, {tested, reference}, {.key = seed}, reference->settings.batch, .worst = worst};
     run.pixels = (size_t)graph->tensors[graph->input].height * graph->tensors[graph->input].width;
-    run.logit_count = graph->network.classes * run.pixels;
-    run.fields = cs_alloc(run.samples * run.pixels, graph->network.channels * sizeof(float));
+    run.logit_count = graph->classes * run.pixels;
+    run.fields = cs_alloc(run.samples * run.pixels, graph->channels * sizeof(float));
     run.labels = cs_alloc(run.samples, run.pixels);
     run.inputs = cs_alloc(run.samples, sizeof *run.inputs);
     run.parameters = cs_alloc(graph->parameter_floats, sizeof(float));

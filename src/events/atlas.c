@@ -55,7 +55,7 @@ static void write_histogram(FILE *out, cs_catalogue *catalogue, int class_id, st
         if (!isnan(value_of(&event, which)))
             counts[CS_MIN((int)(value_of(&event, which) / width), bins - 1)]++;
     cs_chart_histogram(out, HISTOGRAMS[which].title,
-                       (cs_axis){.label = HISTOGRAMS[which].label, .high = bins * width}, "Events",
+                       (cs_chart_axis){.label = HISTOGRAMS[which].label, .high = bins * width}, "Events",
                        cs_class_colour(class_id), counts, bins);
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/base/world.h"
 #include "core/geo/regions.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "src/events/spool.h"
 
 typedef struct {

@@ -67,7 +67,7 @@ static bool reserve_lane(cs_sample_plan *plan, int lane, cs_error *error) {
 }
 
 static cs_planes regridded_fields(const cs_sample_plan *plan, const cs_member_plan *member) {
-    return planes_of(plan->on_model_grid.data, member->runner.graph.network.channels, member->network_rows,
+    return planes_of(plan->on_model_grid.data, member->runner.graph.channels, member->network_rows,
                      member->grid);
 }
 

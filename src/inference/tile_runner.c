@@ -2,6 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/net/lower.h"
+#include "core/net/partition.h"
 #include "src/engine/select.h"
 
 #include <math.h>
@@ -13,17 +15,18 @@ void cs_tile_runner_free(cs_tile_runner *runner) {
     if (runner->backend)
         runner->backend->destroy(runner->backend);
     cs_graph_free(&runner->graph);
+    cs_definition_free(&runner->definition);
     *runner = (cs_tile_runner){0};
 }
 
-static bool create_backend(cs_tile_runner *runner, const cs_network *network, const cs_inference *settings,
-                           bool plan_only, cs_error *error) {
+static bool create_backend(cs_tile_runner *runner, const cs_inference *settings, bool plan_only,
+                           cs_error *error) {
     const cs_world *band = &runner->groups->band;
     if (runner->backend)
         runner->backend->destroy(runner->backend);
     runner->backend = NULL;
     cs_graph_free(&runner->graph);
-    bool ok = cs_graph_build(&runner->graph, network, runner->rows.tile, runner->columns.tile, error) &&
+    bool ok = cs_lower(&runner->graph, &runner->definition, runner->rows.tile, runner->columns.tile, error) &&
               (band->size == 1 || cs_graph_partition(&runner->graph, band->rank, band->size, error));
     if (!cs_world_agree(band, ok, error))
         return false;
@@ -62,13 +65,12 @@ bool cs_tile_runner_shrink_tile(cs_tile_runner *runner, const cs_inference *sett
            shrink_axis(tall ? &runner->columns : &runner->rows, runner->footprint.reach, settings);
 }
 
-static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *network,
-                                   const cs_inference *settings, cs_error *error) {
+static bool create_fitting_backend(cs_tile_runner *runner, const cs_inference *settings, cs_error *error) {
     const cs_world *band = &runner->groups->band;
     double limit = settings->max_memory / settings->models.count;
     double free_share = NETWORK_SHARE * cs_memory_available(band->node_size) / settings->models.count;
     for (;;) {
-        if (!create_backend(runner, network, settings, true, error))
+        if (!create_backend(runner, settings, true, error))
             return false;
         double host = runner->backend->host_bytes, device = runner->backend->device_bytes;
         bool fits = host <= free_share && (limit == 0 || fmax(host, device) <= limit);
@@ -81,7 +83,7 @@ static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *net
                         fmax(host, device) / 0x1p20, runner->rows.tile, runner->columns.tile,
                         (limit ? fmin(limit, free_share) : free_share) / 0x1p20),
             error);
-        if (fits && create_backend(runner, network, settings, false, error))
+        if (fits && create_backend(runner, settings, false, error))
             return true;
         // Only by trying can one tell what fits on a device.
         if ((fits && device == 0) || !cs_tile_runner_shrink_tile(runner, settings))
@@ -89,22 +91,22 @@ static bool create_fitting_backend(cs_tile_runner *runner, const cs_network *net
     }
 }
 
-static bool lay_out_whole(cs_tile_runner *runner, const cs_network *network, const cs_grid *grid,
-                          const cs_inference *settings, cs_error *error) {
-    if (!cs_graph_build(&runner->graph, network, grid->height, grid->width, error))
+static bool lay_out_whole(cs_tile_runner *runner, const cs_grid *grid, const cs_inference *settings,
+                          cs_error *error) {
+    if (!cs_lower(&runner->graph, &runner->definition, grid->height, grid->width, error))
         return false;
     cs_footprint footprint = runner->footprint = cs_graph_footprint(&runner->graph);
     int overlap = settings->overlap ? settings->overlap : footprint.reach;
     const int *tile = settings->tile.count ? settings->tile.values : (int[]){grid->height, grid->width};
     runner->rows = cs_tile_axis_make(grid->height, tile[0], overlap, footprint.stride, false);
-    runner->columns = cs_tile_axis_make(grid->width, tile[1], overlap, footprint.stride, network->periodic);
+    runner->columns = cs_tile_axis_make(grid->width, tile[1], overlap, footprint.stride,
+                                        cs_definition_wraps(&runner->definition, CS_COLUMNS));
     return true;
 }
 
 bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const cs_inference *settings,
                             cs_error *error) {
-    const cs_network network = runner->graph.network;
-    if (!create_fitting_backend(runner, &network, settings, error))
+    if (!create_fitting_backend(runner, settings, error))
         return false;
     const cs_tensor *input = &runner->graph.tensors[runner->graph.input];
     runner->first_row = input->first_own_row;
@@ -115,13 +117,15 @@ bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const
 
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
                             const cs_inference *settings, const cs_groups *groups, cs_error *error) {
-    cs_network network = model->info.network;
-    network.periodic = network.periodic && grid->wraps;
+    const bool periodic = grid->wraps && cs_definition_wraps(&model->definition, CS_COLUMNS);
     if (runner->backend && runner->rows.size == grid->height && runner->columns.size == grid->width &&
-        runner->columns.periodic == network.periodic)
+        runner->columns.periodic == periodic)
         return true;
     cs_tile_runner_free(runner);
     runner->groups = groups;
-    return lay_out_whole(runner, &network, grid, settings, error) &&
+    runner->definition = cs_definition_copy(&model->definition);
+    if (!periodic)
+        cs_definition_unwrap(&runner->definition, CS_COLUMNS);
+    return lay_out_whole(runner, grid, settings, error) &&
            cs_tile_runner_rebuild(runner, model, settings, error);
 }

@@ -11,7 +11,8 @@ typedef struct {
     const cs_groups *groups;
     cs_tile_axis rows, columns;
     cs_footprint footprint;
-    cs_graph graph; // of one tile
+    cs_definition definition; // the model's, which wraps round the columns only if the grid does
+    cs_graph graph;           // of one tile
     cs_backend *backend;
     int first_row, own_rows; // this rank's band of a tile
 } cs_tile_runner;

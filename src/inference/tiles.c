@@ -1,40 +1,17 @@
 #include "src/inference/tiles.h"
 
-#include "core/base/memory.h"
 #include "core/base/numeric.h"
 
-#include <stdlib.h>
-
-// What an operation makes of the footprint of its inputs, where `stride` is that of one tensor.
-static cs_footprint through(const cs_op *op, cs_footprint input) {
-    switch (op->kind) {
-    case CS_OP_CONVOLUTION:
-        return (cs_footprint){input.stride * op->stride, input.reach + op->kernel / 2 * input.stride};
-    case CS_OP_TRANSPOSED:
-        return (cs_footprint){input.stride / 2, input.reach + (op->kernel - 1) * (input.stride / 2)};
-    case CS_OP_MAX_POOL:
-        return (cs_footprint){input.stride * 2, input.reach + input.stride};
-    case CS_OP_HALO:
-        break;
-    }
-    return input;
-}
+#include <math.h>
 
 cs_footprint cs_graph_footprint(const cs_graph *graph) {
-    cs_footprint *tensors = cs_alloc(graph->tensor_count, sizeof *tensors), whole = {.stride = 1};
-    tensors[graph->input] = whole;
-    for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
-        cs_footprint stack = tensors[op->stack[0]];
-        for (int i = 0; i < op->inputs + op->outputs; i++) {
-            if (i >= op->inputs)
-                tensors[op->stack[i]] = through(op, stack);
-            stack.reach = CS_MAX(stack.reach, tensors[op->stack[i]].reach);
-            whole.stride = CS_MAX(whole.stride, tensors[op->stack[i]].stride);
-        }
-    }
-    whole.reach = tensors[graph->logits].reach;
-    free(tensors);
-    return whole;
+    int stride = 1;
+    for (const cs_tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count; tensor++)
+        for (int axis = 0; axis < CS_AXES; axis++)
+            for (const int before = stride;
+                 stride <= CS_MAX_GRID_SIDE && fabs(remainder(stride, tensor->step[axis])) > 1e-9;)
+                stride += before;
+    return (cs_footprint){stride, (int)ceil(fmin(graph->tensors[graph->logits].reach, CS_MAX_GRID_SIDE))};
 }
 
 cs_tile_axis cs_tile_axis_make(int size, int tile, int overlap, int stride, bool periodic) {

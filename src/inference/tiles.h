@@ -8,7 +8,7 @@
 #include "core/net/graph.h"
 
 typedef struct {
-    int stride; // input pixels to one pixel of the coarsest tensor
+    int stride; // the fewest input pixels that make a whole number of pixels of every tensor
     int reach;  // no input further away than this affects an output
 } cs_footprint;
 

@@ -199,8 +199,8 @@ static void write_precision_recall(FILE *out, const cs_results *results) {
         count++;
     }
     cs_chart_lines(out, "Precision and recall over thresholds; rings mark the masks",
-                   (cs_axis){.label = "Recall", .high = 1}, (cs_axis){.label = "Precision", .high = 1},
-                   series, count);
+                   (cs_chart_axis){.label = "Recall", .high = 1},
+                   (cs_chart_axis){.label = "Precision", .high = 1}, series, count);
 }
 
 static void write_latitudes(FILE *out, const cs_results *results) {
@@ -222,8 +222,8 @@ static void write_latitudes(FILE *out, const cs_results *results) {
                                           NULL};
     }
     cs_chart_lines(out, "IoU by latitude, in bands of 5 degrees",
-                   (cs_axis){.label = "Latitude (degrees north)", .low = -90, .high = 90, .step = 30},
-                   (cs_axis){.label = "Pooled IoU", .high = 1}, series, count);
+                   (cs_chart_axis){.label = "Latitude (degrees north)", .low = -90, .high = 90, .step = 30},
+                   (cs_chart_axis){.label = "Pooled IoU", .high = 1}, series, count);
 }
 
 bool cs_report_write(FILE *out, const cs_report *report, cs_error *error) {

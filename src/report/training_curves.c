@@ -1,7 +1,7 @@
 #include "src/report/training_curves.h"
 
 #include "core/base/memory.h"
-#include "core/net/network.h"
+#include "core/networks/network.h"
 #include "io/file/files.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
@@ -100,14 +100,14 @@ static void add_lines(lines *chart, const cs_training_curves *curves, const char
 }
 
 void cs_training_curves_draw(FILE *out, const cs_training_curves *curves, int classes) {
-    const cs_axis epochs = {.label = "Epoch", .whole = true};
+    const cs_chart_axis epochs = {.label = "Epoch", .whole = true};
     lines loss = {0}, iou = {0};
     add_lines(&loss, curves, "loss", "", "#2b65aa");
-    cs_chart_lines(out, "Loss", epochs, (cs_axis){.label = "Loss"}, loss.series, loss.count);
+    cs_chart_lines(out, "Loss", epochs, (cs_chart_axis){.label = "Loss"}, loss.series, loss.count);
     for (int class_id = 1; class_id < classes; class_id++) {
         char quantity[32];
         snprintf(quantity, sizeof quantity, "iou_%s", cs_class_name(class_id));
         add_lines(&iou, curves, quantity, cs_class_name(class_id), cs_class_colour(class_id));
     }
-    cs_chart_lines(out, "IoU", epochs, (cs_axis){.label = "IoU"}, iou.series, iou.count);
+    cs_chart_lines(out, "IoU", epochs, (cs_chart_axis){.label = "IoU"}, iou.series, iou.count);
 }

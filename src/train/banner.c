@@ -26,7 +26,7 @@ static void print_objective(FILE *out, const cs_train_settings *settings) {
 
 static void print_graph(FILE *out, const cs_train_settings *settings, int ranks, const cs_graph *graph) {
     const cs_tensor *input = &graph->tensors[graph->input];
-    fprintf(out, "Network: %s, %zu parameters\n", cs_network_names[graph->network.kind],
+    fprintf(out, "Network: %s, %zu parameters\n", cs_network_names[settings->network.kind],
             graph->trainable_floats);
     fprintf(out, "Grid: %d x %d\n", input->height, input->width);
     fprintf(out, "Training TFLOP per sample: %.6g\n", cs_graph_flops(graph, true) / 1e12);

@@ -40,19 +40,19 @@ static bool fill_randomly(benchmark *self, cs_error *error) {
     cs_random random = {.key =
                             cs_random_key((uint64_t)self->settings->seed, self->session->job->world->rank)};
     if (!cs_memory_reserve(&self->sample, &self->runner.backend->pinned,
-                           pixels * (graph->network.channels * sizeof(float) + 1), error))
+                           pixels * (graph->channels * sizeof(float) + 1), error))
         return false;
     self->fields = self->sample.data;
-    self->labels = memset(self->fields + pixels * graph->network.channels, 0, pixels);
+    self->labels = memset(self->fields + pixels * graph->channels, 0, pixels);
     self->inputs = cs_alloc((size_t)self->runner.backend->pass_samples, sizeof *self->inputs);
-    for (size_t i = 0; i < pixels * graph->network.channels; i++)
+    for (size_t i = 0; i < pixels * graph->channels; i++)
         self->fields[i] = (float)cs_random_uniform(&random);
     for (size_t i = 0; i < pixels; i++)
         if (cs_random_uniform(&random) < 0.02)
-            self->labels[i] = (uint8_t)cs_random_below(&random, graph->network.classes);
+            self->labels[i] = (uint8_t)cs_random_below(&random, graph->classes);
 
     float *parameters = cs_alloc(graph->parameter_floats, sizeof *parameters);
-    cs_graph_initialise(graph, (uint64_t)self->settings->seed, parameters);
+    cs_definition_initialise(&graph->definition, (uint64_t)self->settings->seed, parameters);
     cs_runner_write(&self->runner, CS_SLOT_PARAMETERS, parameters);
     free(parameters);
     return true;
@@ -256,7 +256,7 @@ static bool write_json(const benchmark *self, const result *train, const result 
     cs_write_json_text(out, backend->description);
     fprintf(out,
             ",\n  \"dtype\": \"%s\",\n  \"network\": \"%s\",\n  \"parameters\": %zu,\n  \"grid\": [%d, %d]",
-            cs_dtype_names[backend->settings.dtype], cs_network_names[backend->graph->network.kind],
+            cs_dtype_names[backend->settings.dtype], cs_network_names[self->settings->network.kind],
             backend->graph->trainable_floats, input->height, input->width);
     fprintf(out, ",\n  \"ranks\": %d,\n  \"threads\": %d,\n  \"spatial_partitions\": %d,\n  \"batch\": %d",
             world->size, world->threads, backend->graph->parts, self->settings->batch);

@@ -2,6 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "io/sample/prefetch.h"
 #include "src/engine/select.h"
 #include "src/train/banner.h"

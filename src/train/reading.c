@@ -1,6 +1,8 @@
 #include "src/train/reading.h"
 
 #include "core/base/numeric.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "src/train/banner.h"
 #include "src/train/claim.h"
 

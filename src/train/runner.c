@@ -1,5 +1,7 @@
 #include "src/train/runner.h"
 
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "src/engine/select.h"
 #include "src/engine/self_check.h"
 

@@ -6,6 +6,7 @@
 #define CS_TRAIN_RUNNER_H
 
 #include "core/net/backend.h"
+#include "core/networks/network.h"
 #include "src/train/placement.h"
 
 typedef struct {

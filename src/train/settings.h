@@ -3,6 +3,7 @@
 #define CS_TRAIN_SETTINGS_H
 
 #include "core/net/backend.h"
+#include "core/networks/network.h"
 #include "io/sample/split.h"
 #include "src/monitor/monitor.h"
 #include "src/train/schedule.h"

@@ -52,18 +52,19 @@ static bool find_checkpoint(cs_run *run, cs_checkpoint *checkpoint, cs_error *er
     return cs_checkpoint_read(checkpoint, settings->checkpoint, error);
 }
 
-static bool same_parameters(const cs_network *a, const cs_network *b) {
-    return a->kind == b->kind && a->channels == b->channels && a->classes == b->classes &&
-           a->stem == b->stem && a->growth == b->growth && a->filter_size == b->filter_size &&
-           a->batchnorm == b->batchnorm && a->levels == b->levels &&
-           memcmp(a->blocks, b->blocks, a->levels * sizeof(int)) == 0;
+static bool has_parameters_of(const cs_model *model, const cs_network *network) {
+    cs_definition wanted;
+    const bool same = cs_network_define(&wanted, network, &(cs_error){0}) &&
+                      cs_definition_same_parameters(&model->definition, &wanted);
+    cs_definition_free(&wanted);
+    return same;
 }
 
 // On rank 0.
 static bool check_settings(const cs_run *run, origin *from, cs_error *error) {
     char *differences = from->forced =
         cs_fingerprint_differences(from->checkpoint.settings, run->fingerprint);
-    if (!same_parameters(&from->checkpoint.model.info.network, &run->settings->network))
+    if (!has_parameters_of(&from->checkpoint.model, &run->settings->network))
         return cs_fail(error,
                        "%s is of another network: %s; give the options that made it, or choose another "
                        "--output and give it to --init-weights",
@@ -141,9 +142,9 @@ static void describe_model(cs_run *run) {
     const cs_graph *graph = &run->trainer.graph;
     run->parameters = cs_alloc(graph->parameter_floats, sizeof(float));
     run->model.parameters = cs_alloc(graph->parameter_floats, sizeof(float));
-    run->model.parameter_floats = graph->parameter_floats;
+    run->model.definition = cs_definition_copy(&graph->definition);
     cs_model_info *info = &run->model.info;
-    info->network = graph->network;
+    info->network = run->settings->network;
     info->height = run->data.height;
     info->width = run->data.width;
     info->label_id = run->settings->label_id;
@@ -156,7 +157,7 @@ static bool start_afresh(cs_run *run, origin *from, cs_error *error) {
     const cs_graph *graph = &run->trainer.graph;
     bool ok = true;
     if (run->world->rank == 0) {
-        cs_graph_initialise(graph, (uint64_t)settings->seed, run->parameters);
+        cs_definition_initialise(&graph->definition, (uint64_t)settings->seed, run->parameters);
         ok = !settings->init_weights || cs_warm_start(settings->init_weights, graph, &settings->channels,
                                                       run->parameters, &from->warm_start_report, error);
     }

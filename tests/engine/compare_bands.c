@@ -1,13 +1,17 @@
 // Under mpiexec: one sample split over all ranks must give the unsplit logits, score and gradient.
 #include "core/base/memory.h"
 #include "core/base/random.h"
+#include "core/net/lower.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "src/engine/trial.h"
 #include "tests/engine/backends.h"
+#include "tests/engine/random_graph.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHANNELS = 2, CLASSES = 3, BATCH = 2 };
+enum { CHANNELS = RANDOM_CHANNELS, CLASSES = RANDOM_CLASSES, BATCH = 2, RANDOM_CASES = 60 };
 
 typedef struct {
     int kind, filter_size, height, width;
@@ -62,8 +66,7 @@ static bool run_batch(cs_backend *backend, outcome *result, cs_error *error) {
            backend->read_slot(backend, CS_SLOT_PARAMETERS, result->parameters, error);
 }
 
-// Unsplit if `world` is NULL.
-static bool compute(const band_case *check, const cs_world *world, outcome *result, cs_error *error) {
+static bool define(const band_case *check, random_graph *subject, cs_error *error) {
     cs_network network = {.kind = check->kind,
                           .channels = CHANNELS,
                           .classes = CLASSES,
@@ -75,13 +78,20 @@ static bool compute(const band_case *check, const cs_world *world, outcome *resu
                           .batchnorm = check->batchnorm,
                           .periodic = check->periodic,
                           .dropout = 0.2};
-    if (!cs_graph_build(&result->graph, &network, check->height, check->width, error) ||
+    *subject = (random_graph){.height = check->height, .width = check->width};
+    return cs_network_define(&subject->definition, &network, error);
+}
+
+// Unsplit if `world` is NULL.
+static bool compute(const band_case *check, const random_graph *subject, const cs_world *world,
+                    outcome *result, cs_error *error) {
+    if (!cs_lower(&result->graph, &subject->definition, subject->height, subject->width, error) ||
         (world && !cs_graph_partition(&result->graph, world->rank, world->size, error)))
         return false;
-    result->logits = cs_alloc((size_t)check->height * check->width, CLASSES * sizeof(float));
+    result->logits = cs_alloc((size_t)subject->height * subject->width, CLASSES * sizeof(float));
     result->gradient = cs_alloc(result->graph.parameter_floats, sizeof(float));
     result->parameters = cs_alloc(result->graph.parameter_floats, sizeof(float));
-    cs_graph_initialise(&result->graph, 1, result->parameters);
+    cs_definition_initialise(&result->graph.definition, 1, result->parameters);
     for (size_t i = 0; i < result->graph.parameter_floats; i++) // or sums of dead inputs sit on ReLU's corner
         result->parameters[i] += 0.02F;
     cs_backend_settings settings = {.batch = BATCH,
@@ -96,7 +106,11 @@ static bool compute(const band_case *check, const cs_world *world, outcome *resu
     return ok;
 }
 
-static bool compare(const outcome *whole, outcome *split, const cs_world *world, cs_error *error) {
+static bool compare(const outcome *whole, outcome *split, double gradient_floor, const cs_world *world,
+                    cs_error *error) {
+    double squares = 0;
+    for (size_t i = 0; i < whole->graph.trainable_floats; i++)
+        squares += (double)whole->gradient[i] * whole->gradient[i];
     cs_deviation worst = {0};
     const cs_tensor *band = &split->graph.tensors[split->graph.logits];
     size_t pixels = (size_t)band->own_rows * band->width;
@@ -109,7 +123,8 @@ static bool compare(const outcome *whole, outcome *split, const cs_world *world,
         cs_deviation_add(&worst,
                          (parameter->trainable ? split->gradient : split->parameters) + parameter->offset,
                          (parameter->trainable ? whole->gradient : whole->parameters) + parameter->offset,
-                         parameter->count, 1e-5, "the gradient or statistics of", parameter->name);
+                         parameter->count, 1e-5 + gradient_floor * sqrt(squares),
+                         "the gradient or statistics of", parameter->name);
     cs_allreduce(&split->score.loss_sum, 1, MPI_DOUBLE, MPI_SUM, world->comm);
     cs_allreduce(split->score.confusion, CS_MAX_CLASSES * CS_MAX_CLASSES, MPI_INT64_T, MPI_SUM, world->comm);
     cs_deviation_add(&worst, &(float){(float)split->score.loss_sum}, &(float){(float)whole->score.loss_sum},
@@ -125,11 +140,16 @@ int main(void) {
     cs_world world;
     cs_error error;
     bool ok = cs_world_start(&world, &error);
-    for (int i = 0; ok && i < CS_COUNT(cases); i++) {
+    for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES; i++) {
+        const bool drawn = i >= CS_COUNT(cases);
+        const band_case check = drawn ? (band_case){.loss = i % 5, .backend = i % 3} : cases[i];
+        random_graph subject = drawn ? draw_graph(1000 * world.size + i, world.size) : (random_graph){0};
         outcome outcomes[2] = {0};
-        ok = compute(&cases[i], NULL, &outcomes[0], &error) &&
-             compute(&cases[i], &world, &outcomes[1], &error) &&
-             compare(&outcomes[0], &outcomes[1], &world, &error);
+        ok = (drawn || define(&check, &subject, &error)) &&
+             compute(&check, &subject, NULL, &outcomes[0], &error) &&
+             compute(&check, &subject, &world, &outcomes[1], &error) &&
+             compare(&outcomes[0], &outcomes[1], drawn ? RANDOM_GRADIENT_FLOOR : 0, &world, &error);
+        cs_definition_free(&subject.definition);
         if (!ok)
             cs_error_prefix(&error, "case %d", i);
         ok = cs_world_agree(&world, ok, &error);

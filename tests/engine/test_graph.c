@@ -4,7 +4,9 @@
 #include "core/net/dropout.h"
 #include "core/net/exchange.h"
 #include "core/net/halo.h"
+#include "core/net/partition.h"
 #include "core/net/precision.h"
+#include "core/networks/network.h"
 #include "cpu/tuned/cpu.h"
 #include "tests/engine/checks.h"
 
@@ -36,15 +38,15 @@ static void filters_start_he_uniform(void **state) {
     (void)state;
     cs_graph graph = preset_graph(SMALL, 8, 8);
     float *parameters = cs_alloc(graph.parameter_floats, sizeof *parameters);
-    cs_graph_initialise(&graph, 3, parameters);
-    const cs_parameter *filter = cs_graph_find_parameter(&graph, "up0/layer0/weight");
+    cs_definition_initialise(&graph.definition, 3, parameters);
+    const cs_parameter *filter = cs_definition_find(&graph.definition, "up0/layer0/weight");
     double squares = 0, fan_in = filter->shape[1] * 9.0;
     for (size_t i = filter->offset; i < filter->offset + filter->count; i++) {
         assert_true(fabs((double)parameters[i]) <= sqrt(6 / fan_in));
         squares += parameters[i] * parameters[i];
     }
     assert_true(fabs(squares / (double)filter->count * fan_in / 2 - 1) < 0.05);
-    assert_true(parameters[cs_graph_find_parameter(&graph, "head/bias")->offset] == 0);
+    assert_true(parameters[cs_definition_find(&graph.definition, "head/bias")->offset] == 0);
     free(parameters);
     cs_graph_free(&graph);
 }

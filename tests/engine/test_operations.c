@@ -1,11 +1,13 @@
 // The table of operations on every host back end, and seeded random networks against the reference.
 #include "core/base/random.h"
+#include "core/networks/network.h"
 #include "cpu/reference/reference.h"
 #include "cpu/tuned/cpu.h"
 #include "src/engine/self_check.h"
 #include "src/engine/trial.h"
 #include "tests/engine/backends.h"
 #include "tests/engine/checks.h"
+#include "tests/engine/random_graph.h"
 
 #include <omp.h>
 #include <string.h>
@@ -98,6 +100,38 @@ static void random_networks_agree(void **state) {
     }
 }
 
+static void random_graphs_agree(void **state) {
+    (void)state;
+    const double tolerances[] = {[CS_FLOAT32] = 1e-4, [CS_FLOAT16] = 2e-2, [CS_BFLOAT16] = 8e-2};
+    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
+    int failed = 0;
+    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 240); seed++) {
+        const test_backend *tested = &test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)];
+        const cs_dtype dtype = seed % 5 == 0 ? CS_FLOAT16 : seed % 5 == 1 ? CS_BFLOAT16 : CS_FLOAT32;
+        omp_set_num_threads(1 + (int)(seed % 3));
+        const cs_deviation worst =
+            try_random_graph(tested->create, (cs_backend_settings){.dtype = dtype}, seed);
+        if (worst.error > tolerances[dtype])
+            print_message("%s, %s, seed %ld: %.1e in %s\n", tested->name, cs_dtype_names[dtype], seed,
+                          worst.error, worst.where);
+        failed += worst.error > tolerances[dtype];
+    }
+    assert_int_equal(failed, 0);
+}
+
+static void the_longest_dense_block_agrees(void **state) {
+    (void)state;
+    const cs_network network = {.channels = 1,
+                                .classes = 3,
+                                .stem = 2,
+                                .growth = 1,
+                                .filter_size = 3,
+                                .levels = 2,
+                                .blocks = {CS_MAX_BLOCK_LAYERS, 1},
+                                .dropout = 0.3};
+    compare_with_reference(&test_backends[1], &network, 4, 5, 1, 0);
+}
+
 // Cheap for the reference on a large grid.
 static const cs_network slim_network = {.channels = 1,
                                         .classes = 3,
@@ -131,13 +165,17 @@ static void shared_sweeps_agree(void **state) {
     compare_with_reference(&test_backends[1], &slim_network, 131, 157, 1, 0);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     setenv("CLIMSEG_POISON_BUFFERS", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(table_passes_with_all_kernels),
         cmocka_unit_test(table_passes_in_16_bits),
         cmocka_unit_test(one_wrong_value_fails_the_table),
         cmocka_unit_test(random_networks_agree),
+        cmocka_unit_test(random_graphs_agree),
+        cmocka_unit_test(the_longest_dense_block_agrees),
         cmocka_unit_test(large_layers_agree),
         cmocka_unit_test(shared_sweeps_agree),
     };

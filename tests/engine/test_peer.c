@@ -1,6 +1,7 @@
 // Every host back end against what PyTorch computed (tests/peer/make_expected.py).
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/networks/network.h"
 #include "io/file/hdf5.h"
 #include "src/engine/trial.h"
 #include "tests/engine/backends.h"

@@ -1,6 +1,7 @@
 // Threads win spare shares of a stage as they come free, and that must not show in any result.
 #include "core/base/memory.h"
 #include "core/base/random.h"
+#include "core/networks/network.h"
 #include "cpu/tuned/cpu.h"
 #include "cpu/tuned/tiling.h"
 #include "tests/engine/checks.h"
@@ -54,7 +55,7 @@ static outcome *run_passes(cs_backend *backend) {
         labels[i] = (uint8_t)cs_random_below(&random, CLASSES);
     }
     outcome *result = cs_alloc(1, sizeof *result + backend->graph->parameter_floats * sizeof(float));
-    cs_graph_initialise(backend->graph, 0, result->gradient);
+    cs_definition_initialise(&backend->graph->definition, 0, result->gradient);
     cs_error error;
     must(backend->write_slot(backend, CS_SLOT_PARAMETERS, result->gradient, &error));
     must(backend->forward(backend, &(cs_input){fields, labels, 0}, 1, CS_TRAIN, &error));

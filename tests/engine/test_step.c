@@ -2,6 +2,7 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/net/update_rule.h"
+#include "core/networks/network.h"
 #include "cpu/tuned/cpu.h"
 #include "tests/engine/checks.h"
 
@@ -52,7 +53,7 @@ static int set_up(void **state) {
     made->start = cs_alloc(made->bytes, 1);
     made->results[0] = cs_alloc(made->bytes, 1);
     made->results[1] = cs_alloc(made->bytes, 1);
-    cs_graph_initialise(&made->graph, 0, made->start);
+    cs_definition_initialise(&made->graph.definition, 0, made->start);
     cs_random random = {0};
     for (int i = 0; i < CHANNELS * PIXELS; i++)
         made->fields[i] = (float)cs_random_uniform(&random);
@@ -157,7 +158,7 @@ static void a_lagged_gradient_arrives_one_step_late(void **state) {
 
 static void a_nan_reaches_the_loss(void **state) {
     scene *given = *state;
-    given->start[cs_graph_find_parameter(&given->graph, "stem/weight")->offset] = NAN;
+    given->start[cs_definition_find(&given->graph.definition, "stem/weight")->offset] = NAN;
     cs_backend *backend = start(given, (cs_backend_settings){0});
     assert_true(isnan(train(given, backend, 1, given->results[0])));
     backend->destroy(backend);

@@ -1,4 +1,5 @@
 #include "core/base/random.h"
+#include "core/networks/network.h"
 #include "src/inference/tiles.h"
 
 #include <setjmp.h>

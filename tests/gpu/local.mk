@@ -30,17 +30,18 @@ tests_gpu_standin_libcuda_so_1_LDFLAGS = -shared -Wl,--as-needed
 tests_gpu_standin_libcuda_so_1_LDADD = $(DEPENDENCY_LIBS)
 
 check_PROGRAMS += tests/gpu/test_engines tests/gpu/test_image tests/gpu/test_nccl tests/gpu/test_protocol \
-	tests/gpu/test_ranks tests/gpu/test_steps
-gpu_training_sources = tests/gpu/training.c tests/gpu/training.h
+	tests/gpu/test_plan tests/gpu/test_ranks tests/gpu/test_steps
+gpu_training_sources = tests/gpu/training.c tests/gpu/training.h tests/engine/random_graph.c
 tests_gpu_test_engines_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_image_LDADD = $(UNIT_TEST_LIBS)
+tests_gpu_test_plan_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_protocol_SOURCES = tests/gpu/test_protocol.c $(gpu_training_sources)
 tests_gpu_test_protocol_LDADD = $(UNIT_TEST_LIBS)
 tests_gpu_test_ranks_SOURCES = tests/gpu/test_ranks.c $(gpu_training_sources)
 tests_gpu_test_steps_SOURCES = tests/gpu/test_steps.c $(gpu_training_sources)
 tests_gpu_test_steps_LDADD = $(UNIT_TEST_LIBS)
 
-TESTS += $(gpu_test_scripts) tests/gpu/test_engines tests/gpu/test_image
+TESTS += $(gpu_test_scripts) tests/gpu/test_engines tests/gpu/test_image tests/gpu/test_plan
 endif
 
 TESTS += tests/gpu/no_gpu.sh

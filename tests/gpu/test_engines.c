@@ -1,6 +1,10 @@
 // The real cuDNN plans every convolution of every preset for an H100 that is only described to it.
+#include "core/net/lower.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "gpu/engines.h"
 #include "gpu/plan/plan.h"
+#include "src/engine/check_cases.h"
 #include "tests/infra/unit_test.h"
 
 #include <string.h>
@@ -41,7 +45,8 @@ static bool could_repack(const cs_convolution *shape, size_t workspace_bytes) {
     size_t input = (size_t)shape->rows * shape->columns * shape->in_channels;
     size_t output =
         (size_t)cs_convolution_out_rows(shape) * cs_convolution_out_columns(shape) * shape->out_channels;
-    size_t filter = sizeof(float) * shape->kernel * shape->kernel * shape->in_channels * shape->out_channels;
+    size_t filter = sizeof(float) * shape->axes[CS_ROWS].kernel * shape->axes[CS_COLUMNS].kernel *
+                    shape->in_channels * shape->out_channels;
     bool partial_sums = shape->direction == CS_WRITE_FILTER && workspace_bytes % filter < 1024;
     return shape->dtype != CS_FLOAT32 && !partial_sums &&
            workspace_bytes >= 2 * CS_MIN(input, output) * shape->samples;
@@ -114,6 +119,43 @@ static void so_have_the_unet_periodic_grids_and_deterministic_runs(void **state)
     }
 }
 
+// Some of these, such as depthwise filters, have no use for tensor cores.
+static void every_kind_of_convolution_has_an_engine(void **state) {
+    int grouped = 0, dilated = 0, strided = 0;
+    for (const cs_check_case *check = cs_check_cases; check->name; check++)
+        for (cs_dtype dtype = CS_FLOAT32;
+             check->operation && strstr(check->operation, "convolution") && dtype <= CS_BFLOAT16; dtype++) {
+            cs_definition definition;
+            cs_graph graph;
+            cs_plan plan;
+            cs_error error;
+            assert_true(cs_check_case_define(check, &definition, &error) &&
+                        cs_lower(&graph, &definition, 193, 287, &error));
+            assert_true(cs_plan_make(&plan, &graph,
+                                     &(cs_backend_settings){.dtype = dtype, .batch = 2, .training = true},
+                                     132, &error));
+            for (const cs_step *step = plan.steps; step < plan.steps + plan.step_count; step++) {
+                if (step->kind != CS_STEP_CONVOLUTION || strcmp(graph.ops[step->op].name, "subject") != 0 ||
+                    came_before(&plan, step))
+                    continue;
+                const cs_convolution *shape = &step->convolution.shape;
+                for (int deterministic = 0; deterministic < 2; deterministic++) {
+                    cs_engine_list list;
+                    if (!cs_engines_find(*state, shape, deterministic, 1, &list, &error))
+                        fail_msg("%s, %s: %s", check->name, cs_dtype_names[dtype], error.message);
+                    cs_engine_free(*state, list.engines);
+                }
+                grouped += shape->groups > 1;
+                dilated += shape->axes[CS_COLUMNS].dilation > 1;
+                strided += shape->axes[CS_ROWS].stride > 1;
+            }
+            cs_plan_free(&plan);
+            cs_graph_free(&graph);
+            cs_definition_free(&definition);
+        }
+    assert_true(grouped > 0 && dilated > 0 && strided > 0);
+}
+
 static void tensors_beyond_2_to_the_31_values_keep_their_tensor_cores(void **state) {
     cs_graph graph;
     cs_plan plan;
@@ -173,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
         cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
+        cmocka_unit_test_prestate(every_kind_of_convolution_has_an_engine, &cudnn),
         cmocka_unit_test_prestate(tensors_beyond_2_to_the_31_values_keep_their_tensor_cores, &cudnn),
         cmocka_unit_test_prestate(a_band_convolves_while_its_halo_travels, &cudnn),
     };

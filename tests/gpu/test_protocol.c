@@ -1,5 +1,7 @@
 // How the back end uses the driver, as the stand-in counts it.
 #include "core/base/memory.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 #include "gpu/cuda_backend.h"
 #include "tests/gpu/standin/standin.h"
 #include "tests/gpu/training.h"
@@ -31,7 +33,8 @@ static standin_counts count_steps(const scene *stage, const training_case *plan)
     assert_non_null(backend);
     cs_allocation sample = {0};
     assert_true(cs_memory_reserve(&sample, &backend->pinned,
-                                  sizeof(float) * plan->network.channels * plan->height * plan->width, &error));
+                                  sizeof(float) * plan->network.channels * plan->height * plan->width,
+                                  &error));
     void *zeros = memset(sample.data, 0, sample.bytes);
 
     const standin_counts before = *stage->counts;

@@ -2,6 +2,7 @@
 // on one rank with unsplit samples. Prints a line a case, with how its data travelled.
 #include "cpu/reference/reference.h"
 #include "gpu/cuda_backend.h"
+#include "tests/engine/random_graph.h"
 #include "tests/gpu/training.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 static bool check(const cs_world *world, const char *name, const training_case *plan, cs_error *error) {
     training_outcome tested = training_run(cs_cuda_backend_create, plan, world);
     float sum = 0;
-    for (int i = 0; i < 64; i++)
+    for (int i = 0; i < (plan->definition ? (int)plan->definition->trainable_floats : 64); i++)
         sum += tested.parameters[i];
     float extremes[] = {sum, -sum};
     cs_allreduce(extremes, 2, MPI_FLOAT, MPI_MAX, world->comm);
@@ -62,11 +63,28 @@ static bool check_split(const cs_world *world, int parts, cs_error *error) {
            (parts > 1 || check(world, "float16, overflowing", &overflowing, error));
 }
 
+static bool check_random_graphs(const cs_world *world, cs_error *error) {
+    bool ok = true;
+    for (int seed = 0; ok && seed < 30; seed++) {
+        random_graph drawn = draw_graph(100 * world->size + seed, world->size);
+        training_case plan = training_tiramisu();
+        plan.definition = &drawn.definition;
+        plan.height = drawn.height;
+        plan.width = drawn.width;
+        plan.parts = world->size;
+        plan.samples = 1 + seed % 2;
+        plan.steps = 2;
+        ok = check(world, cs_name_of("random graph %d", seed).text, &plan, error);
+        cs_definition_free(&drawn.definition);
+    }
+    return ok;
+}
+
 int main(void) {
     cs_world world;
     cs_error error;
     bool ok = cs_world_start(&world, &error);
     for (int parts = 1; ok && parts <= world.size; parts++)
         ok = world.size % parts || check_split(&world, parts, &error);
-    return cs_world_finish(&world, ok, &error);
+    return cs_world_finish(&world, ok && check_random_graphs(&world, &error), &error);
 }

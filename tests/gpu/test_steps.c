@@ -3,9 +3,11 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/base/region.h"
+#include "core/networks/network.h"
 #include "cpu/reference/reference.h"
 #include "gpu/cuda_backend.h"
 #include "src/engine/self_check.h"
+#include "tests/engine/random_graph.h"
 #include "tests/gpu/training.h"
 #include "tests/infra/unit_test.h"
 
@@ -86,6 +88,32 @@ static void random_networks_train_as_the_reference(void **state) {
         printf("seed %d\n", seed);
         expect_agreement(&plan, 1e-4);
     }
+}
+
+static void random_graphs_agree_with_the_reference(void **state) {
+    (void)state;
+    const double tolerances[] = {[CS_FLOAT32] = 1e-4, [CS_FLOAT16] = 2e-2, [CS_BFLOAT16] = 8e-2};
+    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
+    int failed = 0;
+    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 100); seed++) {
+        const cs_dtype dtype = seed % 5 == 0 ? CS_FLOAT16 : seed % 5 == 1 ? CS_BFLOAT16 : CS_FLOAT32;
+        const cs_backend_settings settings = {.kind = CS_BACKEND_CUDA, .dtype = dtype, .deterministic = true};
+        const cs_deviation worst = try_random_graph(cs_cuda_backend_create, settings, seed);
+        if (worst.error > tolerances[dtype])
+            printf("%s, seed %ld: %.1e in %s\n", cs_dtype_names[dtype], seed, worst.error, worst.where);
+        failed += worst.error > tolerances[dtype];
+    }
+    assert_int_equal(failed, 0);
+}
+
+static void the_longest_dense_block_trains_as_the_reference(void **state) {
+    (void)state;
+    training_case plan = training_tiramisu();
+    plan.network.levels = 2;
+    plan.network.growth = plan.samples = plan.steps = 1;
+    plan.network.blocks[0] = CS_MAX_BLOCK_LAYERS;
+    plan.height = plan.width = 3;
+    expect_agreement(&plan, 1e-4);
 }
 
 static void presets_train_as_the_reference(void **state) {
@@ -220,6 +248,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(operations_agree_in_float16),
         cmocka_unit_test(operations_agree_in_bfloat16),
         cmocka_unit_test(random_networks_train_as_the_reference),
+        cmocka_unit_test(random_graphs_agree_with_the_reference),
+        cmocka_unit_test(the_longest_dense_block_trains_as_the_reference),
         cmocka_unit_test(presets_train_as_the_reference),
         cmocka_unit_test(long_rows_and_wide_tensors_are_tiled),
         cmocka_unit_test(large_tensors_are_convolved_a_few_samples_at_a_time),

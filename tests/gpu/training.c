@@ -2,6 +2,9 @@
 
 #include "core/base/memory.h"
 #include "core/base/random.h"
+#include "core/net/lower.h"
+#include "core/net/partition.h"
+#include "core/networks/network.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,15 +48,21 @@ training_case training_unet(void) {
     return plan;
 }
 
+static bool build_graph(session *run, const training_case *plan) {
+    return plan->definition
+               ? cs_lower(&run->graph, plan->definition, plan->height, plan->width, &run->error)
+               : cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error);
+}
+
 // Every channel is held far from ReLU's corner, where rounding alone could flip a gradient.
 static void draw_parameters(const cs_graph *graph, float *parameters) {
-    cs_graph_initialise(graph, 7, parameters);
+    cs_definition_initialise(&graph->definition, 7, parameters);
     for (const cs_layer *layer = graph->layers; layer < graph->layers + graph->layer_count; layer++) {
         const bool normalised = layer->gamma != CS_NONE;
+        if (!graph->tensors[layer->output].activated || (!normalised && layer->bias == CS_NONE))
+            continue;
         const cs_parameter *gain = &graph->parameters[normalised ? layer->gamma : layer->weight];
         const cs_parameter *shift = &graph->parameters[normalised ? layer->beta : layer->bias];
-        if (!graph->tensors[layer->output].activated)
-            continue;
         for (size_t i = 0; i < gain->count; i++)
             parameters[gain->offset + i] *= 0.1F;
         for (size_t i = 0; i < shift->count; i++)
@@ -71,10 +80,8 @@ static cs_input draw_sample(const cs_graph *graph, uint64_t key) {
         cs_random random = {.key = cs_random_key(key, (size_t)tensor->first_own_row * tensor->width + i)};
         for (int c = 0; c < tensor->channels; c++)
             fields[c * pixels + i] = (float)(2 * cs_random_uniform(&random) - 1);
-        int label = (int)cs_random_below(&random, 2 * graph->network.classes);
-        labels[i] = label < graph->network.classes   ? label
-                    : label > graph->network.classes ? 1
-                                                     : CS_UNLABELLED;
+        int label = (int)cs_random_below(&random, 2 * graph->classes);
+        labels[i] = label < graph->classes ? label : label > graph->classes ? 1 : CS_UNLABELLED;
     }
     return (cs_input){fields, labels, key};
 }
@@ -92,7 +99,7 @@ static void take_step(session *run, int step) {
     for (int sample = run->group; sample < samples; sample += run->groups)
         inputs[count++] = draw_sample(&run->graph, cs_random_key(step, sample));
     // Every other step goes one sample at a time where that is allowed, which leaves passes part empty.
-    const int most = step % 2 || run->graph.network.batchnorm ? backend->pass_samples : 1;
+    const int most = step % 2 || run->graph.normalises ? backend->pass_samples : 1;
     for (int first = 0; first < count; first += most) {
         int taken = CS_MIN(most, count - first);
         MUST(backend->forward(backend, inputs + first, taken, CS_TRAIN, &run->error));
@@ -173,8 +180,7 @@ training_outcome training_run(cs_backend_factory *create, const training_case *p
     session storage = {create, plan, .settings = plan->settings, .group = rank / parts,
                        .groups = world ? world->size / parts : 1};
     session *run = &storage;
-    MUST(cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error) &&
-         cs_graph_partition(&run->graph, rank % parts, parts, &run->error));
+    MUST(build_graph(run, plan) && cs_graph_partition(&run->graph, rank % parts, parts, &run->error));
     run->settings.batch = CS_CEIL_DIV(plan->samples, run->groups);
     run->settings.training = true;
     run->settings.world = world;
@@ -228,7 +234,7 @@ static void compare_counts(cs_deviation *worst, const training_outcome *tested,
 cs_deviation training_compare(const training_case *plan, const training_outcome *tested,
                               const training_outcome *expected) {
     session storage, *run = &storage;
-    MUST(cs_graph_build(&run->graph, &plan->network, plan->height, plan->width, &run->error));
+    MUST(build_graph(run, plan));
     const cs_graph *graph = &run->graph;
     cs_deviation worst = {0};
     float *changes = cs_alloc(2 * graph->parameter_floats, sizeof *changes);
@@ -245,7 +251,7 @@ cs_deviation training_compare(const training_case *plan, const training_outcome 
                          2e-3 * sqrt(squares) + 1e-5, "the change of", parameter->name);
     }
     cs_deviation_add(&worst, tested->logits, expected->logits,
-                     (size_t)plan->height * plan->width * plan->network.classes, 0, "the", "logits");
+                     (size_t)plan->height * plan->width * graph->classes, 0, "the", "logits");
     compare_counts(&worst, tested, expected);
     free(changes);
     cs_graph_free(&run->graph);

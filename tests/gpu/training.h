@@ -2,10 +2,12 @@
 #ifndef CS_TESTS_GPU_TRAINING_H
 #define CS_TESTS_GPU_TRAINING_H
 
+#include "core/networks/network.h"
 #include "src/engine/trial.h"
 
 typedef struct {
     cs_network network;
+    const cs_definition *definition; // takes the network's place if it is not NULL
     int height, width;
     int samples; // in a step of all ranks; the second step has only one
     int steps;

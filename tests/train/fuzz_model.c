@@ -2,8 +2,11 @@
 // spells out edits to the attributes and datasets of a sound checkpoint, in memory.
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/net/attributes.h"
+#include "core/net/lower.h"
+#include "core/ops/operation.h"
+#include "cpu/tuned/cpu.h"
 #include "io/model/checkpoint.h"
-#include "io/model/parameters.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,6 +39,12 @@ static const char *const targets[] = {".@format",
                                       "/channels/units",
                                       "/normalization/min",
                                       "/normalization/max",
+                                      "/graph/operation",
+                                      "/graph/name",
+                                      "/graph/inputs",
+                                      "/graph/input_count",
+                                      "/graph/attributes/channels",
+                                      "/graph/attributes/novel",
                                       "/weights/head/bias",
                                       "/weights/stem",
                                       "/training@checkpoint_version",
@@ -101,7 +110,41 @@ static void write_hollow(hid_t file, const char *object, input *in) {
     cs_hdf5_close(space);
 }
 
+// One entry of one of the graph's lists, so that the rest still fits together.
+static void edit_node(hid_t file, input *in) {
+    enum { LONGEST = 64 };
+    int attributes = 0;
+    while (cs_attributes[attributes].name)
+        attributes++;
+    const int choice = (int)next_byte(in) % (attributes + 8);
+    const cs_name path = choice < attributes ? cs_name_of("/graph/attributes/%s", cs_attributes[choice].name)
+                                             : cs_name_of(choice % 2 ? "/graph/inputs" : "/graph/operation");
+    int64_t count[CS_HDF5_MAX_RANK];
+    if (cs_hdf5_shape(file, choice < attributes ? "/graph/name" : path.text, count) != 1 || *count < 1 ||
+        *count > LONGEST)
+        return;
+    double values[LONGEST] = {0};
+    cs_name names[LONGEST];
+    const bool named = cs_hdf5_read_texts(file, path.text, *count, sizeof *names, (char *)names);
+    cs_hdf5_read(file, path.text, H5T_NATIVE_DOUBLE, *count, values);
+    H5Ldelete(file, path.text, H5P_DEFAULT);
+    const int64_t entry = next_byte(in) % *count;
+    if (named) {
+#define NAME(name) #name,
+        static const char *const operations[] = {CS_OPERATIONS(NAME)};
+        names[entry] = cs_name_of("%s", operations[next_byte(in) % CS_COUNT(operations)]);
+        cs_hdf5_write_texts(file, path.text, *count, sizeof *names, (const char *)names);
+    } else {
+        values[entry] = next_number(in);
+        cs_hdf5_write(file, path.text, H5T_NATIVE_DOUBLE, 1, count, values);
+    }
+}
+
 static void edit(hid_t file, input *in) {
+    if (next_byte(in) % 2) {
+        edit_node(file, in);
+        return;
+    }
     char *object = cs_copy_text(targets[next_byte(in) % CS_COUNT(targets)]), *attribute = strchr(object, '@');
     if (attribute) {
         *attribute++ = '\0';
@@ -126,27 +169,41 @@ static void require(bool condition) {
 
 static hid_t sound_checkpoint(void) {
     cs_error error;
-    cs_graph layout;
     cs_checkpoint sound = {
         .model.info = {.network = {.channels = 1,
                                    .classes = 2,
                                    .stem = 1,
                                    .growth = 1,
                                    .filter_size = 1,
-                                   .levels = 1,
-                                   .blocks = {1}},
+                                   .levels = 2,
+                                   .blocks = {1, 1}},
                        .data = {.channels = {1, {"TMQ"}}, .range = {.channels = 1, .max = {1}}}},
         .position.optimizer.loss_scale = 1,
         .settings = "lr: 1\n",
         .metrics = "epoch\n"};
-    require(cs_parameters_layout(&layout, &sound.model.info.network, &error));
-    sound.model.parameter_floats = layout.parameter_floats;
-    sound.model.parameters = cs_alloc(layout.parameter_floats, sizeof(float));
+    require(cs_network_define(&sound.model.definition, &sound.model.info.network, &error));
+    sound.model.parameters = cs_alloc(sound.model.definition.parameter_floats, sizeof(float));
     hid_t file = cs_hdf5_create_in_memory(&error);
     require(file >= 0 && cs_checkpoint_write_into(&sound, file));
     cs_model_free(&sound.model);
-    cs_graph_free(&layout);
     return file;
+}
+
+// A graph that was accepted either does not fit the grid, or runs.
+static void run_if_it_fits(const cs_model *model) {
+    enum { SIDE = 5 };
+    static const float fields[SIDE * SIDE] = {1};
+    cs_graph graph;
+    cs_error error;
+    if (!cs_lower(&graph, &model->definition, SIDE, SIDE, &error))
+        return;
+    cs_backend *backend = cs_cpu_backend_create(&graph, &(cs_backend_settings){.batch = 1}, &error);
+    if (backend) {
+        require(backend->write_slot(backend, CS_SLOT_PARAMETERS, model->parameters, &error) &&
+                backend->forward(backend, &(cs_input){.fields = fields}, 1, CS_EVALUATE, &error));
+        backend->destroy(backend);
+    }
+    cs_graph_free(&graph);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -159,8 +216,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (cs_checkpoint_read_from(&read, file, &error)) {
         // What is accepted can be written again.
         hid_t copy = cs_hdf5_create_in_memory(&error);
-        require(cs_network_check(&read.model.info.network, &error) && cs_checkpoint_write_into(&read, copy));
+        require(cs_checkpoint_write_into(&read, copy));
         cs_hdf5_close(copy);
+        if (read.model.info.network.channels == 1)
+            run_if_it_fits(&read.model);
     } else {
         require(size > 0 && error.status == CS_EXIT_FAILED && error.message[0] &&
                 !strchr(error.message, '\n'));

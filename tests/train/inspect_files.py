@@ -51,7 +51,7 @@ def model_layout(path):
     assert all(value.dtype == np.float32 for value in weights.values())
     fields = read_samples(TRAINING, "climate/data")[:, CHANNELS]
     with h5py.File(path) as file:
-        assert (file.attrs["format"], file.attrs["format_version"]) == ("climseg-model", 1)
+        assert (file.attrs["format"], file.attrs["format_version"]) == ("climseg-model", 2)
         assert (file.attrs["split"], file.attrs["split_samples"]) == ("random", 9)
         assert list(file["channels/names"].asstr()) == ["TMQ", "U850", "V850", "PRECT"]
         assert list(file["channels/units"].asstr())[:3] == ["kg/m2", "m/s", "m/s"]

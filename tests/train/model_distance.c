@@ -1,6 +1,5 @@
 // Prints the largest relative L2 distance between the parameters of two models, their normalisation included.
 #include "io/model/model.h"
-#include "io/model/parameters.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,24 +16,21 @@ static double distance(const float *a, const float *b, size_t count) {
 
 int main(int argc, char **argv) {
     cs_model a = {0}, b = {0};
-    cs_graph layout = {0};
     cs_error error = {CS_EXIT_USAGE, "name two models of one network"};
     bool ok = argc == 3 && cs_model_read(&a, argv[1], &error) && cs_model_read(&b, argv[2], &error) &&
-              a.parameter_floats == b.parameter_floats &&
-              cs_parameters_layout(&layout, &a.info.network, &error);
+              cs_definition_same_parameters(&a.definition, &b.definition);
     if (ok) {
         const cs_normalization *first = &a.info.data.range, *second = &b.info.data.range;
         double largest = fmax(distance(first->min, second->min, first->channels),
                               distance(first->max, second->max, first->channels));
-        for (const cs_parameter *parameter = layout.parameters;
-             parameter < layout.parameters + layout.parameter_count; parameter++)
+        for (const cs_parameter *parameter = a.definition.parameters;
+             parameter < a.definition.parameters + a.definition.parameter_count; parameter++)
             largest = fmax(largest, distance(a.parameters + parameter->offset,
                                              b.parameters + parameter->offset, parameter->count));
         printf("%.3g\n", largest);
     } else {
         cs_error_print(&error);
     }
-    cs_graph_free(&layout);
     cs_model_free(&a);
     cs_model_free(&b);
     return !ok;

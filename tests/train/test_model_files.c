@@ -2,7 +2,6 @@
 #include "core/base/random.h"
 #include "io/file/files.h"
 #include "io/model/checkpoint.h"
-#include "io/model/parameters.h"
 #include "tests/infra/unit_test.h"
 
 #include <stdio.h>
@@ -81,11 +80,9 @@ static void a_checkpoint_comes_back_as_it_was_written(void **state) {
     assert_string_equal(read.metrics, written.metrics);
     assert_int_equal(read.ranks, 2);
     assert_memory_equal(read.rank_state, written.rank_state, 2 * read.rank_values * sizeof(double));
-    cs_graph layout;
-    assert_true(cs_parameters_layout(&layout, &read.model.info.network, &error));
     for (int kind = 0; kind < CS_STATE_KINDS; kind++)
-        assert_memory_equal(read.state[kind], written.state[kind], layout.trainable_floats * sizeof(float));
-    cs_graph_free(&layout);
+        assert_memory_equal(read.state[kind], written.state[kind],
+                            read.model.definition.trainable_floats * sizeof(float));
     cs_checkpoint_free(&read);
     cs_checkpoint_free(&written);
 }
@@ -129,7 +126,7 @@ static void wrong_metadata_is_named(void **state) {
         double value;
         const char *expected;
     } cases[] = {{"format", 1, "not a climseg model"},
-                 {"format_version", 2, "newer climseg"},
+                 {"format_version", 3, "newer climseg"},
                  {"classes", 2.5, "attribute classes"},
                  {"input_channels", 1e9, "attribute input_channels"},
                  {"input_channels", 3, "/channels/names"},
@@ -143,12 +140,55 @@ static void wrong_metadata_is_named(void **state) {
     assert_true(cs_model_read(&sound, self->stored_model, &error));
     for (int i = 0; i < CS_COUNT(cases); i++) {
         hid_t file = cs_hdf5_create_in_memory(&error);
-        assert_true(cs_model_write_into(&sound, file) && H5Adelete(file, cases[i].attribute) >= 0);
+        assert_true(cs_model_write_into(&sound, file) && H5Adelete(file, "format_version") >= 0);
+        assert_true(cs_hdf5_write_attribute(file, ".", "format_version", H5T_NATIVE_INT, 1, &(int){1}));
+        assert_true(H5Adelete(file, cases[i].attribute) >= 0);
         assert_true(
             cs_hdf5_write_attribute(file, ".", cases[i].attribute, H5T_NATIVE_DOUBLE, 1, &cases[i].value));
         assert_false(cs_model_read_from(&read, file, &error));
         if (!strstr(error.message, cases[i].expected) || error.status != CS_EXIT_FAILED)
             fail_msg("%s = %g gives: %s", cases[i].attribute, cases[i].value, error.message);
+        cs_hdf5_close(file);
+    }
+    cs_model_free(&sound);
+}
+
+static void a_wrong_graph_is_named(void **state) {
+    const files *self = *state;
+    // The nodes are the input, the stem's convolution, its normalisation, its ReLU and so on.
+    const struct {
+        const char *list;
+        int entry;
+        double value;
+        const char *expected;
+    } cases[] = {{"inputs", 0, 1, "does not come before it"},
+                 {"inputs", 2, 1e9, "/graph/inputs"},
+                 {"inputs", 2, 1, "the logits do not depend on it"},
+                 {"input_count", 1, 1e6, "/graph/input_count"},
+                 {"attributes/channels", 0, 3, "attributes say 2"},
+                 {"attributes/channels", 1, 1e9, "its limit is 16384"},
+                 {"attributes/channels", 1, 16000, "shape"},
+                 {"attributes/row_kernel", 1, 2.5, "row_kernel"},
+                 {"attributes/groups", 1, 3, "groups"},
+                 {"attributes/epsilon", 2, NAN, "epsilon"},
+                 {"attributes/novel", 1, 1, "newer climseg"}};
+    cs_error error;
+    cs_model sound, read;
+    assert_true(cs_model_read(&sound, self->stored_model, &error));
+    for (int i = 0; i < CS_COUNT(cases); i++) {
+        hid_t file = cs_hdf5_create_in_memory(&error);
+        const cs_name path = cs_name_of("/graph/%s", cases[i].list);
+        const int64_t count =
+            strcmp(cases[i].list, "inputs") ? sound.definition.node_count : sound.definition.input_count;
+        double values[64] = {0};
+        assert_true(count <= CS_COUNT(values) && cs_model_write_into(&sound, file));
+        if (cs_hdf5_read(file, path.text, H5T_NATIVE_DOUBLE, count, values))
+            assert_true(H5Ldelete(file, path.text, H5P_DEFAULT) >= 0);
+        values[cases[i].entry] = cases[i].value;
+        assert_true(cs_hdf5_write(file, path.text, H5T_NATIVE_DOUBLE, 1, &count, values));
+        assert_false(cs_model_read_from(&read, file, &error));
+        if (!strstr(error.message, cases[i].expected) || error.status != CS_EXIT_FAILED)
+            fail_msg("%s = %g gives: %s", cases[i].list, cases[i].value, error.message);
         cs_hdf5_close(file);
     }
     cs_model_free(&sound);
@@ -179,7 +219,7 @@ static void a_hollow_dataset_is_refused_before_it_is_allocated(void **state) {
 static void random_edits_are_refused_or_harmless(void **state) {
     (void)state;
     cs_random random = {.key = 5};
-    for (size_t trial = 0; trial < 300; trial++) {
+    for (size_t trial = 0; trial < 600; trial++) {
         uint8_t edits[12];
         for (size_t i = 0; i < sizeof edits; i++)
             edits[i] = (uint8_t)cs_random_bits(&random);
@@ -192,6 +232,7 @@ int main(void) {
                                        cmocka_unit_test(a_checkpoint_comes_back_as_it_was_written),
                                        cmocka_unit_test(any_flipped_bit_or_cut_is_found),
                                        cmocka_unit_test(wrong_metadata_is_named),
+                                       cmocka_unit_test(a_wrong_graph_is_named),
                                        cmocka_unit_test(a_hollow_dataset_is_refused_before_it_is_allocated),
                                        cmocka_unit_test(random_edits_are_refused_or_harmless)};
     return cmocka_run_group_tests(tests, set_up, tear_down);

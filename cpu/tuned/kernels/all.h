@@ -3,10 +3,15 @@
 #ifndef CS_CPU_TUNED_KERNELS_ALL_H
 #define CS_CPU_TUNED_KERNELS_ALL_H
 
+#include "cpu/tuned/kernels/groups.h"
 #include "cpu/tuned/kernels/loss.h"
+#include "cpu/tuned/kernels/primitives.h"
 #include "cpu/tuned/kernels/sweep.h"
 
 #define VECTOR_KERNELS(name)                                                                                 \
-    { name, sweep, add_filter_gradient, read_row, write_row, measure, loss_gradient, probabilities }
+    {                                                                                                        \
+        name, sweep, add_filter_gradient, read_row, write_row, convolve_groups, compute_row, measure,        \
+            loss_gradient, probabilities                                                                     \
+    }
 
 #endif

@@ -27,7 +27,7 @@ static void look_ahead(lookahead *ahead, const cs_side *side, const cs_stage_pla
     if (!pixels || (side->step == 1 && plane->first_channel > 0))
         return;
     for (int r = row; r < row + rows && ahead->count < MOST_SPANS; r++) {
-        const int y = plane->row + side->step * r;
+        const int y = plane->row + side->row_step * r;
         const uintptr_t address = (uintptr_t)pixels + ((size_t)y * side->width + x) * pixel;
         if (y >= 0 && y < side->rows)
             ahead->spans[ahead->count++] = side->step == 1

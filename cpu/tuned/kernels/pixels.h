@@ -7,8 +7,8 @@
 
 static void read_row(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
                      int column, int count, float *to, size_t step) {
-    const int y = plane->row + side->step * row, width = side->width, x_step = side->step;
-    const bool inside = y >= 0 && y < side->rows, wraps = side->wraps;
+    const int y = plane->row + side->row_step * row, width = side->width, x_step = side->step;
+    const bool inside = y >= side->top && y < side->rows, wraps = side->wraps;
     const size_t stride = plane->stride;
     pixels += inside ? (size_t)y * width * stride : 0;
     for (int i = 0, x = plane->column + x_step * column; i < count; i++, x += x_step, to += step) {
@@ -31,7 +31,7 @@ typedef struct {
 
 CS_INLINE writer writer_of(const cs_stage *stage, const cs_stage_plane *plane) {
     writer made = {
-        .plane = *plane, .side = stage->target, .threshold = stage->dropout_threshold, .gate = stage->gate};
+        .plane = *plane, .side = stage->target, .threshold = plane->dropout_threshold, .gate = plane->gate};
     for (int c = 0; plane->bias && c < plane->channels; c++)
         made.bias[c / LANES][c % LANES] = plane->bias[c];
     for (int c = 0; plane->activate && c < CS_PLANE; c++)
@@ -78,7 +78,8 @@ CS_INLINE void write_block(const writer *to, int row, int column, int rows, int 
     const int side_step = to->side.step, x = to->plane.column + side_step * column;
     if (x + side_step * (columns - 1) >= to->side.width)
         columns = CS_CEIL_DIV(to->side.width - x, side_step);
-    for (int r = 0, y = to->plane.row + side_step * row; r < rows; r++, y += side_step, from += row_step) {
+    for (int r = 0, y = to->plane.row + to->side.row_step * row; r < rows;
+         r++, y += to->side.row_step, from += row_step) {
         if (y < 0 || y >= to->side.rows)
             continue;
         if (to->plane.gated)

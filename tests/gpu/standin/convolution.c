@@ -21,7 +21,7 @@ size_t standin_tensor_bytes(const standin_tensor *tensor) {
 bool standin_shapes_agree(const standin_convolution *convolution) {
     const int64_t *x = convolution->tensors[STANDIN_X].sizes, *w = convolution->tensors[STANDIN_W].sizes;
     const int64_t *y = convolution->tensors[STANDIN_Y].sizes;
-    bool agree = x[0] == y[0] && x[1] == w[1] && y[1] == w[0];
+    bool agree = x[0] == y[0] && x[1] % w[1] == 0 && y[1] == w[0] && w[0] % (x[1] / w[1]) == 0;
     for (int axis = 0; axis < 2; axis++) {
         int64_t padded = x[2 + axis] + convolution->before[axis] + convolution->after[axis];
         int64_t window = (w[2 + axis] - 1) * convolution->dilations[axis] + 1;
@@ -82,16 +82,20 @@ multiply(int written, float *x, float *w, float *y, int64_t inputs, int64_t outp
 static void visit_taps(const standin_convolution *convolution, float *const *dense, int64_t pixel) {
     const int64_t *x = convolution->tensors[STANDIN_X].sizes, *w = convolution->tensors[STANDIN_W].sizes;
     const int64_t *y = convolution->tensors[STANDIN_Y].sizes, taps = w[2] * w[3];
-    const int64_t sample = pixel / (y[2] * y[3]);
+    const int64_t sample = pixel / (y[2] * y[3]), groups = x[1] / w[1], outputs = w[0] / groups;
     const int64_t top = pixel / y[3] % y[2] * convolution->strides[0] - convolution->before[0];
     const int64_t left = pixel % y[3] * convolution->strides[1] - convolution->before[1];
     for (int64_t tap = 0; tap < taps; tap++) {
         int64_t row = top + tap / w[3] * convolution->dilations[0];
         int64_t column = left + tap % w[3] * convolution->dilations[1];
-        if (row >= 0 && row < x[2] && column >= 0 && column < x[3])
-            multiply(convolution->written, dense[STANDIN_X] + ((sample * x[2] + row) * x[3] + column) * x[1],
-                     dense[STANDIN_W] + (convolution->flipped ? taps - 1 - tap : tap) * w[1],
-                     dense[STANDIN_Y] + pixel * y[1], w[1], w[0], taps * w[1]);
+        if (row < 0 || row >= x[2] || column < 0 || column >= x[3])
+            continue;
+        for (int64_t group = 0; group < groups; group++)
+            multiply(convolution->written,
+                     dense[STANDIN_X] + ((sample * x[2] + row) * x[3] + column) * x[1] + group * w[1],
+                     dense[STANDIN_W] +
+                         (group * outputs * taps + (convolution->flipped ? taps - 1 - tap : tap)) * w[1],
+                     dense[STANDIN_Y] + pixel * y[1] + group * outputs, w[1], outputs, taps * w[1]);
     }
 }
 

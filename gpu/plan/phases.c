@@ -20,37 +20,37 @@ static void add_residents(cs_plan *plan) {
         resident->slots[slot] = cs_new_resident(plan, cs_plan_slot_floats(plan, slot) * sizeof(float));
     resident->filters = cs_new_resident(plan, filter_bytes);
     resident->filter_gradients = cs_new_resident(plan, plan->settings.training ? filter_bytes : 0);
-    resident->positions = cs_new_resident(plan, graph->trainable_floats * sizeof(int32_t));
+    resident->positions = cs_new_resident(plan, plan->banks.position_count * sizeof(int32_t));
     resident->upload = cs_new_resident(plan, plan->upload.bytes);
     resident->pass = cs_new_resident(plan, plan->upload.fields);
     resident->logit_planes =
-        cs_new_resident(plan, plan->upload.sample_labels * graph->network.classes * sizeof(float));
+        cs_new_resident(plan, plan->upload.sample_labels * graph->classes * sizeof(float));
     resident->score = cs_new_resident(plan, sizeof(cs_score));
     resident->progress = cs_new_resident(plan, sizeof(cs_optimizer_progress));
     resident->update_state = cs_new_resident(plan, sizeof(cs_update_state));
 }
 
-// Makes sure that all of a tensor lies somewhere until operation `reader`.
-static void keep_whole(cs_planner *planner, int tensor, int reader) {
-    cs_places *values = &planner->values[tensor];
-    if (!cs_whole_place(values, true))
-        cs_add_place(values, cs_new_array_of(planner->plan, &planner->graph->tensors[tensor]));
-    cs_place *place = cs_whole_place(values, true);
-    place->last_reader = CS_MAX(place->last_reader, reader);
+static void keep_operands(cs_planner *planner, const cs_primitive *primitive, int reader) {
+    for (int i = 0; i < primitive->operand_count && (planner->training || !primitive->backward); i++)
+        if (primitive->operands[i].kind == CS_VALUE)
+            cs_keep_whole(planner, primitive->operands[i].index, reader);
 }
 
 static void place_values(cs_planner *planner) {
     const cs_graph *graph = planner->graph;
     cs_plan_operands(planner);
-    keep_whole(planner, graph->logits, graph->op_count);
+    cs_keep_whole(planner, graph->logits, graph->op_count);
     for (int index = 0; index < graph->op_count; index++) {
         const cs_op *op = &graph->ops[index];
-        for (int entry = 0; op->layers == 0 && entry < op->inputs; entry++)
-            keep_whole(planner, op->stack[entry], index);
+        for (int entry = 0; (op->kind == CS_OP_HALO || op->kind == CS_OP_NORMALISATION) && entry < op->inputs;
+             entry++)
+            cs_keep_whole(planner, op->stack[entry], index);
+        for (int i = op->first_primitive; i < op->first_primitive + op->primitives; i++)
+            keep_operands(planner, &graph->primitives[i], index);
     }
     for (int tensor = 0; planner->training && tensor < graph->tensor_count; tensor++)
         if (graph->tensors[tensor].activated)
-            keep_whole(planner, tensor, 0);
+            cs_keep_whole(planner, tensor, 0);
 }
 
 static cs_planner start_planner(cs_plan *plan, bool training) {
@@ -63,7 +63,7 @@ static cs_planner start_planner(cs_plan *plan, bool training) {
                         .gradients = cs_alloc(graph->tensor_count, sizeof(cs_places)),
                         .operands = cs_alloc(plan->banks.count, sizeof(cs_place)),
                         .norms = cs_alloc(graph->layer_count, sizeof(cs_kept_norm)),
-                        .open_biases = cs_alloc(graph->layer_count, sizeof(cs_open_bias))};
+                        .open_sums = cs_alloc(graph->parameter_count, sizeof(cs_open_sum))};
 }
 
 static void free_planner(cs_planner *planner) {
@@ -75,7 +75,25 @@ static void free_planner(cs_planner *planner) {
     free(planner->gradients);
     free(planner->operands);
     free(planner->norms);
-    free(planner->open_biases);
+    free(planner->open_sums);
+}
+
+// Without a default, a kind that is missing here fails the build.
+static void plan_op(cs_planner *planner, bool backward) {
+    switch (planner->graph->ops[planner->op].kind) {
+    case CS_OP_CONVOLUTION:
+    case CS_OP_TRANSPOSED:
+        (backward ? cs_plan_convolution_gradient : cs_plan_convolution)(planner);
+        break;
+    case CS_OP_NORMALISATION:
+        (backward ? cs_plan_normalisation_gradient : cs_plan_normalisation)(planner);
+        break;
+    case CS_OP_PRIMITIVES:
+        cs_plan_primitives(planner, backward);
+        break;
+    case CS_OP_HALO: // the next op plans it
+        break;
+    }
 }
 
 static void plan_forward(cs_planner *planner) {
@@ -86,25 +104,10 @@ static void plan_forward(cs_planner *planner) {
     ingest.fields = (const float *)(plan->resident.upload + plan->upload.fields);
     cs_add_move(planner, CS_KERNEL_ingest, ingest, (cs_places){0}, planner->values[graph->input]);
     cs_add_step(plan, CS_NONE, (cs_step){.kind = CS_STEP_UPLOAD_READ});
-    for (planner->op = 0; planner->op < graph->op_count; planner->op++) {
-        cs_op_kind kind = graph->ops[planner->op].kind;
-        if (kind == CS_OP_MAX_POOL)
-            cs_plan_pool(planner);
-        else if (kind != CS_OP_HALO)
-            cs_plan_convolution(planner);
-    }
+    for (planner->op = 0; planner->op < graph->op_count; planner->op++)
+        plan_op(planner, false);
     planner->op = CS_NONE;
     cs_plan_loss(planner);
-}
-
-static void add_filter_launch(cs_plan *plan, cs_kernel kernel, size_t begin, size_t end) {
-    const cs_resident *resident = &plan->resident;
-    const bool packs = kernel == CS_KERNEL_pack;
-    cs_filter_arguments filter = {begin, end, resident->positions,
-                                  resident->slots[packs ? CS_SLOT_PARAMETERS : CS_SLOT_GRADIENT],
-                                  packs ? resident->filters : resident->filter_gradients};
-    cs_add_launch(plan, CS_NONE,
-                  (cs_launch){kernel, cs_blocks_for(plan, end - begin), 1, {.filter = filter}});
 }
 
 static void plan_backward(cs_planner *planner) {
@@ -113,14 +116,10 @@ static void plan_backward(cs_planner *planner) {
     int bucket = 0;
     for (planner->op = planner->graph->op_count - 1; planner->op >= 0; planner->op--) {
         const cs_op *op = &planner->graph->ops[planner->op];
-        if (op->kind == CS_OP_MAX_POOL)
-            cs_plan_pool_gradient(planner);
-        else if (op->kind != CS_OP_HALO)
-            cs_plan_convolution_gradient(planner);
+        plan_op(planner, true);
         for (; bucket < plan->buckets && plan->bucket_ends[bucket] <= op->gradient_end; bucket++) {
-            cs_plan_open_biases(planner);
-            add_filter_launch(plan, CS_KERNEL_collect, bucket ? plan->bucket_ends[bucket - 1] : 0,
-                              plan->bucket_ends[bucket]);
+            cs_finish_sums(planner);
+            cs_plan_collection(plan, bucket ? plan->bucket_ends[bucket - 1] : 0, plan->bucket_ends[bucket]);
             cs_add_step(plan, CS_NONE, (cs_step){.kind = CS_STEP_BUCKET});
         }
     }
@@ -144,7 +143,7 @@ static void walk(cs_plan *plan) {
         else if (phase == CS_PHASE_HAND_OVER && trains && plan->settings.gradient_lag)
             cs_plan_hand_over(plan);
         else if (phase == CS_PHASE_PACK)
-            add_filter_launch(plan, CS_KERNEL_pack, 0, plan->graph->trainable_floats);
+            cs_plan_packing(plan, false);
         plan->first_step[phase + 1] = plan->step_count;
     }
     free_planner(&evaluation);
@@ -154,7 +153,7 @@ static void walk(cs_plan *plan) {
 // Small samples go through together, to fill the GPU. All bands of a sample come to the same number.
 static int samples_a_pass(const cs_graph *graph, const cs_backend_settings *settings) {
     const int batch = CS_MAX(settings->batch, 1);
-    if (settings->training && graph->network.batchnorm)
+    if (settings->training && graph->normalises)
         return batch;
     const cs_tensor *input = &graph->tensors[graph->input];
     double fitting = 0x1p21 * graph->parts / ((double)input->height * input->width);

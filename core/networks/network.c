@@ -1,10 +1,12 @@
-#include "core/net/network.h"
+#include "core/networks/network.h"
 
-#include "core/base/numeric.h"
-#include "core/net/builder.h"
+#include "core/net/lower.h"
+#include "core/networks/architecture.h"
 
-const char *const cs_network_names[] = {"tiramisu", "unet", NULL};
-static const cs_architecture *const architectures[] = {&cs_tiramisu, &cs_unet};
+#define NAME(name) #name,
+#define ADDRESS(name) &cs_##name,
+const char *const cs_network_names[] = {CS_ARCHITECTURES(NAME) NULL};
+static const cs_architecture *const architectures[] = {CS_ARCHITECTURES(ADDRESS)};
 
 const char *const cs_preset_names[] = {"deep", "wide", "small", NULL};
 static const cs_preset presets[] = {
@@ -20,10 +22,6 @@ static const cs_preset presets[] = {
     {{.channels = 4, .stem = 16, .growth = 16, .filter_size = 3, .levels = 5, .blocks = {1, 2, 2, 2, 4}},
      {0, 1, 2, 10}},
 };
-
-const cs_architecture *cs_architecture_of(int kind) {
-    return architectures[kind];
-}
 
 cs_preset cs_preset_of(int kind, int preset) {
     cs_preset chosen = presets[preset];
@@ -59,4 +57,24 @@ bool cs_network_check(const cs_network *network, cs_error *error) {
     if (!(network->dropout >= 0 && network->dropout < 1))
         return cs_fail_usage(error, "--dropout is %g, but must be at least 0 and below 1", network->dropout);
     return true;
+}
+
+bool cs_network_define(cs_definition *definition, const cs_network *network, cs_error *error) {
+    *definition = (cs_definition){0};
+    if (!cs_network_check(network, error))
+        return false;
+    cs_builder builder = {
+        .batchnorm = network->batchnorm, .periodic = network->periodic, .dropout = network->dropout};
+    architectures[network->kind]->build(&builder, network, cs_add_input(&builder, network->channels));
+    return cs_builder_finish(&builder, definition, error) ||
+           cs_fail_usage(error, "%s; lower --stem, --growth or --blocks", builder.error.message);
+}
+
+bool cs_graph_build(cs_graph *graph, const cs_network *network, int height, int width, cs_error *error) {
+    *graph = (cs_graph){0};
+    cs_definition definition;
+    const bool ok =
+        cs_network_define(&definition, network, error) && cs_lower(graph, &definition, height, width, error);
+    cs_definition_free(&definition);
+    return ok;
 }

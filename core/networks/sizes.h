@@ -1,0 +1,23 @@
+// What a user chooses about a network.
+#ifndef CS_CORE_NETWORKS_SIZES_H
+#define CS_CORE_NETWORKS_SIZES_H
+
+#include <stdbool.h>
+
+enum {
+    CS_MAX_LEVELS = 12, // entries of --blocks
+    CS_MAX_FILTER_SIZE = 15,
+};
+
+typedef struct {
+    // Index into cs_network_names. A stored graph of no such kind has CS_NONE, its channels and its classes.
+    int kind;
+    int channels; // of the input
+    int classes;
+    int stem, growth, filter_size;
+    int levels, blocks[CS_MAX_LEVELS];
+    bool batchnorm, periodic;
+    double dropout;
+} cs_network;
+
+#endif

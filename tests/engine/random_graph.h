@@ -1,0 +1,23 @@
+// Seeded networks of all operations, with any attributes, and their comparison with the reference.
+#ifndef CS_TESTS_ENGINE_RANDOM_GRAPH_H
+#define CS_TESTS_ENGINE_RANDOM_GRAPH_H
+
+#include "src/engine/trial.h"
+
+typedef struct {
+    cs_definition definition;
+    int height, width;
+} random_graph;
+
+enum { RANDOM_CHANNELS = 2, RANDOM_CLASSES = 3 };
+
+// Beside the whole gradient's norm; see cs_deviation.
+#define RANDOM_GRADIENT_FLOOR 1e-2
+
+// One that fits its grid, and can be split into `parts` bands.
+random_graph draw_graph(uint64_t seed, int parts);
+
+// `settings` has the kind and the precision. Any failure ends the process.
+cs_deviation try_random_graph(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed);
+
+#endif
