@@ -5,9 +5,9 @@
 #include "core/base/progress.h"
 #include "core/net/network.h"
 #include "data-tools/moments.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
 #include "io/sample/listing.h"
-#include "io/sample/vocabulary.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

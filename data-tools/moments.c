@@ -1,6 +1,6 @@
 #include "data-tools/moments.h"
 
-#include "io/sample/scaling.h"
+#include "io/field/normalization.h"
 
 CS_READER_LOOP static void sum_deviations(const float *values, int64_t count, double centre, double sums[3]) {
     double seen = 0, sum = 0, squares = 0;

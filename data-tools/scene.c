@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/geo/sphere.h"
-#include "io/sample/channels.h"
+#include "io/field/channels.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,9 +6,9 @@
 #include "core/net/network.h"
 #include "data-tools/scene.h"
 #include "data-tools/writer.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
 #include "io/layout/source.h"
-#include "io/sample/vocabulary.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 #include "core/geo/calendar.h"
 #include "core/geo/grid.h"
 #include "data-tools/moments.h"
+#include "io/field/channels.h"
 #include "io/file/hdf5.h"
-#include "io/sample/channels.h"
 
 // Each list of names follows its enum and ends with NULL.
 typedef enum {

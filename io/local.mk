@@ -1,18 +1,26 @@
 libclimseg_a_SOURCES += \
+	io/field/channels.c io/field/channels.h \
+	io/field/limits.h \
+	io/field/normalization.c io/field/normalization.h \
+	io/field/request.h \
+	io/field/scaling.c io/field/scaling.h \
+	io/field/vocabulary.c io/field/vocabulary.h \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
 	io/file/identity.c io/file/identity.h \
 	io/layout/array.c io/layout/array.h \
-	io/layout/hdf5_layouts.c \
-	io/layout/netcdf_catalogue.c \
-	io/layout/netcdf_classic.c \
-	io/layout/netcdf_file.h \
-	io/layout/netcdf_layout.c \
-	io/layout/netcdf_match.c \
-	io/layout/netcdf_time.c \
+	io/layout/cf_axes.c io/layout/cf_axes.h \
+	io/layout/cf_layout.c io/layout/cf_layout.h \
+	io/layout/cf_match.c io/layout/cf_match.h \
+	io/layout/cf_time.c io/layout/cf_time.h \
+	io/layout/contents.c io/layout/contents.h \
+	io/layout/hdf5_array.c io/layout/hdf5_array.h \
+	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \
+	io/layout/netcdf_classic.c io/layout/netcdf_classic.h \
+	io/layout/netcdf_file.c io/layout/netcdf_file.h \
 	io/layout/plane.c io/layout/plane.h \
 	io/layout/source.c io/layout/source.h \
-	io/layout/store.c \
+	io/layout/store.c io/layout/store.h \
 	io/logs/tensorboard.c io/logs/tensorboard.h \
 	io/model/checkpoint.c io/model/checkpoint.h \
 	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
@@ -36,18 +44,13 @@ libclimseg_a_SOURCES += \
 	io/output/tiff_file.c io/output/tiff_file.h \
 	io/output/validation_pictures.c io/output/validation_pictures.h \
 	io/sample/cache.c io/sample/cache.h \
-	io/sample/channels.c io/sample/channels.h \
 	io/sample/dataset.c io/sample/dataset.h \
 	io/sample/dataset_open.c \
 	io/sample/dataset_state.h \
-	io/sample/limits.h \
+	io/sample/entries.h \
 	io/sample/listing.c io/sample/listing.h \
 	io/sample/matching.c io/sample/matching.h \
-	io/sample/normalization.c io/sample/normalization.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
-	io/sample/request.h \
-	io/sample/scaling.c io/sample/scaling.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
-	io/sample/survey.c io/sample/survey.h \
-	io/sample/vocabulary.c io/sample/vocabulary.h
+	io/sample/survey.c io/sample/survey.h

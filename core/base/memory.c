@@ -43,6 +43,10 @@ void *cs_resize(void *block, size_t count, size_t size) {
     return moved;
 }
 
+void *cs_grow(void *entries, int count, size_t size) {
+    return (count & (count - 1)) == 0 ? cs_resize(entries, count ? 2 * (size_t)count : 1, size) : entries;
+}
+
 char *cs_copy_text(const char *text) {
     return cs_format("%s", text);
 }
@@ -56,6 +60,17 @@ char *cs_format(const char *format, ...) {
     if (length < 0 || !text)
         out_of_memory(0);
     return text;
+}
+
+void cs_append(char **text, const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    size_t length = strlen(*text), added = (size_t)vsnprintf(NULL, 0, format, arguments);
+    *text = cs_resize(*text, length + added + 1, 1);
+    vsnprintf(*text + length, added + 1, format, again);
+    va_end(again);
+    va_end(arguments);
 }
 
 #ifdef __SANITIZE_ADDRESS__

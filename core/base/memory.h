@@ -12,8 +12,12 @@
 // All of these are released with free(). cs_alloc zeroes and aligns to 64 bytes.
 void *cs_alloc(size_t count, size_t size) CS_NEVER_NULL;
 void *cs_resize(void *block, size_t count, size_t size) CS_NEVER_NULL;
+// Makes room for one more entry in a list that only ever grew this way.
+void *cs_grow(void *entries, int count, size_t size) CS_NEVER_NULL;
 char *cs_copy_text(const char *text) CS_NEVER_NULL;
 char *cs_format(const char *format, ...) CS_NEVER_NULL __attribute__((format(printf, 1, 2)));
+// Adds to a text that came from cs_format.
+void cs_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Zeroed huge pages, not yet touched, so each lands on the NUMA node of the thread that writes it first.
 void *cs_pages_alloc(size_t bytes) CS_NEVER_NULL;

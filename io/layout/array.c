@@ -2,8 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/field/scaling.h"
 #include "io/file/files.h"
-#include "io/sample/scaling.h"
 
 #include <errno.h>
 #include <libdeflate.h>
@@ -219,4 +219,17 @@ void cs_tile_free(cs_tile *tile) {
     free(tile->spare);
     libdeflate_free_decompressor(tile->inflater);
     *tile = (cs_tile){0};
+}
+
+int cs_element_size(cs_element element) {
+    static const int SIZES[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
+    return SIZES[element];
+}
+
+void cs_array_close(cs_array *array) {
+    if (array->type > 0)
+        cs_hdf5_close(array->type);
+    if (array->dataset > 0)
+        cs_hdf5_close(array->dataset);
+    *array = (cs_array){0};
 }

@@ -3,26 +3,7 @@
 #ifndef CS_IO_LAYOUT_ARRAY_H
 #define CS_IO_LAYOUT_ARRAY_H
 
-#include "io/file/hdf5.h"
-
-#include <mpi.h>
-
-// An open file. Whatever is not in use is negative, or MPI_FILE_NULL.
-typedef struct {
-    char *path;
-    int64_t size;
-    int descriptor;
-    MPI_File parallel; // used instead of the descriptor for a merged file
-    hid_t hdf5;
-    int netcdf;
-} cs_store;
-
-// Opens the descriptor. Close the store even after a failure.
-bool cs_store_open(cs_store *store, const char *path, cs_error *error);
-// Reads through MPI-IO from now on, where MPI runs and admits threads.
-void cs_store_use_mpi_io(cs_store *store);
-// Also takes one that is all zeros.
-void cs_store_close(cs_store *store);
+#include "io/layout/store.h"
 
 typedef enum {
     CS_ELEMENT_INT8,
@@ -64,8 +45,6 @@ typedef struct {
     int variable; // netCDF's
 } cs_array;
 
-// Locates a dataset of the store's HDF5 file. Close the array even after a failure.
-bool cs_array_open_hdf5(cs_array *array, const cs_store *store, const char *name, cs_error *error);
 // Also takes one that is all zeros.
 void cs_array_close(cs_array *array);
 

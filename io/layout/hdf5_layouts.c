@@ -1,10 +1,10 @@
-// The HDF5 layouts: pair, single, MLPerf DeepCAM and merged. All keep their arrays in the group /climate.
-#include "io/layout/source.h"
+#include "io/layout/hdf5_layouts.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
-#include "io/sample/vocabulary.h"
+#include "io/layout/hdf5_array.h"
 
 #include <stdlib.h>
 #include <string.h>

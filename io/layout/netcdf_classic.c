@@ -1,9 +1,9 @@
-// The header of the classic NetCDF formats (CDF-1, 2 and 5). The library does not tell where a variable
-// starts, reads a cut file as zeros, and allocates whatever a damaged count asks for.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/netcdf_classic.h"
 
 #include "core/base/memory.h"
 
+#include <math.h>
+#include <netcdf.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,8 +1,9 @@
-// A NetCDF file's dimensions and variables, as the parts of its layout share them. The lock is held.
+// A NetCDF file's dimensions and variables, and access to their values. The cf_ files give them their
+// meaning, and call no library themselves. The lock is held.
 #ifndef CS_IO_LAYOUT_NETCDF_FILE_H
 #define CS_IO_LAYOUT_NETCDF_FILE_H
 
-#include "io/layout/source.h"
+#include "io/layout/array.h"
 
 #include <netcdf.h>
 
@@ -32,7 +33,8 @@ typedef struct {
 } cs_netcdf_variable;
 
 typedef struct {
-    const char *path;
+    const char *path, *format;
+    cs_store *store;
     int id;
     int axis_count, variable_count;
     cs_netcdf_axis *axes;
@@ -41,8 +43,12 @@ typedef struct {
     int64_t record_bytes;          // from one record of a classic file to the next
 } cs_netcdf_file;
 
-// Reads and classifies the dimensions and variables of the open file `id`.
-bool cs_netcdf_catalogue(cs_netcdf_file *file, cs_error *error);
+// Lists the dimensions and variables. Free the file even after a failure; the store stays open.
+bool cs_netcdf_open(cs_netcdf_file *file, cs_store *store, cs_error *error);
+void cs_netcdf_free(cs_netcdf_file *file);
+
+// Finds where a gridded variable's values lie. Close the array even after a failure.
+bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_error *error);
 
 // A text attribute without its outer spaces, or "". Returns `text`.
 enum { CS_ATTRIBUTE_SIZE = 256 };
@@ -54,29 +60,7 @@ int cs_netcdf_numbers(const cs_netcdf_file *file, int variable, const char *name
 // All `count` values of a small variable, unpacked. The caller frees them; NULL if they cannot be read.
 double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count);
 
-// A variable, and where it has pressure levels, one of them.
-typedef struct {
-    int variable;
-    int level_axis, level_index; // -1 and 0 without a choice of level
-    double level;                // hPa
-} cs_netcdf_match;
-
-// Finds a channel by name, then by alias, then by standard_name; `inventory` goes into the message.
-// It fails for none, with match->variable at -1, and for several that are equally good.
-bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *inventory,
-                    cs_netcdf_match *match, cs_error *error);
-// Appends the gridded variables, with their units and levels, to a text from cs_format.
-void cs_netcdf_inventory(const cs_netcdf_file *file, char **text);
-// Every channel that could be asked for: CAM5's first, then the other variables but `labels`.
-void cs_netcdf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels);
-
-// Fills the times of the steps along `axis`, or with NULL the one time of the file. Those it lacks stay
-// unknown.
-bool cs_netcdf_read_times(const cs_netcdf_file *file, const cs_netcdf_axis *axis, cs_time *times,
-                          cs_error *error);
-
-// Walks the header of a classic file, which netCDF trusts blindly, and gives each variable's offset.
-// The caller frees them. NULL if it is damaged or cut short.
-int64_t *cs_netcdf_classic_offsets(const cs_store *store, int64_t *record_bytes, cs_error *error);
+// Entry `index` of a list of texts, or "" if it is too long. False if it cannot be read.
+bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char text[CS_ATTRIBUTE_SIZE]);
 
 #endif

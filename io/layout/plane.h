@@ -4,8 +4,8 @@
 #define CS_IO_LAYOUT_PLANE_H
 
 #include "core/geo/grid.h"
+#include "io/field/normalization.h"
 #include "io/layout/array.h"
-#include "io/sample/scaling.h"
 
 typedef struct {
     const cs_array *array;

@@ -1,12 +1,12 @@
 #include "io/layout/source.h"
 
 #include "core/base/memory.h"
-#include "core/net/network.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
-#include "io/sample/vocabulary.h"
+#include "io/layout/cf_layout.h"
+#include "io/layout/hdf5_layouts.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -41,62 +41,6 @@ bool cs_name_looks_like_data(const char *name) {
     return cs_word_in_list(cs_path_extension(name), ".h5 .hdf5 .he5 .nc .nc4 .nc3 .cdf .netcdf");
 }
 
-char *cs_labels_companion(const char *path) {
-    const char *name = cs_path_name(path);
-    if (strncasecmp(name, "data-", 5) != 0)
-        return NULL;
-    return cs_format("%.*s%s%s", (int)(name - path), path,
-                     name[1] == 'A'   ? "LABELS"
-                     : name[0] == 'D' ? "Labels"
-                                      : "labels",
-                     name + 4);
-}
-
-void cs_append(char **text, const char *format, ...) {
-    va_list arguments, again;
-    va_start(arguments, format);
-    va_copy(again, arguments);
-    size_t length = strlen(*text), added = (size_t)vsnprintf(NULL, 0, format, arguments);
-    *text = cs_resize(*text, length + added + 1, 1);
-    vsnprintf(*text + length, added + 1, format, again);
-    va_end(again);
-    va_end(arguments);
-}
-
-void cs_range_of_statistics(const double *entries, int count, int64_t stride, float *min, float *max) {
-    *min = (float)(count > 2 ? fmin(entries[0], entries[2 * stride]) : entries[0]);
-    *max = (float)entries[stride];
-}
-
-cs_array *cs_source_new_array(cs_source *source) {
-    source->arrays = cs_resize(source->arrays, (size_t)source->array_count + 1, sizeof(cs_array *));
-    return source->arrays[source->array_count++] = cs_alloc(1, sizeof(cs_array));
-}
-
-bool cs_source_set_size(cs_source *source, int64_t height, int64_t width, int64_t steps, int64_t label_sets,
-                        cs_error *error) {
-    const char *path = source->store.path;
-    if (height > CS_MAX_GRID_SIDE || width > CS_MAX_GRID_SIDE || height * width > CS_MAX_GRID_POINTS)
-        return cs_fail(error,
-                       "%s: it claims a grid of %lld x %lld, beyond the limit of %d a side and %d points; if "
-                       "the file is sound, cut it into regions",
-                       path, (long long)height, (long long)width, CS_MAX_GRID_SIDE, CS_MAX_GRID_POINTS);
-    if (steps > CS_MAX_FILE_STEPS || label_sets > CS_MAX_LABEL_SETS)
-        return cs_fail(error,
-                       "%s: it claims %lld time steps and %lld label sets, beyond the limit of %d and %d a "
-                       "file; if the file is sound, divide it",
-                       path, (long long)steps, (long long)label_sets, CS_MAX_FILE_STEPS, CS_MAX_LABEL_SETS);
-    if (height < 1 || width < 1 || steps < 1)
-        return cs_fail(error,
-                       "%s: it holds no values (%lld steps of %lld x %lld); write it again or remove it",
-                       path, (long long)steps, (long long)height, (long long)width);
-    source->steps = (int)steps;
-    source->times = cs_alloc((size_t)steps, sizeof *source->times);
-    source->label_sets = (int)label_sets;
-    source->labels = cs_alloc((size_t)label_sets + 1, sizeof *source->labels);
-    return true;
-}
-
 static bool open_layout(cs_source *source, cs_error *error) {
     cs_store *store = &source->store;
     switch (sniff(store)) {
@@ -118,7 +62,7 @@ static bool open_layout(cs_source *source, cs_error *error) {
     case CLASSIC_NETCDF:
         break;
     }
-    return cs_open_netcdf_layout(source, error);
+    return cs_open_cf_layout(source, error);
 }
 
 cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_source_detail detail,

@@ -3,7 +3,7 @@
 #define CS_IO_MODEL_WARM_START_H
 
 #include "core/net/graph.h"
-#include "io/sample/channels.h"
+#include "io/field/channels.h"
 
 // Overwrites those of `parameters` that the file's /weights has in the same shape. The first layer also takes
 // the filters of the channels that both name, and the head those of the classes that both have. `*report`

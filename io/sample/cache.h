@@ -3,7 +3,8 @@
 #ifndef CS_IO_SAMPLE_CACHE_H
 #define CS_IO_SAMPLE_CACHE_H
 
-#include "io/sample/dataset.h"
+#include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     int first_row, rows;

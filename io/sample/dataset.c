@@ -1,8 +1,9 @@
-#include "io/sample/dataset_state.h"
+#include "io/sample/dataset.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/file/files.h"
+#include "io/sample/dataset_state.h"
 
 #include <errno.h>
 #include <stdlib.h>

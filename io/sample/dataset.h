@@ -3,10 +3,10 @@
 #define CS_IO_SAMPLE_DATASET_H
 
 #include "core/base/region.h"
-#include "core/geo/calendar.h"
 #include "core/geo/grid.h"
-#include "io/sample/limits.h"
-#include "io/sample/request.h"
+#include "io/field/limits.h"
+#include "io/field/request.h"
+#include "io/sample/entries.h"
 
 typedef struct {
     const cs_channels *channels; // copied; NULL or none for labels alone
@@ -20,20 +20,6 @@ typedef struct {
     const char *stats_path;      // --stats, or NULL; "" also ignores the index beside the data
     cs_observer *observer;       // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
-
-typedef struct {
-    char *name;            // within the dataset's folder
-    int64_t first_sample;  // its samples follow each other
-    int steps;             // how many of them
-    int height, width;     // as the network sees it; files may differ
-    int label_sets;        // 0 without labels
-    int64_t size, changed; // bytes, and seconds since 1970; with those of a pair's labels
-} cs_data_file;
-
-typedef struct {
-    int file, step; // an index into `files`; the time step within that file
-    cs_time time;
-} cs_sample;
 
 typedef struct cs_dataset {
     char *folder;
@@ -84,5 +70,25 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
 bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error);
 // Widens `range` by a whole sample: by its file's own statistics if it has them, else by its values.
 bool cs_dataset_widen_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, cs_error *error);
+
+// For the other files of this folder.
+
+// Opens a file, retrying errors that may pass. Returns NULL on failure.
+struct cs_source *cs_dataset_open_source(const cs_dataset *dataset, const char *name, cs_error *error);
+
+// Notes that a sample has missing values.
+void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count);
+
+// The min and max that a sample's file states; `stated` is false if it has none.
+bool cs_dataset_stated_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, bool *stated,
+                             cs_error *error);
+
+// Rows that keep a band of the fields within a few tens of megabytes.
+int cs_dataset_band_rows(const cs_dataset *dataset, int64_t sample);
+
+// cs_world_agree, for a dataset that may have no world.
+static inline bool cs_dataset_agree(const cs_dataset *dataset, bool ok, cs_error *error) {
+    return (!dataset->world || cs_world_agree(dataset->world, ok, error)) && ok;
+}
 
 #endif

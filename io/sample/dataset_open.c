@@ -1,12 +1,13 @@
 // Opening a dataset. One rank lists the folder and reads its index; the ranks share out the files, of which
 // they open only those that the index does not cover; and sums of tables tell everyone the result. So a
 // rank's memory and messages grow with the number of files alone.
-#include "io/sample/dataset_state.h"
+#include "io/sample/dataset.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/net/network.h"
 #include "io/file/files.h"
+#include "io/sample/dataset_state.h"
 #include "io/sample/listing.h"
 
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "core/base/numeric.h"
 #include "core/base/work_queue.h"
 #include "io/sample/cache.h"
-#include "io/sample/dataset_state.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/net/network.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
-#include "io/sample/vocabulary.h"
 
 #include <limits.h>
 #include <stdlib.h>

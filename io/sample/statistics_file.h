@@ -4,7 +4,7 @@
 
 #include "io/file/hdf5.h"
 #include "io/layout/source.h"
-#include "io/sample/dataset.h"
+#include "io/sample/entries.h"
 
 #define CS_STATISTICS_NAME "stats.h5"
 #define CS_STATISTICS_FORMAT "climseg-stats"

@@ -1,7 +1,7 @@
 #include "src/inference/member_plan.h"
 
 #include "core/geo/regrid.h"
-#include "io/sample/scaling.h"
+#include "io/field/normalization.h"
 #include "src/inference/model_grid.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Channel names and units.
 #include "core/base/memory.h"
-#include "io/sample/vocabulary.h"
+#include "io/field/channels.h"
 
 #include <stdint.h>
 #include <stdlib.h>

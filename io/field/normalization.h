@@ -1,9 +1,10 @@
 // Min/max normalisation.
-#ifndef CS_IO_SAMPLE_NORMALIZATION_H
-#define CS_IO_SAMPLE_NORMALIZATION_H
+#ifndef CS_IO_FIELD_NORMALIZATION_H
+#define CS_IO_FIELD_NORMALIZATION_H
 
 #include "core/base/world.h"
-#include "io/sample/channels.h"
+#include "io/field/channels.h"
+#include "io/field/scaling.h"
 
 #include <stdint.h>
 
@@ -20,6 +21,9 @@ void cs_normalization_widen(cs_normalization *range, const float *fields, int64_
 void cs_normalization_merge(cs_normalization *range, const cs_normalization *other);
 // Widens it to hold those of all ranks. Collective.
 void cs_normalization_join(cs_normalization *range, MPI_Comm comm);
+
+// A NULL range keeps physical values.
+cs_scaling cs_scaling_of(const cs_normalization *range, int channel);
 
 // result = (fields - min) / (max - min), and 0 for NaN; both (channels, pixels), and they may be one array.
 void cs_normalize(const cs_normalization *range, const float *fields, int64_t pixels, float *result);

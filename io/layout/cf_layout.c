@@ -1,9 +1,11 @@
-// The NetCDF layout: one variable a channel, each time step a sample, and LABELS.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/cf_layout.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
-#include "io/sample/vocabulary.h"
+#include "io/field/vocabulary.h"
+#include "io/layout/cf_axes.h"
+#include "io/layout/cf_match.h"
+#include "io/layout/cf_time.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,78 +17,6 @@ typedef struct {
     const cs_netcdf_axis *lat, *lon, *steps; // those of the first variable that has them
     cs_array **arrays;                       // by variable, once located
 } layout;
-
-static bool open_file(layout *self, cs_error *error) {
-    cs_store *store = &self->source->store;
-    if (store->hdf5 < 0 &&
-        !(self->file.offsets = cs_netcdf_classic_offsets(store, &self->file.record_bytes, error)))
-        return false;
-    // A relative name such as "https:..." must not be taken for an address.
-    char *path = cs_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
-    int status = nc_open(path, NC_NOWRITE, &self->file.id), format = 0;
-    free(path);
-    if (status != NC_NOERR)
-        return cs_fail(error, "%s: it cannot be read as NetCDF (%s); copy it again or remove it", store->path,
-                       nc_strerror(status));
-    store->netcdf = self->file.id;
-    nc_inq_format(store->netcdf, &format);
-    self->source->layout = store->hdf5 >= 0                   ? "NetCDF-4"
-                           : format == NC_FORMAT_CLASSIC      ? "NetCDF classic"
-                           : format == NC_FORMAT_64BIT_OFFSET ? "NetCDF 64-bit offset"
-                                                              : "NetCDF CDF-5";
-    return true;
-}
-
-static bool is_record_variable(const cs_netcdf_file *file, const cs_netcdf_variable *variable) {
-    int unlimited;
-    return variable->rank > 0 && nc_inq_unlimdim(file->id, &unlimited) == NC_NOERR &&
-           variable->axes[0]->id == unlimited;
-}
-
-static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *element) {
-    static const nc_type TYPES[] = {NC_BYTE,  NC_UBYTE,  NC_SHORT, NC_USHORT, NC_INT,   NC_UINT,
-                                    NC_INT64, NC_UINT64, NC_NAT,   NC_FLOAT,  NC_DOUBLE};
-    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_enum(file->id, type, NULL, &type, NULL, NULL) != NC_NOERR)
-        return false;
-    for (*element = 0; *element < (cs_element)CS_COUNT(TYPES); ++*element)
-        if (TYPES[*element] == type)
-            return true;
-    return false;
-}
-
-// HDF5 must agree on the shape: a variable may be shorter than an unlimited dimension.
-static bool locate_in_hdf5(const layout *self, const cs_netcdf_variable *variable, cs_array *array) {
-    bool same = cs_array_open_hdf5(array, &self->source->store, variable->name, &(cs_error){0}) &&
-                array->rank == variable->rank;
-    for (int axis = 0; same && axis < variable->rank; axis++)
-        same = array->shape[axis] == variable->axes[axis]->length;
-    if (!same)
-        cs_array_close(array);
-    return same;
-}
-
-static bool locate(layout *self, int id, cs_array *array, cs_error *error) {
-    const cs_netcdf_file *file = &self->file;
-    const cs_netcdf_variable *variable = &file->variables[id];
-    if (!file->offsets && locate_in_hdf5(self, variable, array))
-        return true;
-    *array = (cs_array){
-        .store = &self->source->store, .rank = variable->rank, .storage = CS_THROUGH_NETCDF, .variable = id};
-    snprintf(array->name, sizeof array->name, "%s", variable->name);
-    for (int axis = 0; axis < variable->rank; axis++)
-        array->shape[axis] = variable->axes[axis]->length;
-    if (!element_of(file, variable->type, &array->element))
-        return cs_fail(error, "%s: %s does not hold numbers; choose another variable", file->path,
-                       variable->name);
-    bool in_records = is_record_variable(file, variable);
-    if (file->offsets && !(in_records && CS_MIN(variable->lat_axis, variable->lon_axis) == 0)) {
-        array->storage = CS_CONTIGUOUS;
-        array->offset = file->offsets[id];
-        array->record_bytes = in_records ? file->record_bytes : 0;
-        array->swapped = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-    }
-    return true;
-}
 
 static bool read_decoding(const cs_netcdf_file *file, int id, cs_array *array, cs_plane *plane,
                           cs_error *error) {
@@ -125,7 +55,7 @@ static bool share_axis(layout *self, const cs_netcdf_axis **common, const cs_net
 }
 
 // Gives a meaning to each further axis. `set_axis` is NULL unless the variable may have label sets.
-static bool place_axes(layout *self, const cs_netcdf_match *match, cs_plane *plane, int *set_axis,
+static bool place_axes(layout *self, const cs_cf_match *match, cs_plane *plane, int *set_axis,
                        cs_error *error) {
     const cs_netcdf_variable *variable = &self->file.variables[match->variable];
     for (int axis = 0; axis < variable->rank; axis++)
@@ -158,11 +88,12 @@ static bool place_axes(layout *self, const cs_netcdf_match *match, cs_plane *pla
             share_axis(self, &self->steps, variable->axes[plane->step_axis], variable->name, error));
 }
 
-static bool place_plane(layout *self, const cs_netcdf_match *match, cs_plane *plane, int *set_axis,
+static bool place_plane(layout *self, const cs_cf_match *match, cs_plane *plane, int *set_axis,
                         cs_error *error) {
     const cs_netcdf_variable *variable = &self->file.variables[match->variable];
     cs_array **array = &self->arrays[match->variable];
-    if (!*array && !locate(self, match->variable, *array = cs_source_new_array(self->source), error))
+    if (!*array &&
+        !cs_netcdf_locate(&self->file, match->variable, *array = cs_source_new_array(self->source), error))
         return false;
     *plane = cs_plane_of(*array, variable->lat_axis, variable->lon_axis);
     return read_decoding(&self->file, match->variable, *array, plane, error) &&
@@ -196,8 +127,8 @@ static bool place_channels(layout *self, cs_error *error) {
          channel++) {
         if (cs_channel_from_grid(channel->name))
             continue;
-        cs_netcdf_match match;
-        bool found = cs_netcdf_find(&self->file, channel->name, source->inventory, &match, error);
+        cs_cf_match match;
+        bool found = cs_cf_find(&self->file, channel->name, source->inventory, &match, error);
         channel->absent = match.variable < 0;
         if (channel->absent && source->detail == CS_OPTIONAL)
             continue;
@@ -264,10 +195,10 @@ static int find_labels(const cs_netcdf_file *file) {
 
 static bool place_everything(layout *self, cs_error *error) {
     cs_source *source = self->source;
-    cs_netcdf_match labels = {.variable = find_labels(&self->file), .level_axis = -1};
-    cs_netcdf_inventory(&self->file, &source->inventory);
+    cs_cf_match labels = {.variable = find_labels(&self->file), .level_axis = -1};
+    cs_cf_inventory(&self->file, &source->inventory);
     if (source->offered)
-        cs_netcdf_offer(&self->file, labels.variable, source->offered);
+        cs_cf_offer(&self->file, labels.variable, source->offered);
     cs_plane plane = {0};
     int set_axis = -1;
     if (!place_channels(self, error) ||
@@ -287,19 +218,18 @@ static bool place_everything(layout *self, cs_error *error) {
     if (labels.variable >= 0 && (cs_netcdf_text(&self->file, labels.variable, "source", text)[0] ||
                                  cs_netcdf_text(&self->file, NC_GLOBAL, "label_source", text)[0]))
         source->label_origin = cs_copy_text(text);
-    return read_grid(self, error) && cs_netcdf_read_times(&self->file, self->steps, source->times, error);
+    return read_grid(self, error) && cs_cf_read_times(&self->file, self->steps, source->times, error);
 }
 
-bool cs_open_netcdf_layout(cs_source *source, cs_error *error) {
-    layout self = {.source = source, .file.path = source->store.path};
-    bool ok = open_file(&self, error) && cs_netcdf_catalogue(&self.file, error);
+bool cs_open_cf_layout(cs_source *source, cs_error *error) {
+    layout self = {.source = source};
+    bool ok = cs_netcdf_open(&self.file, &source->store, error) && cs_cf_classify_axes(&self.file, error);
+    source->layout = self.file.format;
     if (ok) {
         self.arrays = cs_alloc((size_t)self.file.variable_count, sizeof(cs_array *));
         ok = place_everything(&self, error);
     }
     free(self.arrays);
-    free(self.file.axes);
-    free(self.file.variables);
-    free(self.file.offsets);
+    cs_netcdf_free(&self.file);
     return ok;
 }

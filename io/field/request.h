@@ -1,8 +1,8 @@
 // What to read of one sample, and where to put it.
-#ifndef CS_IO_SAMPLE_REQUEST_H
-#define CS_IO_SAMPLE_REQUEST_H
+#ifndef CS_IO_FIELD_REQUEST_H
+#define CS_IO_FIELD_REQUEST_H
 
-#include "io/sample/normalization.h"
+#include "io/field/normalization.h"
 
 // Rows run south to north and columns as in cs_grid, whatever the file's order.
 typedef struct {

@@ -1,10 +1,9 @@
 // The inner loop of reading and of normalisation. Both use it, so they agree bit for bit.
-#ifndef CS_IO_SAMPLE_SCALING_H
-#define CS_IO_SAMPLE_SCALING_H
-
-#include "io/sample/normalization.h"
+#ifndef CS_IO_FIELD_SCALING_H
+#define CS_IO_FIELD_SCALING_H
 
 #include <math.h>
+#include <stdint.h>
 
 // Compiles a loop for AVX2 as well, chosen at run time.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -17,9 +16,6 @@
 typedef struct {
     float shift, factor, fill;
 } cs_scaling;
-
-// A NULL range keeps physical values.
-cs_scaling cs_scaling_of(const cs_normalization *range, int channel);
 
 enum { CS_MAX_MISSING_VALUES = 4 };
 

@@ -1,10 +1,11 @@
 // The input channels that a user or a model asks for.
-#ifndef CS_IO_SAMPLE_CHANNELS_H
-#define CS_IO_SAMPLE_CHANNELS_H
+#ifndef CS_IO_FIELD_CHANNELS_H
+#define CS_IO_FIELD_CHANNELS_H
 
 #include "core/base/error.h"
+#include "io/field/vocabulary.h"
 
-enum { CS_MAX_CHANNELS = 256, CS_CHANNEL_NAME_SIZE = 64, CS_CAM5_CHANNELS = 16 };
+enum { CS_MAX_CHANNELS = 256, CS_CAM5_CHANNELS = 16 };
 
 // A name is a CAM5 field ("TMQ"), any variable ("tcwv"), one at a pressure in hPa ("u@850"), the position
 // of an unnamed HDF5 channel from 16 up, or "latitude" or "abs_latitude", which come from the grid.
@@ -24,7 +25,5 @@ int cs_cam5_index(const char *name);
 
 // Whether a north-south mirror changes its sign: meridional winds and transports, and "latitude".
 bool cs_channel_flips_sign(const char *name);
-// Whether it is "latitude" or "abs_latitude".
-bool cs_channel_from_grid(const char *name);
 
 #endif

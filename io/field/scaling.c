@@ -1,4 +1,4 @@
-#include "io/sample/scaling.h"
+#include "io/field/scaling.h"
 
 #include <float.h>
 
@@ -8,15 +8,6 @@
 
 // Below this, a sample is still in the cache when it is used.
 enum { CACHED_VALUES = 1 << 20 };
-
-cs_scaling cs_scaling_of(const cs_normalization *range, int channel) {
-    if (!range)
-        return (cs_scaling){0, 1, NAN};
-    double span = (double)range->max[channel] - range->min[channel];
-    float factor = span > 0 ? (float)(1 / span) : 0;
-    return factor > 0 && isfinite(factor) ? (cs_scaling){range->min[channel], factor, 0}
-                                          : (cs_scaling){0, 0, 0};
-}
 
 CS_READER_LOOP static int decode(const float *stored, int count, const cs_encoding *encoding,
                                  cs_scaling scaling, float *to) {

@@ -1,12 +1,8 @@
-// Reading a NetCDF file's metadata, and telling its axes apart.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/cf_axes.h"
 
-#include "core/base/memory.h"
 #include "core/base/numeric.h"
-#include "io/sample/vocabulary.h"
+#include "io/field/vocabulary.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -24,69 +20,6 @@ static const struct {
     {CS_AXIS_MEMBER, "member member_id number ens ensemble ensemble_member realization expver", "realization",
      "", "E"},
 };
-
-char *cs_netcdf_text(const cs_netcdf_file *file, int variable, const char *name,
-                     char text[CS_ATTRIBUTE_SIZE]) {
-    nc_type type;
-    size_t length;
-    text[0] = '\0';
-    if (nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR)
-        return text;
-    char *value;
-    if (type == NC_STRING && length == 1 && nc_get_att_string(file->id, variable, name, &value) == NC_NOERR) {
-        snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value ? value + strspn(value, " ") : "");
-        nc_free_string(1, &value);
-    } else if (type == NC_CHAR) {
-        value = cs_alloc(length + 1, 1);
-        if (nc_get_att_text(file->id, variable, name, value) == NC_NOERR)
-            snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value + strspn(value, " "));
-        free(value);
-    }
-    for (size_t end = strlen(text); end > 0 && isspace((unsigned char)text[end - 1]); end--)
-        text[end - 1] = '\0';
-    return text;
-}
-
-int cs_netcdf_numbers(const cs_netcdf_file *file, int variable, const char *name, int capacity,
-                      double *values) {
-    nc_type type;
-    size_t length;
-    if (nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR || length == 0)
-        return 0;
-    if (type == NC_CHAR || type == NC_STRING) {
-        char text[CS_ATTRIBUTE_SIZE], *end;
-        double value = strtod(cs_netcdf_text(file, variable, name, text), &end);
-        if (end > text)
-            values[0] = value;
-        return end > text;
-    }
-    double *all = cs_alloc(length, sizeof *all);
-    int count = nc_get_att_double(file->id, variable, name, all) == NC_NOERR ? (int)length : 0;
-    memcpy(values, all, CS_MIN(count, capacity) * sizeof *all);
-    free(all);
-    return count;
-}
-
-double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count) {
-    const cs_netcdf_variable *entry = &file->variables[variable];
-    int rank;
-    double stored = 1, scale = 1, offset = 0;
-    for (int axis = 0; axis < entry->rank; axis++)
-        stored *= (double)entry->axes[axis]->length;
-    if (nc_inq_varndims(file->id, variable, &rank) != NC_NOERR || rank != entry->rank ||
-        stored != (double)count || count > CS_MAX_FILE_STEPS)
-        return NULL;
-    double *values = cs_alloc((size_t)count + 1, sizeof *values);
-    if (nc_get_var_double(file->id, variable, values) != NC_NOERR) {
-        free(values);
-        return NULL;
-    }
-    cs_netcdf_numbers(file, variable, "scale_factor", 1, &scale);
-    cs_netcdf_numbers(file, variable, "add_offset", 1, &offset);
-    for (int64_t i = 0; i < count; i++)
-        values[i] = values[i] * scale + offset;
-    return values;
-}
 
 static cs_axis_kind kind_by_name(const char *name) {
     for (int i = 0; i < CS_COUNT(SIGNS); i++)
@@ -147,25 +80,6 @@ static void classify_axis(const cs_netcdf_file *file, cs_netcdf_axis *axis) {
     axis->kind = irregular ? CS_AXIS_OTHER : found != CS_AXIS_OTHER ? found : kind_by_name(axis->name);
 }
 
-static bool read_variable(const cs_netcdf_file *file, int id, cs_netcdf_variable *variable) {
-    int dimensions[CS_HDF5_MAX_RANK];
-    variable->lat_axis = variable->lon_axis = -1;
-    if (nc_inq_var(file->id, id, variable->name, &variable->type, &variable->rank, NULL, NULL) != NC_NOERR)
-        return false;
-    if (variable->rank > CS_HDF5_MAX_RANK)
-        variable->rank = 0;
-    else if (nc_inq_vardimid(file->id, id, dimensions) != NC_NOERR)
-        return false;
-    for (int axis = 0; axis < variable->rank; axis++) {
-        for (int i = 0; i < file->axis_count; i++)
-            if (file->axes[i].id == dimensions[axis])
-                variable->axes[axis] = &file->axes[i];
-        if (!variable->axes[axis])
-            return false;
-    }
-    return true;
-}
-
 static void find_grid_axes(cs_netcdf_variable *variable) {
     int lat = -1, lon = -1;
     for (int axis = 0; axis < variable->rank; axis++) {
@@ -178,31 +92,7 @@ static void find_grid_axes(cs_netcdf_variable *variable) {
     }
 }
 
-static bool read_metadata(cs_netcdf_file *file) {
-    if (nc_inq_dimids(file->id, &file->axis_count, NULL, 0) != NC_NOERR ||
-        nc_inq_nvars(file->id, &file->variable_count) != NC_NOERR)
-        return false;
-    file->axes = cs_alloc((size_t)file->axis_count + 1, sizeof *file->axes);
-    file->variables = cs_alloc((size_t)file->variable_count + 1, sizeof *file->variables);
-    int *ids = cs_alloc((size_t)file->axis_count + 1, sizeof *ids);
-    bool ok = nc_inq_dimids(file->id, NULL, ids, 0) == NC_NOERR;
-    for (int i = 0; ok && i < file->axis_count; i++) {
-        size_t length = 0;
-        cs_netcdf_axis *axis = &file->axes[i];
-        ok = nc_inq_dim(file->id, ids[i], axis->name, &length) == NC_NOERR;
-        axis->id = ids[i];
-        axis->length = length > INT64_MAX ? INT64_MAX : (int64_t)length;
-        axis->coordinate = -1;
-    }
-    free(ids);
-    for (int id = 0; ok && id < file->variable_count; id++)
-        ok = read_variable(file, id, &file->variables[id]);
-    return ok;
-}
-
-bool cs_netcdf_catalogue(cs_netcdf_file *file, cs_error *error) {
-    if (!read_metadata(file))
-        return cs_fail(error, "%s: its header is damaged; copy it again or remove it", file->path);
+bool cs_cf_classify_axes(cs_netcdf_file *file, cs_error *error) {
     for (int i = 0; i < file->axis_count; i++)
         classify_axis(file, &file->axes[i]);
     const char *irregular = NULL;

@@ -1,6 +1,4 @@
-#include "io/sample/channels.h"
-
-#include "io/sample/vocabulary.h"
+#include "io/field/channels.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,8 +56,4 @@ void cs_channels_from_indices(cs_channels *channels, const int *indices, int cou
 bool cs_channel_flips_sign(const char *name) {
     const cs_quantity *quantity = cs_meaning_of(name).quantity;
     return quantity ? quantity->meridional : cs_word_in_list(name, "latitude v100 100v V50M V2M");
-}
-
-bool cs_channel_from_grid(const char *name) {
-    return cs_word_in_list(name, "latitude abs_latitude");
 }

@@ -1,9 +1,9 @@
-// Finding the variable, and the level, that a channel's name stands for.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/cf_match.h"
 
 #include "core/base/memory.h"
-#include "io/sample/vocabulary.h"
+#include "io/field/vocabulary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -51,7 +51,7 @@ static double *levels_of(const cs_netcdf_file *file, int id, int *axis, int64_t 
     return levels;
 }
 
-static bool pick_level(const cs_netcdf_file *file, double level, cs_netcdf_match *match) {
+static bool pick_level(const cs_netcdf_file *file, double level, cs_cf_match *match) {
     int64_t count;
     int axis;
     double *levels = levels_of(file, match->variable, &axis, &count);
@@ -59,7 +59,7 @@ static bool pick_level(const cs_netcdf_file *file, double level, cs_netcdf_match
     for (int i = 0; levels && i < count && !found; i++) {
         found = fabs(levels[i] - level) < 1e-4 * level;
         if (found)
-            *match = (cs_netcdf_match){match->variable, axis, i, level};
+            *match = (cs_cf_match){match->variable, axis, i, level};
     }
     free(levels);
     return found;
@@ -73,7 +73,7 @@ static bool has_variable(const cs_netcdf_file *file, const char *name) {
 }
 
 static quality rate(const cs_netcdf_file *file, const char *name, const cs_meaning *wanted,
-                    cs_netcdf_match *match) {
+                    cs_cf_match *match) {
     const char *own = file->variables[match->variable].name;
     if (strcasecmp(own, name) == 0)
         return strcmp(own, name) == 0 ? SAME_NAME : SAME_BUT_CASE;
@@ -97,14 +97,14 @@ static quality rate(const cs_netcdf_file *file, const char *name, const cs_meani
                : NO_MATCH;
 }
 
-bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *inventory,
-                    cs_netcdf_match *match, cs_error *error) {
+bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *inventory, cs_cf_match *match,
+                cs_error *error) {
     cs_meaning wanted = cs_meaning_of(name);
     quality best = NO_MATCH;
     int rival = -1;
     match->variable = -1;
     for (int id = 0; id < file->variable_count; id++) {
-        cs_netcdf_match candidate = {.variable = id, .level_axis = -1};
+        cs_cf_match candidate = {.variable = id, .level_axis = -1};
         quality rating = file->variables[id].lat_axis >= 0 ? rate(file, name, &wanted, &candidate) : NO_MATCH;
         if (rating < best) {
             best = rating;
@@ -124,7 +124,7 @@ bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *in
     return true;
 }
 
-void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
+void cs_cf_inventory(const cs_netcdf_file *file, char **text) {
     for (int id = 0; id < file->variable_count; id++) {
         if (file->variables[id].lat_axis < 0)
             continue;
@@ -142,11 +142,10 @@ void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
 }
 
 // Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
-static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match *taken,
-                  cs_channels *channels) {
-    cs_netcdf_match match;
+static void offer(const cs_netcdf_file *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
+    cs_cf_match match;
     cs_error ignored;
-    if (!cs_netcdf_find(file, name, "", &match, &ignored))
+    if (!cs_cf_find(file, name, "", &match, &ignored))
         return;
     for (int k = 0; k < channels->count; k++)
         if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
@@ -167,8 +166,8 @@ static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match 
         taken[channels->count - 1] = match;
 }
 
-void cs_netcdf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) {
-    cs_netcdf_match taken[CS_MAX_CHANNELS] = {0};
+void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) {
+    cs_cf_match taken[CS_MAX_CHANNELS] = {0};
     for (int index = 0; index < CS_CAM5_CHANNELS; index++)
         offer(file, cs_cam5_name(index), taken, channels);
     for (int id = 0; id < file->variable_count; id++) {

@@ -1,6 +1,6 @@
 // What the reader refuses beyond, before it allocates anything. doc/data.md states them.
-#ifndef CS_IO_SAMPLE_LIMITS_H
-#define CS_IO_SAMPLE_LIMITS_H
+#ifndef CS_IO_FIELD_LIMITS_H
+#define CS_IO_FIELD_LIMITS_H
 
 enum {
     CS_MAX_SAMPLES = 50000000, // in a folder

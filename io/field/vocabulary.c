@@ -1,4 +1,4 @@
-#include "io/sample/vocabulary.h"
+#include "io/field/vocabulary.h"
 
 #include "core/base/numeric.h"
 
@@ -119,6 +119,10 @@ cs_meaning cs_meaning_of(const char *name) {
 
 bool cs_same_meaning(const cs_meaning *a, const cs_meaning *b) {
     return a->quantity && a->quantity == b->quantity && a->level == b->level;
+}
+
+bool cs_channel_from_grid(const char *name) {
+    return cs_word_in_list(name, "latitude abs_latitude");
 }
 
 const char *cs_units_of(const char *name) {

@@ -1,6 +1,4 @@
-#include "io/sample/normalization.h"
-
-#include "io/sample/scaling.h"
+#include "io/field/normalization.h"
 
 cs_normalization cs_normalization_empty(int channels) {
     cs_normalization range = {.channels = channels};
@@ -38,6 +36,15 @@ void cs_normalization_merge(cs_normalization *range, const cs_normalization *oth
 void cs_normalization_join(cs_normalization *range, MPI_Comm comm) {
     cs_allreduce(range->min, (size_t)range->channels, MPI_FLOAT, MPI_MIN, comm);
     cs_allreduce(range->max, (size_t)range->channels, MPI_FLOAT, MPI_MAX, comm);
+}
+
+cs_scaling cs_scaling_of(const cs_normalization *range, int channel) {
+    if (!range)
+        return (cs_scaling){0, 1, NAN};
+    double span = (double)range->max[channel] - range->min[channel];
+    float factor = span > 0 ? (float)(1 / span) : 0;
+    return factor > 0 && isfinite(factor) ? (cs_scaling){range->min[channel], factor, 0}
+                                          : (cs_scaling){0, 0, 0};
 }
 
 void cs_normalize(const cs_normalization *range, const float *fields, int64_t pixels, float *result) {

@@ -1,8 +1,10 @@
 // What the centres call each quantity, and how its units convert to CAM5's.
-#ifndef CS_IO_SAMPLE_VOCABULARY_H
-#define CS_IO_SAMPLE_VOCABULARY_H
+#ifndef CS_IO_FIELD_VOCABULARY_H
+#define CS_IO_FIELD_VOCABULARY_H
 
-#include "io/sample/channels.h"
+#include <stdbool.h>
+
+enum { CS_CHANNEL_NAME_SIZE = 64 };
 
 typedef struct {
     const char *name, *units;
@@ -22,6 +24,8 @@ typedef struct {
 cs_meaning cs_meaning_of(const char *name);
 // Whether both are one known quantity at one level.
 bool cs_same_meaning(const cs_meaning *a, const cs_meaning *b);
+// Whether it is "latitude" or "abs_latitude".
+bool cs_channel_from_grid(const char *name);
 // The units that the reader gives a channel of this name; "" if it is not a known one.
 const char *cs_units_of(const char *name);
 

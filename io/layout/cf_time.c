@@ -1,9 +1,9 @@
-// The times of a NetCDF file's steps: CF numbers, or texts.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/cf_time.h"
 
 #include "core/base/memory.h"
-#include "io/sample/vocabulary.h"
+#include "io/field/vocabulary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -44,24 +44,10 @@ static cs_time time_of_text(const char *text, cs_calendar calendar) {
 
 static bool read_text_time(const cs_netcdf_file *file, int id, size_t step, cs_calendar calendar,
                            cs_time *time) {
-    const cs_netcdf_variable *variable = &file->variables[id];
-    if (variable->type == NC_STRING) {
-        char *text;
-        if (nc_get_var1_string(file->id, id, (size_t[NC_MAX_VAR_DIMS]){step}, &text) != NC_NOERR)
-            return false;
-        *time = time_of_text(text ? text : "", calendar);
-        nc_free_string(1, &text);
-        return true;
-    }
-    if (variable->rank == 0 || variable->axes[variable->rank - 1]->length >= CS_ATTRIBUTE_SIZE)
-        return true;
-    char text[CS_ATTRIBUTE_SIZE] = "";
-    size_t start[] = {step, 0}, count[] = {1, (size_t)variable->axes[variable->rank - 1]->length};
-    int skipped = 2 - variable->rank;
-    if (nc_get_vara_text(file->id, id, start + skipped, count + skipped, text) != NC_NOERR)
-        return false;
+    char text[CS_ATTRIBUTE_SIZE];
+    bool ok = cs_netcdf_text_value(file, id, step, text);
     *time = time_of_text(text, calendar);
-    return true;
+    return ok;
 }
 
 static bool read_numeric_times(const cs_netcdf_file *file, int id, int64_t steps, cs_calendar calendar,
@@ -87,8 +73,8 @@ static bool read_numeric_times(const cs_netcdf_file *file, int id, int64_t steps
                                     file->path, (long long)step);
 }
 
-bool cs_netcdf_read_times(const cs_netcdf_file *file, const cs_netcdf_axis *axis, cs_time *times,
-                          cs_error *error) {
+bool cs_cf_read_times(const cs_netcdf_file *file, const cs_netcdf_axis *axis, cs_time *times,
+                      cs_error *error) {
     int id = find_time_variable(file, axis);
     if (id < 0)
         return true;

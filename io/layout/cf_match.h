@@ -1,0 +1,24 @@
+// Finding the variable, and the level, that a channel's name stands for.
+#ifndef CS_IO_LAYOUT_CF_MATCH_H
+#define CS_IO_LAYOUT_CF_MATCH_H
+
+#include "io/field/channels.h"
+#include "io/layout/netcdf_file.h"
+
+// A variable, and where it has pressure levels, one of them.
+typedef struct {
+    int variable;
+    int level_axis, level_index; // -1 and 0 without a choice of level
+    double level;                // hPa
+} cs_cf_match;
+
+// Finds a channel by name, then by alias, then by standard_name; `inventory` goes into the message.
+// It fails for none, with match->variable at -1, and for several that are equally good.
+bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *inventory, cs_cf_match *match,
+                cs_error *error);
+// Appends the gridded variables, with their units and levels, to a text from cs_format.
+void cs_cf_inventory(const cs_netcdf_file *file, char **text);
+// Every channel that could be asked for: CAM5's first, then the other variables but `labels`.
+void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels);
+
+#endif

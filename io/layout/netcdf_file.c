@@ -1,0 +1,211 @@
+#include "io/layout/netcdf_file.h"
+
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "io/field/limits.h"
+#include "io/layout/hdf5_array.h"
+#include "io/layout/netcdf_classic.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *cs_netcdf_text(const cs_netcdf_file *file, int variable, const char *name,
+                     char text[CS_ATTRIBUTE_SIZE]) {
+    nc_type type;
+    size_t length;
+    text[0] = '\0';
+    if (nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR)
+        return text;
+    char *value;
+    if (type == NC_STRING && length == 1 && nc_get_att_string(file->id, variable, name, &value) == NC_NOERR) {
+        snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value ? value + strspn(value, " ") : "");
+        nc_free_string(1, &value);
+    } else if (type == NC_CHAR) {
+        value = cs_alloc(length + 1, 1);
+        if (nc_get_att_text(file->id, variable, name, value) == NC_NOERR)
+            snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value + strspn(value, " "));
+        free(value);
+    }
+    for (size_t end = strlen(text); end > 0 && isspace((unsigned char)text[end - 1]); end--)
+        text[end - 1] = '\0';
+    return text;
+}
+
+int cs_netcdf_numbers(const cs_netcdf_file *file, int variable, const char *name, int capacity,
+                      double *values) {
+    nc_type type;
+    size_t length;
+    if (nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR || length == 0)
+        return 0;
+    if (type == NC_CHAR || type == NC_STRING) {
+        char text[CS_ATTRIBUTE_SIZE], *end;
+        double value = strtod(cs_netcdf_text(file, variable, name, text), &end);
+        if (end > text)
+            values[0] = value;
+        return end > text;
+    }
+    double *all = cs_alloc(length, sizeof *all);
+    int count = nc_get_att_double(file->id, variable, name, all) == NC_NOERR ? (int)length : 0;
+    memcpy(values, all, CS_MIN(count, capacity) * sizeof *all);
+    free(all);
+    return count;
+}
+
+double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count) {
+    const cs_netcdf_variable *entry = &file->variables[variable];
+    int rank;
+    double stored = 1, scale = 1, offset = 0;
+    for (int axis = 0; axis < entry->rank; axis++)
+        stored *= (double)entry->axes[axis]->length;
+    if (nc_inq_varndims(file->id, variable, &rank) != NC_NOERR || rank != entry->rank ||
+        stored != (double)count || count > CS_MAX_FILE_STEPS)
+        return NULL;
+    double *values = cs_alloc((size_t)count + 1, sizeof *values);
+    if (nc_get_var_double(file->id, variable, values) != NC_NOERR) {
+        free(values);
+        return NULL;
+    }
+    cs_netcdf_numbers(file, variable, "scale_factor", 1, &scale);
+    cs_netcdf_numbers(file, variable, "add_offset", 1, &offset);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = values[i] * scale + offset;
+    return values;
+}
+
+static bool read_variable(const cs_netcdf_file *file, int id, cs_netcdf_variable *variable) {
+    int dimensions[CS_HDF5_MAX_RANK];
+    variable->lat_axis = variable->lon_axis = -1;
+    if (nc_inq_var(file->id, id, variable->name, &variable->type, &variable->rank, NULL, NULL) != NC_NOERR)
+        return false;
+    if (variable->rank > CS_HDF5_MAX_RANK)
+        variable->rank = 0;
+    else if (nc_inq_vardimid(file->id, id, dimensions) != NC_NOERR)
+        return false;
+    for (int axis = 0; axis < variable->rank; axis++) {
+        for (int i = 0; i < file->axis_count; i++)
+            if (file->axes[i].id == dimensions[axis])
+                variable->axes[axis] = &file->axes[i];
+        if (!variable->axes[axis])
+            return false;
+    }
+    return true;
+}
+
+static bool read_metadata(cs_netcdf_file *file) {
+    if (nc_inq_dimids(file->id, &file->axis_count, NULL, 0) != NC_NOERR ||
+        nc_inq_nvars(file->id, &file->variable_count) != NC_NOERR)
+        return false;
+    file->axes = cs_alloc((size_t)file->axis_count + 1, sizeof *file->axes);
+    file->variables = cs_alloc((size_t)file->variable_count + 1, sizeof *file->variables);
+    int *ids = cs_alloc((size_t)file->axis_count + 1, sizeof *ids);
+    bool ok = nc_inq_dimids(file->id, NULL, ids, 0) == NC_NOERR;
+    for (int i = 0; ok && i < file->axis_count; i++) {
+        size_t length = 0;
+        cs_netcdf_axis *axis = &file->axes[i];
+        ok = nc_inq_dim(file->id, ids[i], axis->name, &length) == NC_NOERR;
+        axis->id = ids[i];
+        axis->length = length > INT64_MAX ? INT64_MAX : (int64_t)length;
+        axis->coordinate = -1;
+    }
+    free(ids);
+    for (int id = 0; ok && id < file->variable_count; id++)
+        ok = read_variable(file, id, &file->variables[id]);
+    return ok;
+}
+
+bool cs_netcdf_open(cs_netcdf_file *file, cs_store *store, cs_error *error) {
+    *file = (cs_netcdf_file){.path = store->path, .store = store};
+    if (store->hdf5 < 0 && !(file->offsets = cs_netcdf_classic_offsets(store, &file->record_bytes, error)))
+        return false;
+    // A relative name such as "https:..." must not be taken for an address.
+    char *path = cs_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
+    int status = nc_open(path, NC_NOWRITE, &file->id), format = 0;
+    free(path);
+    if (status != NC_NOERR)
+        return cs_fail(error, "%s: it cannot be read as NetCDF (%s); copy it again or remove it", store->path,
+                       nc_strerror(status));
+    store->netcdf = file->id;
+    nc_inq_format(file->id, &format);
+    file->format = store->hdf5 >= 0                   ? "NetCDF-4"
+                   : format == NC_FORMAT_CLASSIC      ? "NetCDF classic"
+                   : format == NC_FORMAT_64BIT_OFFSET ? "NetCDF 64-bit offset"
+                                                      : "NetCDF CDF-5";
+    return read_metadata(file) ||
+           cs_fail(error, "%s: its header is damaged; copy it again or remove it", file->path);
+}
+
+void cs_netcdf_free(cs_netcdf_file *file) {
+    free(file->axes);
+    free(file->variables);
+    free(file->offsets);
+}
+
+bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char text[CS_ATTRIBUTE_SIZE]) {
+    const cs_netcdf_variable *variable = &file->variables[id];
+    memset(text, 0, CS_ATTRIBUTE_SIZE);
+    if (variable->type == NC_STRING) {
+        char *value;
+        if (nc_get_var1_string(file->id, id, (size_t[NC_MAX_VAR_DIMS]){index}, &value) != NC_NOERR)
+            return false;
+        snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value ? value : "");
+        nc_free_string(1, &value);
+        return true;
+    }
+    if (variable->rank < 1 || variable->rank > 2 ||
+        variable->axes[variable->rank - 1]->length >= CS_ATTRIBUTE_SIZE)
+        return true;
+    size_t start[] = {index, 0}, count[] = {1, (size_t)variable->axes[variable->rank - 1]->length};
+    int skipped = 2 - variable->rank;
+    return nc_get_vara_text(file->id, id, start + skipped, count + skipped, text) == NC_NOERR;
+}
+
+static bool is_record_variable(const cs_netcdf_file *file, const cs_netcdf_variable *variable) {
+    int unlimited;
+    return variable->rank > 0 && nc_inq_unlimdim(file->id, &unlimited) == NC_NOERR &&
+           variable->axes[0]->id == unlimited;
+}
+
+static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *element) {
+    static const nc_type TYPES[] = {NC_BYTE,  NC_UBYTE,  NC_SHORT, NC_USHORT, NC_INT,   NC_UINT,
+                                    NC_INT64, NC_UINT64, NC_NAT,   NC_FLOAT,  NC_DOUBLE};
+    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_enum(file->id, type, NULL, &type, NULL, NULL) != NC_NOERR)
+        return false;
+    for (*element = 0; *element < (cs_element)CS_COUNT(TYPES); ++*element)
+        if (TYPES[*element] == type)
+            return true;
+    return false;
+}
+
+// HDF5 must agree on the shape: a variable may be shorter than an unlimited dimension.
+static bool locate_in_hdf5(const cs_netcdf_file *file, const cs_netcdf_variable *variable, cs_array *array) {
+    bool same = cs_array_open_hdf5(array, file->store, variable->name, &(cs_error){0}) &&
+                array->rank == variable->rank;
+    for (int axis = 0; same && axis < variable->rank; axis++)
+        same = array->shape[axis] == variable->axes[axis]->length;
+    if (!same)
+        cs_array_close(array);
+    return same;
+}
+
+bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_error *error) {
+    const cs_netcdf_variable *variable = &file->variables[id];
+    if (!file->offsets && locate_in_hdf5(file, variable, array))
+        return true;
+    *array = (cs_array){
+        .store = file->store, .rank = variable->rank, .storage = CS_THROUGH_NETCDF, .variable = id};
+    snprintf(array->name, sizeof array->name, "%s", variable->name);
+    for (int axis = 0; axis < variable->rank; axis++)
+        array->shape[axis] = variable->axes[axis]->length;
+    if (!element_of(file, variable->type, &array->element))
+        return cs_fail(error, "%s: %s does not hold numbers; choose another variable", file->path,
+                       variable->name);
+    bool in_records = is_record_variable(file, variable);
+    if (file->offsets && !(in_records && CS_MIN(variable->lat_axis, variable->lon_axis) == 0)) {
+        array->storage = CS_CONTIGUOUS;
+        array->offset = file->offsets[id];
+        array->record_bytes = in_records ? file->record_bytes : 0;
+        array->swapped = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+// An open file of samples, with the handles that the libraries have of it.
+#ifndef CS_IO_LAYOUT_STORE_H
+#define CS_IO_LAYOUT_STORE_H
+
+#include "io/file/hdf5.h"
+
+#include <mpi.h>
+
+// An open file. Whatever is not in use is negative, or MPI_FILE_NULL.
+typedef struct {
+    char *path;
+    int64_t size;
+    int descriptor;
+    MPI_File parallel; // used instead of the descriptor for a merged file
+    hid_t hdf5;
+    int netcdf;
+} cs_store;
+
+// Opens the descriptor. Close the store even after a failure.
+bool cs_store_open(cs_store *store, const char *path, cs_error *error);
+// Reads through MPI-IO from now on, where MPI runs and admits threads.
+void cs_store_use_mpi_io(cs_store *store);
+// Also takes one that is all zeros.
+void cs_store_close(cs_store *store);
+
+#endif

@@ -1,0 +1,21 @@
+// What is known of a file of samples, and of one sample, without reading values.
+#ifndef CS_IO_SAMPLE_ENTRIES_H
+#define CS_IO_SAMPLE_ENTRIES_H
+
+#include "core/geo/calendar.h"
+
+typedef struct {
+    char *name;            // within the dataset's folder
+    int64_t first_sample;  // its samples follow each other
+    int steps;             // how many of them
+    int height, width;     // as the network sees it; files may differ
+    int label_sets;        // 0 without labels
+    int64_t size, changed; // bytes, and seconds since 1970; with those of a pair's labels
+} cs_data_file;
+
+typedef struct {
+    int file, step; // an index into `files`; the time step within that file
+    cs_time time;
+} cs_sample;
+
+#endif
