@@ -234,6 +234,21 @@ static bool prepare_folder(const stager *self, cs_error *error) {
     return ok;
 }
 
+// A file that keeps its values in others may be of no use away from them.
+static bool open_copies(const stager *self, cs_error *error) {
+    bool ok = true;
+    for (int64_t number = 0; ok && number < self->count - 1; number += 2) {
+        if (!is_mine(self, number))
+            continue;
+        char *path = parcel_path(self, number, self->options->output);
+        cs_source *copy = cs_source_open(path, NULL, CS_PLAIN, error);
+        ok = copy != NULL;
+        cs_source_close(copy);
+        free(path);
+    }
+    return cs_world_agree(self->world, ok, error);
+}
+
 static bool write_record(const stager *self, cs_error *error) {
     const cs_dataset *dataset = self->dataset;
     cs_index index = {dataset->file_count, dataset->count, dataset->files, dataset->samples,
@@ -275,6 +290,7 @@ static bool stage(stager *self, cs_error *error) {
     deal_samples(self);
     weigh_parcels(self);
     bool ok = check_shares(self, error) && prepare_folder(self, error) && copy_with_retries(self, error) &&
+              open_copies(self, error) &&
               cs_world_agree(world, world->node_rank > 0 || write_record(self, error), error);
     if (self->lane != MPI_COMM_NULL)
         MPI_Comm_free(&self->lane);

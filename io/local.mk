@@ -16,6 +16,7 @@ libclimseg_a_SOURCES += \
 	io/layout/contents.c io/layout/contents.h \
 	io/layout/hdf5_array.c io/layout/hdf5_array.h \
 	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \
+	io/layout/hdf5_sources.c io/layout/hdf5_sources.h \
 	io/layout/netcdf_classic.c io/layout/netcdf_classic.h \
 	io/layout/netcdf_file.c io/layout/netcdf_file.h \
 	io/layout/plane.c io/layout/plane.h \

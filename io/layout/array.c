@@ -128,7 +128,7 @@ CS_READER_LOOP static void unshuffle(const uint8_t *from, size_t count, int size
             to[i * size + byte] = from[byte * count + i];
 }
 
-// Leaves the chunk as stored in tile->values. `stored` is 0 for one that was never written.
+// Leaves the chunk as stored in tile->values. `stored` is 0 for one that is left to the library.
 static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uint32_t *skipped_filters,
                        cs_error *error) {
     hsize_t start[CS_HDF5_MAX_RANK], size = 0;
@@ -141,9 +141,10 @@ static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uin
                        : H5Dget_chunk_storage_size(array->dataset, start, &size);
     *stored = found >= 0 ? size : 0;
     bool ok = reserve(array, &tile->values, &tile->values_capacity, *stored, error);
-    if (ok && *stored && !array->few_chunks)
-        ok = H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped_filters, tile->values) >= 0 ||
-             fail_damaged(array, "has a damaged chunk", error);
+    // HDF5 may give a size even for a chunk that was never written.
+    if (ok && *stored && !array->few_chunks &&
+        H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped_filters, tile->values) < 0)
+        *stored = 0;
     cs_hdf5_unlock();
     tile->bytes_read += (int64_t)*stored;
     if (ok && *stored && array->few_chunks)

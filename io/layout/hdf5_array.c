@@ -1,43 +1,53 @@
 #include "io/layout/hdf5_array.h"
 
+#include "core/base/numeric.h"
+#include "io/layout/hdf5_sources.h"
+
 #include <math.h>
 #include <string.h>
 
 // HDF5 1.10 walks all chunks to find the address of one.
 enum { FEW_CHUNKS = 256 };
 
-static bool is_ieee(hid_t type, size_t size) {
-    size_t sign, exponent_at, exponent_bits, mantissa_at, mantissa_bits;
-    return H5Tget_fields(type, &sign, &exponent_at, &exponent_bits, &mantissa_at, &mantissa_bits) >= 0 &&
-           mantissa_bits == (size == 2   ? 10U
-                             : size == 4 ? 23U
-                                         : 52U);
+// Whether `type` is `standard` in either byte order. It closes `standard`.
+static bool is_like(hid_t type, hid_t standard, bool *swapped) {
+    bool like = false;
+    for (H5T_order_t order = H5T_ORDER_LE; !like && order <= H5T_ORDER_BE; order++) {
+        like = H5Tset_order(standard, order) >= 0 && H5Tequal(type, standard) > 0;
+        *swapped = H5Tget_size(type) > 1 && order != H5Tget_order(H5T_NATIVE_INT);
+    }
+    cs_hdf5_close(standard);
+    return like;
 }
 
 // False for a type that HDF5 has to convert.
 static bool classify_type(cs_array *array) {
-    hid_t type = array->type;
-    H5T_class_t kind = H5Tget_class(type);
-    size_t size = H5Tget_size(type);
-    int power = size == 1 ? 0 : size == 2 ? 1 : size == 4 ? 2 : size == 8 ? 3 : -1;
-    if (power < 0 || H5Tget_precision(type) != 8 * size)
-        return false;
-    array->swapped = size > 1 && H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT);
-    if (kind == H5T_INTEGER || kind == H5T_ENUM)
-        array->element = (cs_element)(CS_ELEMENT_INT8 + 2 * power + (H5Tget_sign(type) == H5T_SGN_NONE));
-    else if (power > 0 && is_ieee(type, size))
-        array->element = (cs_element)(CS_ELEMENT_FLOAT16 + power - 1);
-    else
-        return false;
-    return true;
+    const hid_t standards[] = {H5T_STD_I8LE,   H5T_STD_U8LE,  H5T_STD_I16LE,
+                               H5T_STD_U16LE,  H5T_STD_I32LE, H5T_STD_U32LE,
+                               H5T_STD_I64LE,  H5T_STD_U64LE, -1,
+                               H5T_IEEE_F32LE, H5T_IEEE_F64LE};
+    hid_t type = H5Tget_class(array->type) == H5T_ENUM ? H5Tget_super(array->type) : H5Tcopy(array->type);
+    bool known = false;
+    for (int i = 0; !known && i < CS_COUNT(standards); i++) {
+        array->element = (cs_element)i;
+        known = is_like(type, i == CS_ELEMENT_FLOAT16 ? cs_hdf5_float16_type() : H5Tcopy(standards[i]),
+                        &array->swapped);
+    }
+    cs_hdf5_close(type);
+    return known;
 }
 
 static bool classify_filters(cs_array *array, hid_t creation, cs_error *error) {
+    unsigned options = 0;
+    // The one option there is leaves the chunks at the edges unfiltered.
+    if (H5Pget_chunk_opts(creation, &options) < 0 || options)
+        array->storage = CS_THROUGH_HDF5;
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char name[64] = "";
+        unsigned width = 0;
         H5Z_filter_t filter =
-            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
-        if (filter == H5Z_FILTER_SHUFFLE && i == 0)
+            H5Pget_filter2(creation, (unsigned)i, NULL, &(size_t){1}, &width, sizeof name, name, NULL);
+        if (filter == H5Z_FILTER_SHUFFLE && i == 0 && width == H5Tget_size(array->type))
             array->shuffled = true;
         else if (filter == H5Z_FILTER_DEFLATE && !array->deflated)
             array->deflated = true;
@@ -50,6 +60,17 @@ static bool classify_filters(cs_array *array, hid_t creation, cs_error *error) {
                            array->store->path, array->name, (int)filter, name);
     }
     return true;
+}
+
+// HDF5 gives other chunks' addresses where such an axis is the only one that can grow.
+static bool inner_axis_is_unlimited(const cs_array *array) {
+    hsize_t most[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(array->dataset);
+    bool unlimited = H5Sget_simple_extent_dims(space, NULL, most) != array->rank;
+    for (int axis = 1; !unlimited && axis < array->rank; axis++)
+        unlimited = most[axis] == H5S_UNLIMITED;
+    cs_hdf5_close(space);
+    return unlimited;
 }
 
 static bool has_user_block(hid_t file) {
@@ -77,18 +98,27 @@ static bool locate(cs_array *array, hid_t creation, cs_error *error) {
             array->chunk[axis] = chunk[axis] > 0 ? (int64_t)chunk[axis] : 1;
             chunks *= ceil((double)array->shape[axis] / (double)array->chunk[axis]);
         }
-        array->few_chunks =
-            chunks <= FEW_CHUNKS && !has_user_block(array->store->hdf5) && lies_in_store(array);
+        array->few_chunks = chunks <= FEW_CHUNKS && !has_user_block(array->store->hdf5) &&
+                            lies_in_store(array) && !inner_axis_is_unlimited(array);
         array->storage = CS_CHUNKED;
         return classify_filters(array, creation, error);
     }
+    if (H5Pget_layout(creation) != H5D_CONTIGUOUS || H5Pget_external_count(creation) != 0)
+        return cs_hdf5_find_sources(array->dataset, array->store, array->name, error);
     haddr_t offset = H5Dget_storage_size(array->dataset) > 0 ? H5Dget_offset(array->dataset) : HADDR_UNDEF;
-    if (offset < (haddr_t)array->store->size && H5Pget_external_count(creation) == 0 &&
-        lies_in_store(array)) {
+    if (offset < (haddr_t)array->store->size && lies_in_store(array)) {
         array->storage = CS_CONTIGUOUS;
         array->offset = (int64_t)offset;
     }
     return true;
+}
+
+static bool fail_to_open(const cs_store *store, const char *name, cs_error *error) {
+    H5L_info_t link;
+    if (H5Lget_info(store->hdf5, name, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL)
+        return cs_fail(error, "%s: %s is a link to another file, which cannot be read; " CS_KEEP_TOGETHER,
+                       store->path, name);
+    return cs_fail(error, "%s: it has no readable dataset %s; copy it again or remove it", store->path, name);
 }
 
 static bool inspect(cs_array *array, cs_error *error) {
@@ -96,8 +126,7 @@ static bool inspect(cs_array *array, cs_error *error) {
     array->dataset = H5Dopen2(array->store->hdf5, array->name, H5P_DEFAULT);
     array->rank = array->dataset >= 0 ? cs_hdf5_shape(array->dataset, ".", array->shape) : -1;
     if (array->rank < 0)
-        return cs_fail(error, "%s: it has no readable dataset %s; copy it again or remove it", path,
-                       array->name);
+        return fail_to_open(array->store, array->name, error);
     array->type = H5Dget_type(array->dataset);
     H5T_class_t kind = H5Tget_class(array->type);
     if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM)

@@ -36,6 +36,11 @@ static char *shape_text(const cs_array *array, char text[SHAPE_TEXT]) {
     return text;
 }
 
+// Also where the link leads nowhere, which must not pass for absent labels.
+static bool has_link(const layout *self, const char *name) {
+    return H5Lexists(self->file, name, H5P_DEFAULT) > 0;
+}
+
 static bool add_labels(layout *self, const cs_store *store, const char *name, cs_error *error) {
     cs_array *array = self->labels[self->label_arrays++] = cs_source_new_array(self->source);
     return cs_array_open_hdf5(array, store, name, error);
@@ -57,12 +62,12 @@ static bool open_companion(layout *self, cs_error *error) {
 static bool open_labels(layout *self, cs_error *error) {
     cs_source *source = self->source;
     source->layout = self->merged ? "HDF5 merged" : "HDF5 single";
-    if (cs_hdf5_exists(self->file, "/climate/labels"))
+    if (has_link(self, "/climate/labels"))
         return add_labels(self, &source->store, "/climate/labels", error);
     while (self->label_arrays < CS_MAX_LABEL_SETS) {
         char name[32];
         snprintf(name, sizeof name, "/climate/labels_%d", self->label_arrays);
-        if (!cs_hdf5_exists(self->file, name))
+        if (!has_link(self, name))
             break;
         source->layout = "HDF5 DeepCAM";
         if (!add_labels(self, &source->store, name, error))
@@ -291,7 +296,7 @@ static bool read_table(layout *self, const char *name, bool transposed, cs_chann
 }
 
 static bool open_data(layout *self, cs_error *error) {
-    if (!cs_hdf5_exists(self->file, "/climate/data"))
+    if (!has_link(self, "/climate/data"))
         return cs_fail(error, "%s: it has no dataset /climate/data, so it is not a sample; %s", self->path,
                        cs_hdf5_exists(self->file, "/climate/labels")
                            ? "put the data-*.h5 of these labels beside it"

@@ -177,21 +177,22 @@ static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *ele
     return false;
 }
 
-// HDF5 must agree on the shape: a variable may be shorter than an unlimited dimension.
-static bool locate_in_hdf5(const cs_netcdf_file *file, const cs_netcdf_variable *variable, cs_array *array) {
-    bool same = cs_array_open_hdf5(array, file->store, variable->name, &(cs_error){0}) &&
-                array->rank == variable->rank;
+// A variable may be shorter than an unlimited dimension, or have another name in HDF5.
+static bool same_shape(const cs_netcdf_variable *variable, const cs_array *array) {
+    bool same = array->rank == variable->rank;
     for (int axis = 0; same && axis < variable->rank; axis++)
         same = array->shape[axis] == variable->axes[axis]->length;
-    if (!same)
-        cs_array_close(array);
     return same;
 }
 
 bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_error *error) {
     const cs_netcdf_variable *variable = &file->variables[id];
-    if (!file->offsets && locate_in_hdf5(file, variable, array))
-        return true;
+    if (!file->offsets) {
+        bool ok = cs_array_open_hdf5(array, file->store, variable->name, error);
+        if (same_shape(variable, array))
+            return ok;
+        cs_array_close(array);
+    }
     *array = (cs_array){
         .store = file->store, .rank = variable->rank, .storage = CS_THROUGH_NETCDF, .variable = id};
     snprintf(array->name, sizeof array->name, "%s", variable->name);

@@ -1,6 +1,7 @@
-data_unit_tests = tests/data/test_calendar tests/data/test_geometry tests/data/test_reading
+data_unit_tests = tests/data/test_calendar tests/data/test_fast_path tests/data/test_geometry tests/data/test_reading
 check_PROGRAMS += $(data_unit_tests) tests/data/dump
 tests_data_test_calendar_LDADD = $(UNIT_TEST_LIBS)
+tests_data_test_fast_path_LDADD = $(UNIT_TEST_LIBS)
 tests_data_test_geometry_LDADD = $(UNIT_TEST_LIBS)
 tests_data_test_reading_SOURCES = tests/data/test_reading.c data-tools/chain_copy.c
 tests_data_test_reading_LDADD = $(UNIT_TEST_LIBS)

@@ -38,7 +38,7 @@ def close(actual, expected, tolerance=1e-6):
 
 def write_netcdf(path, variables, format="NETCDF4", unlimited=(), lat=LAT, lon=LON, **storage):
     """`variables` maps names to (dimensions, stored values, attributes). lat and lon are added unless None."""
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     coordinates = {
         name: (name, values, {"units": units})
         for name, values, units in [("lat", lat, "degrees_north"), ("lon", lon, "degrees_east")]
@@ -64,7 +64,7 @@ def write_netcdf(path, variables, format="NETCDF4", unlimited=(), lat=LAT, lon=L
 
 
 def write_hdf5(path, storage=None, **datasets):
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with h5py.File(path, "w") as file:
         for name, values in datasets.items():
             file.create_dataset("climate/" + name, data=values, **(storage or {}) if name == "data" else {})

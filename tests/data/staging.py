@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from reading import classes, data, expect_error, field, read, run_tests, write_hdf5
+import h5py
+from reading import classes, data, expect_error, field, read, refused, run_tests, same, write_hdf5
 
 STAGE = "stage", "source", "--output", "node{node}"
 
@@ -41,6 +42,27 @@ def test_one_file_is_passed_on():
     )
     assert f"reading 1 files ({os.path.getsize('source/merged.h5')} bytes)" in data(*STAGE, ranks=3, nodes=3).stdout
     expect_split_of_source(3)
+
+
+def test_values_kept_in_other_files():
+    values, labels = field(0, (2, 7, 12)), classes()
+    write_hdf5("source/raw/x.h5", data=values, labels=labels)
+    values.tofile("x.bin")
+    layout = h5py.VirtualLayout(values.shape, "f4")
+    layout[:] = h5py.VirtualSource("raw/x.h5", "climate/data", values.shape)
+    with h5py.File("source/virtual.h5", "w") as file:
+        file.create_virtual_dataset("climate/data", layout)
+    with h5py.File("source/linked.h5", "w") as file:
+        file["climate/data"], file["climate/labels"] = values, h5py.ExternalLink("raw/x.h5", "climate/labels")
+    with h5py.File("source/external.h5", "w") as file:
+        file.create_dataset("climate/data", values.shape, "f4", external="x.bin")
+    same(read("source", channels="0 1").fields, [values] * 3)
+
+    expect_error(data("stage", "source/virtual.h5", "--output", "copy", status=1), "copy/virtual.h5", "raw/x.h5")
+    refused("copy/virtual.h5", "raw/x.h5, which is absent", channels="0")
+    expect_error(data("stage", "source/linked.h5", "--output", "copy", status=1), "labels is a link to another file")
+    os.truncate("x.bin", values.nbytes - 4)
+    refused("source/external.h5", "x.bin, which is absent or lacks them", channels="0")
 
 
 def test_refusals():
