@@ -47,6 +47,7 @@ typedef struct {
     cs_channels channels;
     cs_listing listing;
     traits *files;
+    cs_chunk_cache *chunks;
     cs_progress progress;
     int64_t samples, problems, problems_in_file;
 } checker;
@@ -143,7 +144,11 @@ static void check_file(checker *self, int64_t file, int part, int parts) {
         note_traits(source, self->files[file]);
     else if (part == 0)
         report(self, "%s", failure.message);
-    for (int step = part; source && step < source->steps; step += parts, self->samples++) {
+    if (source)
+        cs_source_borrow_cache(source, self->chunks);
+    // Neighbours stay on one rank, as they may share chunks.
+    const int64_t steps = source ? source->steps : 0;
+    for (int step = (int)(steps * part / parts); step < steps * (part + 1) / parts; step++, self->samples++) {
         char *sample = source->steps > 1 ? cs_format("%s[%d]", path, step) : cs_copy_text(path);
         if (!check_step(self, source, step, sample, &failure))
             report(self, source->steps > 1 ? "%s (step %d)" : "%s", failure.message, step);
@@ -189,6 +194,7 @@ static void check_all(checker *self) {
     const cs_world *world = self->world;
     int64_t count = self->listing.count;
     self->files = cs_alloc((size_t)count, sizeof *self->files);
+    self->chunks = cs_chunk_cache_create(cs_chunk_cache_share(world->node_size));
     self->progress = cs_progress_start(world->rank == 0, "checking", 0, count * 1000);
     // With fewer files than ranks, several ranks share each file's steps.
     for (int64_t file = world->rank % count; file < count; file += world->size)
@@ -200,6 +206,7 @@ static void check_all(checker *self) {
         report_odd_files(self);
     cs_allreduce(&self->samples, 1, MPI_INT64_T, MPI_SUM, world->comm);
     cs_allreduce(&self->problems, 1, MPI_INT64_T, MPI_SUM, world->comm);
+    cs_chunk_cache_destroy(self->chunks);
     free(self->files);
 }
 

@@ -63,13 +63,16 @@ static bool add_sample(tally *self, int64_t sample, cs_moments *block, float *fi
 static bool add_own_blocks(tally *self, cs_error *error) {
     const cs_dataset *dataset = self->dataset;
     cs_progress progress = cs_progress_start(dataset->rank == 0, "reading", 0, dataset->count);
+    // Neighbours stay on one rank, as they may share files and chunks.
+    const int64_t first_block = self->blocks * dataset->rank / dataset->ranks;
+    const int64_t end_block = self->blocks * (dataset->rank + 1) / dataset->ranks;
     _Atomic bool ok = true;
 #pragma omp parallel
     {
         float *fields = cs_resize(NULL, (size_t)self->largest * self->channels, sizeof *fields);
         uint8_t *labels = cs_resize(NULL, (size_t)self->largest, 1);
 #pragma omp for schedule(dynamic)
-        for (int64_t block = dataset->rank; block < self->blocks; block += dataset->ranks) {
+        for (int64_t block = first_block; block < end_block; block++) {
             int64_t end = dataset->count * (block + 1) / self->blocks;
             for (int64_t sample = dataset->count * block / self->blocks; ok && sample < end; sample++) {
                 cs_error failure;
@@ -80,7 +83,7 @@ static bool add_own_blocks(tally *self, cs_error *error) {
                     *error = failure;
                 }
                 if (omp_get_thread_num() == 0)
-                    cs_progress_update(&progress, sample, NULL);
+                    cs_progress_update(&progress, sample * dataset->ranks, NULL);
             }
         }
         free(fields);

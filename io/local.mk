@@ -13,6 +13,7 @@ libclimseg_a_SOURCES += \
 	io/layout/cf_layout.c io/layout/cf_layout.h \
 	io/layout/cf_match.c io/layout/cf_match.h \
 	io/layout/cf_time.c io/layout/cf_time.h \
+	io/layout/chunk_cache.c io/layout/chunk_cache.h \
 	io/layout/contents.c io/layout/contents.h \
 	io/layout/hdf5_array.c io/layout/hdf5_array.h \
 	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \

@@ -215,6 +215,25 @@ bool cs_array_fetch(const cs_array *array, cs_tile *tile, cs_error *error) {
     return ok;
 }
 
+void cs_tile_copy_box(const cs_array *array, const cs_tile *tile, const cs_tile *box) {
+    // The inner axes that the box takes whole, and one more, make a run of bytes.
+    int outer = array->rank - 1;
+    size_t size = (size_t)cs_element_size(array->element), run = size;
+    for (; outer > 0 && box->count[outer] == tile->count[outer]; outer--)
+        run *= (size_t)box->count[outer];
+    const size_t inner_bytes = run;
+    run *= (size_t)box->count[outer];
+    const int64_t runs = (int64_t)count_elements(array, box) * (int64_t)size / (int64_t)run;
+    for (int64_t i = 0; i < runs; i++) {
+        int64_t offset = box->start[outer] - tile->start[outer], stride = tile->count[outer], rest = i;
+        for (int axis = outer - 1; axis >= 0; stride *= tile->count[axis--]) {
+            offset += (box->start[axis] - tile->start[axis] + rest % box->count[axis]) * stride;
+            rest /= box->count[axis];
+        }
+        memcpy(box->values + i * run, tile->values + offset * inner_bytes, run);
+    }
+}
+
 void cs_tile_free(cs_tile *tile) {
     free(tile->values);
     free(tile->spare);

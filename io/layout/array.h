@@ -61,6 +61,8 @@ typedef struct {
 // Fills the box `start`, `count`. For a contiguous array that is one run of bytes. For one with chunks it is
 // one chunk, and `count` may be cut to the array's edge.
 bool cs_array_fetch(const cs_array *array, cs_tile *tile, cs_error *error);
+// Fills `box`, which lies within `tile` and has its own room for values.
+void cs_tile_copy_box(const cs_array *array, const cs_tile *tile, const cs_tile *box);
 void cs_tile_free(cs_tile *tile);
 
 #endif

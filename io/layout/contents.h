@@ -50,6 +50,9 @@ typedef struct cs_source {
     cs_store store, label_store;
     cs_array **arrays;
     int array_count;
+    cs_chunk_cache *cache; // NULL unless its chunks span steps
+    bool owns_cache;
+    double cache_bytes, kept_share; // as in cs_chunk_cache_prepare
 } cs_source;
 
 // A zeroed array that the source owns.

@@ -1,8 +1,11 @@
 #include "io/layout/plane.h"
 
+#include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/base/random.h"
 #include "core/net/objective.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // A tile of a contiguous array stays in the second-level cache, and a run of interleaved pixels in the first.
@@ -13,6 +16,7 @@ cs_plane cs_plane_of(const cs_array *array, int lat_axis, int lon_axis) {
                       .lat_axis = lat_axis,
                       .lon_axis = lon_axis,
                       .step_axis = -1,
+                      .lead_axis = -1,
                       .encoding = CS_PLAIN_ENCODING};
 }
 
@@ -192,52 +196,181 @@ static bool share_tiles(const cs_plane *a, const cs_plane *b, const int64_t *ext
     return true;
 }
 
-static bool read_group(const cs_plane_target *targets, int count, const int64_t *extent, cs_tile *tile,
-                       cs_plane_band *band, cs_error *error) {
-    const cs_plane *plane = &targets->plane;
-    const cs_array *array = plane->array;
-    const cs_grid *grid = band->grid;
-    int lat = plane->lat_axis, lon = plane->lon_axis;
-    int64_t first = grid->row_of[0] == 0 ? band->first_row : grid->height - band->first_row - band->rows;
-    int64_t end = first + band->rows;
-    bool lines = !array->chunk[0];
-    // Lines of latitude may start and end with the band.
-    if (!lines || lon < lat)
-        first -= first % extent[lat];
-    for (int64_t i = first; i < end; i += extent[lat]) {
-        for (int64_t j = 0; j < grid->width; j += extent[lon]) {
-            for (int axis = 0; axis < array->rank; axis++) {
-                tile->start[axis] = plane->at[axis] - plane->at[axis] % extent[axis];
-                tile->count[axis] = extent[axis];
-            }
-            tile->start[lat] = i;
-            tile->start[lon] = j;
-            if (lines && lat < lon)
-                tile->count[lat] = CS_MIN(extent[lat], end - i);
-            else if (lines)
-                tile->count[lon] = CS_MIN(extent[lon], grid->width - j);
-            if (!cs_array_fetch(array, tile, error) || !store_tile(targets, count, tile, band, error))
-                return false;
+static bool runs_in_time(const cs_plane *plane, int axis) {
+    return axis == plane->step_axis || axis == plane->lead_axis;
+}
+
+static bool spans_steps(const cs_plane *plane, const int64_t *extent) {
+    for (int axis = 0; axis < plane->array->rank; axis++)
+        if (runs_in_time(plane, axis) && CS_MIN(extent[axis], plane->array->shape[axis]) > 1)
+            return true;
+    return false;
+}
+
+double cs_plane_cache_bytes(const cs_plane *plane) {
+    int64_t extent[CS_HDF5_MAX_RANK];
+    choose_tile(plane, extent);
+    if (!spans_steps(plane, extent))
+        return 0;
+    double bytes = cs_element_size(plane->array->element), tiles = 1;
+    for (int axis = 0; axis < plane->array->rank; axis++) {
+        double length = (double)plane->array->shape[axis];
+        if (axis == plane->step_axis) {
+            bytes *= fmin((double)extent[axis], length);
+        } else if (axis == plane->lat_axis || axis == plane->lon_axis || axis == plane->lead_axis) {
+            bytes *= length;
+            tiles *= ceil(length / (double)extent[axis]);
         }
     }
-    return true;
+    return bytes + tiles * CS_KEPT_CHUNK_OVERHEAD;
+}
+
+// Planes of one array that lie in the same tiles.
+typedef struct {
+    const cs_plane_target *targets;
+    int count;
+    int64_t extent[CS_HDF5_MAX_RANK]; // of a tile
+    cs_tile *tile;
+    cs_plane_band *band;
+    int64_t first_row, end_row; // in the file's order, from the start of a tile
+    double inflated, taken;     // bytes, for the cache
+} group;
+
+static void aim_tile(group *self, int64_t row, int64_t column) {
+    const cs_plane *plane = &self->targets->plane;
+    cs_tile *tile = self->tile;
+    int lat = plane->lat_axis, lon = plane->lon_axis;
+    for (int axis = 0; axis < plane->array->rank; axis++) {
+        tile->start[axis] = plane->at[axis] - plane->at[axis] % self->extent[axis];
+        tile->count[axis] = self->extent[axis];
+    }
+    tile->start[lat] = row;
+    tile->start[lon] = column;
+    if (!plane->array->chunk[0] && lat < lon)
+        tile->count[lat] = CS_MIN(self->extent[lat], self->end_row - row);
+    else if (!plane->array->chunk[0])
+        tile->count[lon] = CS_MIN(self->extent[lon], self->band->grid->width - column);
+}
+
+// What is kept of the tile for each plane: its rows and columns, at as many steps as there is room for.
+static cs_chunk_key choose_part(const group *self) {
+    const cs_plane *plane = &self->targets->plane;
+    const cs_tile *tile = self->tile;
+    cs_chunk_key key = {.array = (uintptr_t)plane->array};
+    for (int axis = 0; axis < plane->array->rank; axis++) {
+        int64_t start = tile->start[axis],
+                length = CS_MIN(tile->count[axis], plane->array->shape[axis] - start);
+        key.start[axis] = start;
+        key.count[axis] = length;
+        if (axis == plane->step_axis) {
+            int64_t steps = CS_MIN(tile->count[axis], plane->array->shape[axis]);
+            int64_t window = CS_MAX(1, (int64_t)((double)steps * self->band->kept_share));
+            key.start[axis] = plane->at[axis] - (plane->at[axis] - start) % window;
+            key.count[axis] = CS_MIN(window, start + length - key.start[axis]);
+        } else if (axis != plane->lat_axis && axis != plane->lon_axis && axis != plane->lead_axis) {
+            key.count[axis] = 0;
+            for (int k = 0; k < self->count; k++)
+                key.planes = cs_random_key(key.planes, (uint64_t)self->targets[k].plane.at[axis]);
+        }
+    }
+    return key;
+}
+
+// Where one plane's values lie in a part; the values are not set.
+static cs_tile box_in_part(const cs_chunk_key *key, const cs_plane *plane, size_t *bytes) {
+    cs_tile box = {0};
+    *bytes = (size_t)cs_element_size(plane->array->element);
+    for (int axis = 0; axis < plane->array->rank; axis++) {
+        box.start[axis] = key->count[axis] ? key->start[axis] : plane->at[axis];
+        box.count[axis] = CS_MAX(key->count[axis], 1);
+        *bytes *= (size_t)box.count[axis];
+    }
+    return box;
+}
+
+// Reads the tile that has been aimed at by way of the cache. Without `wait` it may leave that undone.
+static bool read_kept(group *self, bool wait, bool *done, cs_error *error) {
+    const cs_plane *plane = &self->targets->plane;
+    cs_chunk_cache *cache = self->band->cache;
+    cs_chunk_key key = choose_part(self);
+    size_t bytes;
+    box_in_part(&key, plane, &bytes);
+    cs_kept_chunk *part = cs_chunk_cache_acquire(cache, &key, bytes * self->count, wait);
+    *done = part != NULL;
+    if (!part)
+        return true;
+    bool fresh = !part->filled, filled = !fresh || cs_array_fetch(plane->array, self->tile, error),
+         ok = filled;
+    for (int k = 0; filled && k < self->count; k++) {
+        cs_tile box = box_in_part(&key, &self->targets[k].plane, &bytes);
+        box.values = part->values + k * bytes;
+        if (fresh)
+            cs_tile_copy_box(plane->array, self->tile, &box);
+        ok = ok && store_tile(&self->targets[k], 1, &box, self->band, error);
+    }
+    cs_chunk_cache_release(cache, part, filled);
+    double step_bytes = (double)self->count * cs_element_size(plane->array->element) *
+                        (double)(key.count[plane->lat_axis] * key.count[plane->lon_axis]);
+    self->taken += step_bytes;
+    for (int axis = 0; axis < plane->array->rank; axis++)
+        step_bytes *=
+            runs_in_time(plane, axis) ? (double)CS_MIN(self->extent[axis], plane->array->shape[axis]) : 1;
+    self->inflated += fresh ? step_bytes : 0;
+    return ok;
+}
+
+// A tile that another thread is inflating waits for the second pass, so that threads inflate side by side.
+static bool read_tiles(group *self, cs_error *error) {
+    const cs_plane *plane = &self->targets->plane;
+    int64_t height = self->extent[plane->lat_axis], width = self->extent[plane->lon_axis];
+    int64_t across = CS_CEIL_DIV(self->band->grid->width, width);
+    int64_t tiles = CS_CEIL_DIV(self->end_row - self->first_row, height) * across;
+    bool kept = self->band->cache && spans_steps(plane, self->extent), ok = true;
+    bool *done = kept ? cs_alloc((size_t)tiles, sizeof *done) : NULL;
+    for (int pass = 0; pass <= kept; pass++) {
+        for (int64_t i = 0; ok && i < tiles; i++) {
+            if (kept && done[i])
+                continue;
+            aim_tile(self, self->first_row + i / across * height, i % across * width);
+            ok = kept ? read_kept(self, pass > 0, &done[i], error)
+                      : cs_array_fetch(plane->array, self->tile, error) &&
+                            store_tile(self->targets, self->count, self->tile, self->band, error);
+        }
+    }
+    if (kept)
+        cs_chunk_cache_count(self->band->cache, self->inflated, self->taken);
+    free(done);
+    return ok;
+}
+
+// Brings the planes that share tiles with the first to the front.
+static group form_group(cs_plane_target *targets, int count, cs_tile *tile, cs_plane_band *band) {
+    group formed = {.targets = targets, .count = 1, .tile = tile, .band = band};
+    const cs_plane *plane = &targets->plane;
+    choose_tile(plane, formed.extent);
+    for (int k = 1; k < count; k++) {
+        if (share_tiles(plane, &targets[k].plane, formed.extent)) {
+            cs_plane_target partner = targets[k];
+            targets[k] = targets[formed.count];
+            targets[formed.count++] = partner;
+        }
+    }
+    const cs_grid *grid = band->grid;
+    formed.first_row = grid->row_of[0] == 0 ? band->first_row : grid->height - band->first_row - band->rows;
+    formed.end_row = formed.first_row + band->rows;
+    // Lines of latitude may start and end with the band.
+    if (plane->array->chunk[0] || plane->lon_axis < plane->lat_axis)
+        formed.first_row -= formed.first_row % formed.extent[plane->lat_axis];
+    return formed;
 }
 
 bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs_error *error) {
     cs_tile tile = {0};
     bool ok = true;
-    for (int first = 0, end; ok && first < count; first = end) {
-        int64_t extent[CS_HDF5_MAX_RANK];
-        choose_tile(&targets[first].plane, extent);
-        end = first + 1;
-        for (int k = end; k < count; k++) {
-            if (share_tiles(&targets[first].plane, &targets[k].plane, extent)) {
-                cs_plane_target partner = targets[k];
-                targets[k] = targets[end];
-                targets[end++] = partner;
-            }
-        }
-        ok = read_group(targets + first, end - first, extent, &tile, band, error);
+    for (int first = 0; ok && first < count;) {
+        group sharing = form_group(targets + first, count - first, &tile, band);
+        ok = read_tiles(&sharing, error);
+        first += sharing.count;
     }
     cs_decode_finish();
     band->bytes += tile.bytes_read;

@@ -5,13 +5,14 @@
 
 #include "core/geo/grid.h"
 #include "io/field/normalization.h"
-#include "io/layout/array.h"
+#include "io/layout/chunk_cache.h"
 
 typedef struct {
     const cs_array *array;
     int64_t at[CS_HDF5_MAX_RANK]; // its index on the axes other than these two
     int lat_axis, lon_axis;
     int step_axis; // -1 for none
+    int lead_axis; // of a forecast whose steps run along both; else -1
     cs_encoding encoding;
 } cs_plane;
 
@@ -32,7 +33,12 @@ typedef struct {
     int first_row, rows;    // in the network's order
     int64_t missing, bytes; // added to
     int64_t values;         // of all the fields being read
+    cs_chunk_cache *cache;  // may be NULL
+    double kept_share;      // of the steps in a chunk, as cs_chunk_cache_prepare gave it
 } cs_plane_band;
+
+// The bytes that reading its steps in order keeps in a cache; 0 if a tile holds one step only.
+double cs_plane_cache_bytes(const cs_plane *plane);
 
 // Planes that share tiles, as channels stored last do, are read together. Reorders `targets`.
 bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs_error *error);

@@ -12,6 +12,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+// A source knows nothing of the other sources and ranks, so it leaves them most of the room.
+enum { OWN_CACHE_SHARERS = 8 };
+
 typedef enum { UNREADABLE, FOREIGN, CLASSIC_NETCDF, HDF5, GRIB } file_kind;
 
 static file_kind sniff(const cs_store *store) {
@@ -65,6 +68,28 @@ static bool open_layout(cs_source *source, cs_error *error) {
     return cs_open_cf_layout(source, error);
 }
 
+void cs_source_borrow_cache(cs_source *source, cs_chunk_cache *cache) {
+    if (source->cache_bytes == 0)
+        return;
+    if (source->owns_cache)
+        cs_chunk_cache_destroy(source->cache);
+    source->owns_cache = false;
+    source->cache = cache;
+    source->kept_share = cs_chunk_cache_prepare(cache, source->cache_bytes);
+}
+
+static void make_own_cache(cs_source *source) {
+    for (int k = 0; k < source->channel_count; k++)
+        if (source->channels[k].plane.array)
+            source->cache_bytes += cs_plane_cache_bytes(&source->channels[k].plane);
+    for (int set = 0; set < source->label_sets; set++)
+        source->cache_bytes += cs_plane_cache_bytes(&source->labels[set]);
+    if (source->cache_bytes > 0) {
+        cs_source_borrow_cache(source, cs_chunk_cache_create(cs_chunk_cache_share(OWN_CACHE_SHARERS)));
+        source->owns_cache = true;
+    }
+}
+
 cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_source_detail detail,
                           cs_error *error) {
     cs_source *source = cs_alloc(1, sizeof *source);
@@ -104,6 +129,7 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_sour
     }
     if (source->steps == 1 && source->times[0].calendar == CS_NO_TIME)
         source->times[0] = cs_time_from_name(cs_path_name(path));
+    make_own_cache(source);
     return source;
 }
 
@@ -111,9 +137,13 @@ void cs_source_close(cs_source *source) {
     if (!source)
         return;
     for (int i = 0; i < source->array_count; i++) {
+        if (source->cache)
+            cs_chunk_cache_forget(source->cache, source->arrays[i]);
         cs_array_close(source->arrays[i]);
         free(source->arrays[i]);
     }
+    if (source->owns_cache)
+        cs_chunk_cache_destroy(source->cache);
     cs_store_close(&source->label_store);
     cs_store_close(&source->store);
     cs_grid_free(&source->grid);
@@ -180,6 +210,8 @@ static int aim_fields(const cs_source *source, int step, const cs_request *reque
 bool cs_source_read(const cs_source *source, int step, int classes, cs_request *request, cs_error *error) {
     const char *path = source->store.path;
     cs_plane_band band = {.grid = &source->grid,
+                          .cache = source->cache,
+                          .kept_share = source->kept_share,
                           .first_row = request->rows ? request->first_row : 0,
                           .rows = request->rows ? request->rows : source->grid.height};
     if (band.first_row < 0 || band.rows < 0 || band.rows > source->grid.height - band.first_row)

@@ -14,6 +14,10 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_sour
 // Takes NULL.
 void cs_source_close(cs_source *source);
 
+// Gives it a cache in the place of its own, whose size knows nothing of the ranks. Call it before the first
+// read.
+void cs_source_borrow_cache(cs_source *source, cs_chunk_cache *cache);
+
 // Any number of threads may read from one source.
 bool cs_source_read(const cs_source *source, int step, int classes, cs_request *request, cs_error *error);
 // The min and max that the file states for this step; false if it states none.

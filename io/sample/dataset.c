@@ -18,6 +18,7 @@ void cs_dataset_close(cs_dataset *dataset) {
         cs_warn("%s", state->missing_report);
     for (int slot = 0; slot < CS_OPEN_SOURCES; slot++)
         cs_source_close(state->open[slot].source);
+    cs_chunk_cache_destroy(state->chunks);
     pthread_mutex_destroy(&state->mutex);
     cs_index_free(&state->origin);
     free(state->missing_report);
@@ -119,6 +120,18 @@ cs_source *cs_dataset_open_source(const cs_dataset *dataset, const char *name, c
     return source;
 }
 
+// The mutex is held.
+static cs_source *use_open(struct cs_dataset_state *state, int64_t file) {
+    for (struct cs_open_source *slot = state->open; slot < state->open + CS_OPEN_SOURCES; slot++) {
+        if (slot->source && slot->file == file) {
+            slot->users++;
+            slot->last_use = ++state->uses;
+            return slot->source;
+        }
+    }
+    return NULL;
+}
+
 // Puts a source in the place of the one that has been idle longest, and returns what is to be closed.
 static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_source *source) {
     struct cs_open_source *oldest = NULL;
@@ -135,15 +148,8 @@ static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_sou
 // A few files stay open, since the next read is often of another step, band or label set of the same.
 static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
     struct cs_dataset_state *state = dataset->state;
-    cs_source *source = NULL;
     pthread_mutex_lock(&state->mutex);
-    for (struct cs_open_source *slot = state->open; !source && slot < state->open + CS_OPEN_SOURCES; slot++) {
-        if (slot->source && slot->file == file) {
-            source = slot->source;
-            slot->users++;
-            slot->last_use = ++state->uses;
-        }
-    }
+    cs_source *source = use_open(state, file);
     pthread_mutex_unlock(&state->mutex);
     const cs_data_file *listed = &dataset->files[file];
     if (source || !(source = cs_dataset_open_source(dataset, listed->name, error)))
@@ -158,11 +164,13 @@ static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
         cs_source_close(source);
         return NULL;
     }
+    cs_source_borrow_cache(source, state->chunks);
     pthread_mutex_lock(&state->mutex);
-    cs_source *evicted = keep_open(state, file, source);
+    // Another thread may have been faster, and two sources would each inflate the chunks.
+    cs_source *twin = use_open(state, file), *spare = twin ? source : keep_open(state, file, source);
     pthread_mutex_unlock(&state->mutex);
-    cs_source_close(evicted);
-    return source;
+    cs_source_close(spare);
+    return twin ? twin : source;
 }
 
 // After a failure the file is opened anew, which cures a stale handle.
@@ -203,6 +211,11 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
     }
     region.number = own.bytes - request->bytes;
     cs_region_end(&region);
+    if (dataset->rank == 0 && cs_chunk_cache_starts_to_thrash(dataset->state->chunks))
+        cs_warn(
+            "%s: its chunks span many time steps, and this order of reading inflates each of them over and "
+            "over; write it as samples with climseg-data import, or rechunk it with nccopy -c time/1",
+            path);
     free(path);
     if (request->normalization)
         cs_dataset_note_missing(dataset, sample, own.missing - request->missing);

@@ -18,7 +18,8 @@ typedef struct {
     bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
     const char *stats_path;      // --stats, or NULL; "" also ignores the index beside the data
-    cs_observer *observer;       // sees every read as a region, and signs of life; may be NULL
+    size_t chunk_cache_bytes; // the most to keep of chunks that span steps; 0 for a share of the free memory
+    cs_observer *observer;    // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
 
 typedef struct cs_dataset {

@@ -294,6 +294,9 @@ cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options,
     dataset->comm = !world ? MPI_COMM_NULL : options->local ? world->node_comm : world->comm;
     dataset->rank = !world ? 0 : options->local ? world->node_rank : world->rank;
     dataset->ranks = !world ? 1 : options->local ? world->node_size : world->size;
+    dataset->state->chunks = cs_chunk_cache_create(options->chunk_cache_bytes
+                                                       ? options->chunk_cache_bytes
+                                                       : cs_chunk_cache_share(world ? world->node_size : 1));
 
     opening self = {.dataset = dataset};
     bool ok = fill(&self, path, error);

@@ -9,10 +9,11 @@
 enum { CS_OPEN_SOURCES = 16 };
 
 struct cs_dataset_state {
-    char *stats_path;      // options.stats_path points to it
-    bool *counted;         // (files): whether the index has its samples' class counts
-    int64_t *class_pixels; // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
-    cs_index origin;       // of a staged folder; else empty
+    char *stats_path;       // options.stats_path points to it
+    bool *counted;          // (files): whether the index has its samples' class counts
+    int64_t *class_pixels;  // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
+    cs_index origin;        // of a staged folder; else empty
+    cs_chunk_cache *chunks; // for all its files
 
     pthread_mutex_t mutex; // guards what follows
     struct cs_open_source {

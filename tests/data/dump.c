@@ -12,7 +12,7 @@ typedef struct {
     const char *datadir, *output, *stats;
     cs_text_list channels;
     cs_int_list band;
-    int label_id, threads, passes, max_files;
+    int label_id, threads, passes, max_files, chunk_cache, stride;
     bool labels, normalize, running, cache, local, skip, count;
     cs_split_mode mode;
     cs_set set;
@@ -30,6 +30,8 @@ static const cs_option OPTIONS[] = {
     OPTION("threads", threads),
     OPTION("passes", passes),
     OPTION("max-files", max_files),
+    OPTION("chunk-cache", chunk_cache),
+    OPTION("stride", stride),
     OPTION("labels", labels),
     OPTION("normalize", normalize),
     OPTION("running", running),
@@ -104,6 +106,9 @@ static bool print_dataset(const settings *options, cs_dataset *dataset, FILE *js
     print_numbers(json, "lat", dataset->grid.lat, dataset->grid.height);
     print_numbers(json, "lon", dataset->grid.lon, dataset->grid.width);
     print_numbers(json, "pixels", (double[]){(double)pixels[0], (double)pixels[1], (double)pixels[2]}, 3);
+    // With a stride, the samples of a whole dataset come far out of order.
+    for (int64_t i = 0; options->stride && i < subset.count; i++)
+        subset.samples[i] = i * options->stride % subset.count;
     cs_prefetch_list list = {subset.samples, subset.count,
                              options->normalize || options->running ? &range : NULL,
                              .running = options->running};
@@ -135,6 +140,7 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                   .local = options->local,
                                   .skip_bad_files = options->skip,
                                   .max_files = options->max_files,
+                                  .chunk_cache_bytes = (size_t)options->chunk_cache,
                                   .stats_path = options->stats};
     cs_dataset *dataset = cs_dataset_open(options->datadir, &opening, job->world, error);
     if (!dataset)

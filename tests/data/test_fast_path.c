@@ -158,7 +158,13 @@ static cs_storage compare_dataset(trial *self) {
     assert_true(H5Dread(array.dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, self->expected) >=
                 0);
     cs_grid grid = cs_grid_global((int)self->shape[self->axis[LAT]], (int)self->shape[self->axis[LON]]);
-    cs_plane_band band = {.grid = &grid};
+    // From no cache, through one that holds a few steps of a chunk, to one that holds all.
+    size_t limit = (size_t)1 << below(self, 18);
+    cs_plane_band band = {.grid = &grid, .cache = limit > 16 ? cs_chunk_cache_create(limit) : NULL};
+    cs_plane plane = cs_plane_of(&array, self->axis[LAT], self->axis[LON]);
+    plane.step_axis = self->axis[STEP];
+    if (band.cache)
+        band.kept_share = cs_chunk_cache_prepare(band.cache, 2 * cs_plane_cache_bytes(&plane));
     int steps = (int)self->shape[self->axis[STEP]];
     for (int read = 0; read < steps + 3; read++) {
         band.first_row = below(self, 2) * below(self, grid.height);
@@ -166,6 +172,7 @@ static cs_storage compare_dataset(trial *self) {
         compare_step(self, &array, band, read < steps ? read : below(self, steps));
     }
     cs_storage storage = array.storage;
+    cs_chunk_cache_destroy(band.cache);
     cs_grid_free(&grid);
     cs_array_close(&array);
     cs_store_close(&store);
