@@ -1,5 +1,6 @@
 libclimseg_a_SOURCES += \
 	io/field/channels.c io/field/channels.h \
+	io/field/filling.c io/field/filling.h \
 	io/field/limits.h \
 	io/field/normalization.c io/field/normalization.h \
 	io/field/request.h \
@@ -10,6 +11,7 @@ libclimseg_a_SOURCES += \
 	io/file/identity.c io/file/identity.h \
 	io/layout/array.c io/layout/array.h \
 	io/layout/cf_axes.c io/layout/cf_axes.h \
+	io/layout/cf_encoding.c io/layout/cf_encoding.h \
 	io/layout/cf_layout.c io/layout/cf_layout.h \
 	io/layout/cf_match.c io/layout/cf_match.h \
 	io/layout/cf_time.c io/layout/cf_time.h \

@@ -14,12 +14,13 @@ CS_READER_LOOP static int decode(const float *stored, int count, const cs_encodi
     float scale = (float)encoding->scale, offset = (float)encoding->offset;
     float none_0 = encoding->missing[0], none_1 = encoding->missing[1];
     float none_2 = encoding->missing[2], none_3 = encoding->missing[3];
+    float valid_min = encoding->valid_min, valid_max = encoding->valid_max;
     int missing = 0;
 #pragma omp simd reduction(+ : missing)
     for (int i = 0; i < count; i++) {
         float raw = stored[i], value = raw * scale + offset;
         int absent = (raw == none_0) | (raw == none_1) | (raw == none_2) | (raw == none_3) |
-                     !(fabsf(value) <= FLT_MAX);
+                     (raw < valid_min) | (raw > valid_max) | !(fabsf(value) <= FLT_MAX);
         float scaled = (value - scaling.shift) * scaling.factor;
         to[i] = absent ? scaling.fill : scaled;
         missing += absent;
@@ -34,6 +35,7 @@ __attribute__((target("avx2"))) static int decode_past_cache(const float *stored
                                                              const cs_encoding *encoding, cs_scaling scaling,
                                                              float *to) {
     __m256 scale = _mm256_set1_ps((float)encoding->scale), offset = _mm256_set1_ps((float)encoding->offset);
+    __m256 valid_min = _mm256_set1_ps(encoding->valid_min), valid_max = _mm256_set1_ps(encoding->valid_max);
     __m256 none[CS_MAX_MISSING_VALUES];
     int nones = 0;
     for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
@@ -44,6 +46,8 @@ __attribute__((target("avx2"))) static int decode_past_cache(const float *stored
         __m256 raw = _mm256_loadu_ps(stored + i), value = raw * scale + offset;
         __m256 size = _mm256_andnot_ps(_mm256_set1_ps(-0.0F), value);
         __m256 absent = _mm256_cmp_ps(size, _mm256_set1_ps(FLT_MAX), _CMP_NLE_UQ);
+        absent = _mm256_or_ps(absent, _mm256_cmp_ps(raw, valid_min, _CMP_LT_OQ));
+        absent = _mm256_or_ps(absent, _mm256_cmp_ps(raw, valid_max, _CMP_GT_OQ));
         for (int k = 0; k < nones; k++)
             absent = _mm256_or_ps(absent, _mm256_cmp_ps(raw, none[k], _CMP_EQ_OQ));
         __m256 scaled = (value - _mm256_set1_ps(scaling.shift)) * _mm256_set1_ps(scaling.factor);
@@ -72,6 +76,14 @@ int cs_decode(const float *stored, int count, const cs_encoding *encoding, cs_sc
     (void)total;
 #endif
     return decode(stored, count, encoding, scaling, to);
+}
+
+double cs_decode_value(const cs_encoding *encoding, double stored) {
+    float raw = (float)stored;
+    int absent = !isfinite(raw) || raw < encoding->valid_min || raw > encoding->valid_max;
+    for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
+        absent |= raw == encoding->missing[i];
+    return absent ? NAN : stored * encoding->scale + encoding->offset;
 }
 
 void cs_decode_finish(void) {

@@ -21,10 +21,14 @@ enum { CS_MAX_MISSING_VALUES = 4 };
 
 typedef struct {
     float missing[CS_MAX_MISSING_VALUES]; // stored values that stand for none; NaN where unused
+    float valid_min, valid_max;           // stored values beyond these stand for none too
     double scale, offset;                 // from stored to physical values
 } cs_encoding;
 
-#define CS_PLAIN_ENCODING ((cs_encoding){{NAN, NAN, NAN, NAN}, 1, 0})
+#define CS_PLAIN_ENCODING ((cs_encoding){{NAN, NAN, NAN, NAN}, -INFINITY, INFINITY, 1, 0})
+
+// One value, in double precision: NaN if it is missing.
+double cs_decode_value(const cs_encoding *encoding, double stored);
 
 // Turns a run of stored values into physical ones and scales them; returns how many were missing or not
 // finite. The run is one of `total` values being written: if those are many they bypass the cache, and other

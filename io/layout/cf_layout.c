@@ -18,30 +18,6 @@ typedef struct {
     cs_array **arrays;                       // by variable, once located
 } layout;
 
-static bool read_decoding(const cs_netcdf_file *file, int id, cs_array *array, cs_plane *plane,
-                          cs_error *error) {
-    char text[CS_ATTRIBUTE_SIZE];
-    bool unsigned_in_disguise = strcasecmp(cs_netcdf_text(file, id, "_Unsigned", text), "true") == 0 &&
-                                array->element < CS_ELEMENT_FLOAT16;
-    if (unsigned_in_disguise)
-        array->element |= 1;
-    // What was never written holds the default fill value, which no real float comes near.
-    double missing[CS_MAX_MISSING_VALUES] = {NC_FILL_DOUBLE, NAN, NAN, NAN};
-    cs_netcdf_numbers(file, id, "_FillValue", 1, missing);
-    if (cs_netcdf_numbers(file, id, "missing_value", CS_MAX_MISSING_VALUES - 1, missing + 1) >=
-        CS_MAX_MISSING_VALUES)
-        return cs_fail(error, "%s: %s has more than %d missing values; replace them by one", file->path,
-                       array->name, CS_MAX_MISSING_VALUES - 1);
-    for (int i = 0; i < CS_MAX_MISSING_VALUES; i++) {
-        if (unsigned_in_disguise && missing[i] < 0)
-            missing[i] += ldexp(1, 8 * cs_element_size(array->element));
-        plane->encoding.missing[i] = (float)missing[i];
-    }
-    cs_netcdf_numbers(file, id, "scale_factor", 1, &plane->encoding.scale);
-    cs_netcdf_numbers(file, id, "add_offset", 1, &plane->encoding.offset);
-    return true;
-}
-
 static bool share_axis(layout *self, const cs_netcdf_axis **common, const cs_netcdf_axis *axis,
                        const char *name, cs_error *error) {
     if (*common && *common != axis)
@@ -96,8 +72,13 @@ static bool place_plane(layout *self, const cs_cf_match *match, cs_plane *plane,
         !cs_netcdf_locate(&self->file, match->variable, *array = cs_source_new_array(self->source), error))
         return false;
     *plane = cs_plane_of(*array, variable->lat_axis, variable->lon_axis);
-    return read_decoding(&self->file, match->variable, *array, plane, error) &&
-           place_axes(self, match, plane, set_axis, error);
+    cs_element element;
+    if (!cs_netcdf_encoding(&self->file, match->variable, &plane->encoding, &element, error))
+        return false;
+    if (cs_element_size(element) == cs_element_size((*array)->element) &&
+        (*array)->element < CS_ELEMENT_FLOAT16)
+        (*array)->element = element;
+    return place_axes(self, match, plane, set_axis, error);
 }
 
 static void convert_units(layout *self, int variable, cs_source_channel *channel) {
@@ -170,10 +151,13 @@ static bool read_grid(layout *self, cs_error *error) {
         source->grid = cs_grid_global(height, width);
         return true;
     }
-    double *lat =
-        self->lat->coordinate >= 0 ? cs_netcdf_values(&self->file, self->lat->coordinate, height) : NULL;
-    double *lon =
-        self->lon->coordinate >= 0 ? cs_netcdf_values(&self->file, self->lon->coordinate, width) : NULL;
+    // Not masked: a range such as -180 to 180 often outlives a shift of the longitudes.
+    double *lat = self->lat->coordinate >= 0
+                      ? cs_netcdf_values(&self->file, self->lat->coordinate, height, false)
+                      : NULL;
+    double *lon = self->lon->coordinate >= 0
+                      ? cs_netcdf_values(&self->file, self->lon->coordinate, width, false)
+                      : NULL;
     bool ok = lat && lon ? cs_grid_from_coordinates(&source->grid, lat, height, lon, width, error)
                          : cs_fail(error, "the values of %s cannot be read; write the file again with them",
                                    lat ? self->lon->name : self->lat->name);

@@ -23,7 +23,7 @@ static double *read_pressures(const cs_netcdf_file *file, int variable, int64_t 
             : !cs_word_in_list(file->variables[variable].name,
                                "level plev pressure pressure_level isobaricInhPa"))
         return NULL;
-    double *values = cs_netcdf_values(file, variable, count), scale = to_pascals.scale / 100;
+    double *values = cs_netcdf_values(file, variable, count, false), scale = to_pascals.scale / 100;
     for (int64_t i = 0; values && !to_pascals.scale && i < count; i++)
         scale = values[i] > 1100 || scale == 0.01 ? 0.01 : 1;
     for (int64_t i = 0; values && i < count; i++)

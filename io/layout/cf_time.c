@@ -60,11 +60,9 @@ static bool read_numeric_times(const cs_netcdf_file *file, int id, int64_t steps
                        "%s: the time units '%s' are not understood in the %s calendar; set them like 'hours "
                        "since 2000-01-01 00:00:00', for example with ncatted",
                        file->path, text, cs_calendar_name(calendar));
-    double *values = cs_netcdf_values(file, id, steps), fill = NAN;
-    cs_netcdf_numbers(file, id, "_FillValue", 1, &fill);
+    double *values = cs_netcdf_values(file, id, steps, true);
     int64_t step = 0;
-    while (values && step < steps && values[step] != fill &&
-           cs_time_decode(&units, values[step], &times[step]))
+    while (values && step < steps && cs_time_decode(&units, values[step], &times[step]))
         step++;
     free(values);
     return step == steps || cs_fail(error,

@@ -4,7 +4,9 @@
 #include "io/layout/hdf5_sources.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 // HDF5 1.10 walks all chunks to find the address of one.
 enum { FEW_CHUNKS = 256 };
@@ -151,5 +153,48 @@ bool cs_array_open_hdf5(cs_array *array, const cs_store *store, const char *name
     cs_hdf5_lock();
     bool ok = inspect(array, error);
     cs_hdf5_unlock();
+    return ok;
+}
+
+double cs_hdf5_fill_property(hid_t dataset) {
+    hid_t creation = H5Dget_create_plist(dataset);
+    H5D_fill_value_t kind;
+    double fill = 0;
+    bool given = H5Pfill_value_defined(creation, &kind) >= 0 && kind == H5D_FILL_VALUE_USER_DEFINED &&
+                 H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &fill) >= 0;
+    cs_hdf5_close(creation);
+    return given && fill != 0 ? fill : NAN;
+}
+
+static cs_attribute_numbers read_numbers(const void *owner, const char *name) {
+    const cs_array *array = owner;
+    cs_attribute_numbers numbers = {0};
+    if (H5Aexists(array->dataset, name) <= 0)
+        return numbers;
+    hid_t attribute = H5Aopen(array->dataset, name, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    numbers.floating = H5Tget_class(type) == H5T_FLOAT;
+    numbers.count = (int)CS_MAX(0, CS_MIN(H5Sget_simple_extent_npoints(space), CS_MAX_MISSING_VALUES + 1));
+    if (numbers.count <= CS_MAX_MISSING_VALUES && H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.values) < 0)
+        numbers.count = 0;
+    cs_hdf5_close(space);
+    cs_hdf5_close(type);
+    cs_hdf5_close(attribute);
+    return numbers;
+}
+
+bool cs_hdf5_encoding(cs_array *array, cs_encoding *encoding, cs_error *error) {
+    cs_hdf5_lock();
+    char *sign = cs_hdf5_read_text_attribute(array->dataset, ".", "_Unsigned");
+    cs_encoded_variable variable = {array->store->path,
+                                    array->name,
+                                    array->element,
+                                    sign && strcasecmp(sign, "true") == 0,
+                                    cs_hdf5_fill_property(array->dataset),
+                                    read_numbers,
+                                    array};
+    bool ok = cs_cf_encoding(&variable, encoding, &array->element, error);
+    cs_hdf5_unlock();
+    free(sign);
     return ok;
 }

@@ -124,14 +124,14 @@ static bool place_labels(layout *self, cs_error *error) {
                             sets, error))
         return false;
     for (int set = 0; set < sets; set++) {
-        const cs_array *array = self->labels[stacked ? 0 : set];
+        cs_array *array = self->labels[stacked ? 0 : set];
         cs_plane *plane = &source->labels[set];
         *plane = cs_plane_of(array, array->rank - 2, array->rank - 1);
         plane->step_axis = self->merged ? 0 : -1;
         if (stacked)
             plane->at[self->merged] = set;
-        cs_hdf5_read_attribute(array->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
-                               plane->encoding.missing);
+        if (!cs_hdf5_encoding(array, &plane->encoding, error))
+            return false;
     }
     if (sets > 0)
         source->label_origin = cs_hdf5_read_text_attribute(self->labels[0]->dataset, ".", "source");
@@ -169,11 +169,17 @@ static bool read_times(layout *self, cs_error *error) {
     double *values = cs_alloc((size_t)source->steps, sizeof *values);
     cs_calendar calendar;
     cs_time_units units;
+    cs_array *array = cs_source_new_array(source);
+    cs_encoding encoding;
     bool ok = cs_calendar_from_name(calendar_name ? calendar_name : "", &calendar) &&
               cs_time_units_parse(text, calendar, &units) &&
+              cs_array_open_hdf5(array, &source->store, "/climate/time", error) &&
+              cs_hdf5_encoding(array, &encoding, error) &&
               cs_hdf5_read(self->file, "/climate/time", H5T_NATIVE_DOUBLE, source->steps, values);
+    // NaN stands for a sample without a time, and a fill value for one that was never written.
     for (int step = 0; ok && step < source->steps; step++)
-        ok = isnan(values[step]) || cs_time_decode(&units, values[step], &source->times[step]);
+        ok = isnan(values[step]) ||
+             cs_time_decode(&units, cs_decode_value(&encoding, values[step]), &source->times[step]);
     free(values);
     free(calendar_name);
     free(text);
@@ -241,8 +247,8 @@ static bool place_channels(layout *self, cs_error *error) {
     }
     cs_plane plane = cs_plane_of(self->data, self->lat_axis, self->lon_axis);
     plane.step_axis = self->merged ? 0 : -1;
-    cs_hdf5_read_attribute(self->data->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
-                           plane.encoding.missing);
+    if (!cs_hdf5_encoding(self->data, &plane.encoding, error))
+        return false;
     for (cs_source_channel *channel = source->channels; channel < source->channels + source->channel_count;
          channel++) {
         if (cs_channel_from_grid(channel->name))

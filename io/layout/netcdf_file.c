@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 char *cs_netcdf_text(const cs_netcdf_file *file, int variable, const char *name,
                      char text[CS_ATTRIBUTE_SIZE]) {
@@ -32,44 +33,99 @@ char *cs_netcdf_text(const cs_netcdf_file *file, int variable, const char *name,
     return text;
 }
 
-int cs_netcdf_numbers(const cs_netcdf_file *file, int variable, const char *name, int capacity,
-                      double *values) {
-    nc_type type;
-    size_t length;
-    if (nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR || length == 0)
-        return 0;
-    if (type == NC_CHAR || type == NC_STRING) {
-        char text[CS_ATTRIBUTE_SIZE], *end;
-        double value = strtod(cs_netcdf_text(file, variable, name, text), &end);
-        if (end > text)
-            values[0] = value;
-        return end > text;
-    }
-    double *all = cs_alloc(length, sizeof *all);
-    int count = nc_get_att_double(file->id, variable, name, all) == NC_NOERR ? (int)length : 0;
-    memcpy(values, all, CS_MIN(count, capacity) * sizeof *all);
-    free(all);
-    return count;
+bool cs_netcdf_has(const cs_netcdf_file *file, int variable, const char *name) {
+    return nc_inq_attid(file->id, variable, name, NULL) == NC_NOERR;
 }
 
-double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count) {
+typedef struct {
+    const cs_netcdf_file *file;
+    int id;
+} variable_handle;
+
+static cs_attribute_numbers read_numbers(const void *owner, const char *name) {
+    const variable_handle *variable = owner;
+    cs_attribute_numbers numbers = {0};
+    nc_type type;
+    size_t length;
+    if (nc_inq_att(variable->file->id, variable->id, name, &type, &length) != NC_NOERR || length == 0)
+        return numbers;
+    if (type == NC_CHAR || type == NC_STRING) {
+        char text[CS_ATTRIBUTE_SIZE], *end;
+        numbers.values[0] = strtod(cs_netcdf_text(variable->file, variable->id, name, text), &end);
+        numbers.count = end > text;
+        return numbers;
+    }
+    numbers.floating = type == NC_FLOAT || type == NC_DOUBLE;
+    if (length > CS_MAX_MISSING_VALUES ||
+        nc_get_att_double(variable->file->id, variable->id, name, numbers.values) == NC_NOERR)
+        numbers.count = (int)CS_MIN(length, CS_MAX_MISSING_VALUES + 1);
+    return numbers;
+}
+
+static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *element) {
+    static const nc_type TYPES[] = {NC_BYTE,  NC_UBYTE,  NC_SHORT, NC_USHORT, NC_INT,   NC_UINT,
+                                    NC_INT64, NC_UINT64, NC_NAT,   NC_FLOAT,  NC_DOUBLE};
+    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_enum(file->id, type, NULL, &type, NULL, NULL) != NC_NOERR)
+        return false;
+    for (*element = 0; *element < (cs_element)CS_COUNT(TYPES); ++*element)
+        if (TYPES[*element] == type)
+            return true;
+    return false;
+}
+
+// In NetCDF-4, bytes have a mark only where the file was filled with it, as they may well use their whole
+// range.
+static double unwritten_value(const cs_netcdf_file *file, int id, cs_element element) {
+    static const double DEFAULTS[] = {
+        NC_FILL_BYTE, NC_FILL_UBYTE, NC_FILL_SHORT,         NC_FILL_USHORT,
+        NC_FILL_INT,  NC_FILL_UINT,  (double)NC_FILL_INT64, (double)NC_FILL_UINT64,
+        NAN,          NC_FILL_FLOAT, NC_FILL_DOUBLE};
+    if (file->store->hdf5 < 0)
+        return DEFAULTS[element];
+    hid_t dataset = H5Dopen2(file->store->hdf5, file->variables[id].name, H5P_DEFAULT);
+    double fill = cs_hdf5_fill_property(dataset);
+    cs_hdf5_close(dataset);
+    return isnan(fill) && cs_element_size(element) > 1 ? DEFAULTS[element] : fill;
+}
+
+static bool fail_no_numbers(const cs_netcdf_file *file, int id, cs_error *error) {
+    return cs_fail(error, "%s: %s does not hold numbers; choose another variable", file->path,
+                   file->variables[id].name);
+}
+
+bool cs_netcdf_encoding(const cs_netcdf_file *file, int variable, cs_encoding *encoding, cs_element *element,
+                        cs_error *error) {
+    char text[CS_ATTRIBUTE_SIZE];
+    cs_encoded_variable encoded = {
+        file->path, file->variables[variable].name,
+        .is_unsigned = strcasecmp(cs_netcdf_text(file, variable, "_Unsigned", text), "true") == 0,
+        .attribute = read_numbers, .owner = &(variable_handle){file, variable}};
+    if (!element_of(file, file->variables[variable].type, &encoded.element))
+        return fail_no_numbers(file, variable, error);
+    encoded.unwritten = unwritten_value(file, variable, encoded.element);
+    return cs_cf_encoding(&encoded, encoding, element, error);
+}
+
+double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count, bool masked) {
     const cs_netcdf_variable *entry = &file->variables[variable];
     int rank;
-    double stored = 1, scale = 1, offset = 0;
+    double stored = 1;
+    cs_encoding encoding;
+    cs_element element;
     for (int axis = 0; axis < entry->rank; axis++)
         stored *= (double)entry->axes[axis]->length;
     if (nc_inq_varndims(file->id, variable, &rank) != NC_NOERR || rank != entry->rank ||
-        stored != (double)count || count > CS_MAX_FILE_STEPS)
+        stored != (double)count || count > CS_MAX_FILE_STEPS ||
+        !cs_netcdf_encoding(file, variable, &encoding, &element, &(cs_error){0}))
         return NULL;
     double *values = cs_alloc((size_t)count + 1, sizeof *values);
     if (nc_get_var_double(file->id, variable, values) != NC_NOERR) {
         free(values);
         return NULL;
     }
-    cs_netcdf_numbers(file, variable, "scale_factor", 1, &scale);
-    cs_netcdf_numbers(file, variable, "add_offset", 1, &offset);
     for (int64_t i = 0; i < count; i++)
-        values[i] = values[i] * scale + offset;
+        values[i] =
+            masked ? cs_decode_value(&encoding, values[i]) : values[i] * encoding.scale + encoding.offset;
     return values;
 }
 
@@ -166,17 +222,6 @@ static bool is_record_variable(const cs_netcdf_file *file, const cs_netcdf_varia
            variable->axes[0]->id == unlimited;
 }
 
-static bool element_of(const cs_netcdf_file *file, nc_type type, cs_element *element) {
-    static const nc_type TYPES[] = {NC_BYTE,  NC_UBYTE,  NC_SHORT, NC_USHORT, NC_INT,   NC_UINT,
-                                    NC_INT64, NC_UINT64, NC_NAT,   NC_FLOAT,  NC_DOUBLE};
-    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_enum(file->id, type, NULL, &type, NULL, NULL) != NC_NOERR)
-        return false;
-    for (*element = 0; *element < (cs_element)CS_COUNT(TYPES); ++*element)
-        if (TYPES[*element] == type)
-            return true;
-    return false;
-}
-
 // A variable may be shorter than an unlimited dimension, or have another name in HDF5.
 static bool same_shape(const cs_netcdf_variable *variable, const cs_array *array) {
     bool same = array->rank == variable->rank;
@@ -199,8 +244,7 @@ bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_er
     for (int axis = 0; axis < variable->rank; axis++)
         array->shape[axis] = variable->axes[axis]->length;
     if (!element_of(file, variable->type, &array->element))
-        return cs_fail(error, "%s: %s does not hold numbers; choose another variable", file->path,
-                       variable->name);
+        return fail_no_numbers(file, id, error);
     bool in_records = is_record_variable(file, variable);
     if (file->offsets && !(in_records && CS_MIN(variable->lat_axis, variable->lon_axis) == 0)) {
         array->storage = CS_CONTIGUOUS;

@@ -3,7 +3,7 @@
 #ifndef CS_IO_LAYOUT_NETCDF_FILE_H
 #define CS_IO_LAYOUT_NETCDF_FILE_H
 
-#include "io/layout/array.h"
+#include "io/layout/cf_encoding.h"
 
 #include <netcdf.h>
 
@@ -54,11 +54,14 @@ bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_er
 enum { CS_ATTRIBUTE_SIZE = 256 };
 char *cs_netcdf_text(const cs_netcdf_file *file, int variable, const char *name,
                      char text[CS_ATTRIBUTE_SIZE]);
-// The first `capacity` numbers of an attribute; returns how many it has.
-int cs_netcdf_numbers(const cs_netcdf_file *file, int variable, const char *name, int capacity,
-                      double *values);
-// All `count` values of a small variable, unpacked. The caller frees them; NULL if they cannot be read.
-double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count);
+// The missing values and packing of a variable of numbers, and the type that its values really have.
+bool cs_netcdf_encoding(const cs_netcdf_file *file, int variable, cs_encoding *encoding, cs_element *element,
+                        cs_error *error);
+// Whether a variable has this attribute.
+bool cs_netcdf_has(const cs_netcdf_file *file, int variable, const char *name);
+// All `count` values of a small variable, unpacked, and if `masked` with NaN for missing ones. The caller
+// frees them; NULL if they cannot be read.
+double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count, bool masked);
 
 // Entry `index` of a list of texts, or "" if it is too long. False if it cannot be read.
 bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char text[CS_ATTRIBUTE_SIZE]);

@@ -113,7 +113,9 @@ CS_READER_LOOP static bool copy_byte_labels(const uint8_t *from, int count, uint
 
 static bool holds_plain_bytes(const cs_plane *plane, int classes) {
     const cs_encoding *encoding = &plane->encoding;
-    bool plain = cs_element_size(plane->array->element) == 1 && encoding->scale == 1 && encoding->offset == 0;
+    bool plain = cs_element_size(plane->array->element) == 1 && encoding->scale == 1 &&
+                 encoding->offset == 0 && encoding->valid_min <= 0 &&
+                 encoding->valid_max >= (float)(classes - 1);
     for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
         plain &= !(encoding->missing[i] >= 0 && encoding->missing[i] < (float)classes);
     return plain;

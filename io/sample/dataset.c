@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BAND_VALUES = 16 << 20 };
 
@@ -71,10 +72,11 @@ void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count)
     pthread_mutex_lock(&state->mutex);
     if (count > 0 && !state->missing_reported && !state->missing_report) {
         char *name = cs_dataset_sample_name(dataset, sample), *path = cs_path_join(dataset->folder, name);
-        char *report =
-            cs_format("%s has %lld missing or non-finite values, which become 0 after normalisation; "
-                      "climseg-data check lists all such samples",
-                      path, (long long)count);
+        char *report = cs_format(
+            "%s has %lld missing or non-finite values, which %s; climseg-data check lists all such samples",
+            path, (long long)count,
+            dataset->options.missing == CS_MISSING_MIN ? "become 0 after normalisation"
+                                                       : "are filled from the values around them");
         state->missing_reported = !dataset->world || dataset->world->rank == 0;
         if (state->missing_reported) {
             cs_warn("%s", report);
@@ -217,10 +219,76 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
             "over; write it as samples with climseg-data import, or rechunk it with nccopy -c time/1",
             path);
     free(path);
-    if (request->normalization)
-        cs_dataset_note_missing(dataset, sample, own.missing - request->missing);
     request->missing = own.missing;
     request->bytes = own.bytes;
+    return ok;
+}
+
+static bool fill_sample(cs_dataset *dataset, int64_t sample, float *fields, cs_error *error) {
+    cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    if (!source)
+        return false;
+    const cs_grid *grid = &source->grid;
+    int k = 0;
+    while (k < source->channel_count && cs_fill_holes(fields + (int64_t)k * grid->height * grid->width,
+                                                      grid->height, grid->width, grid->wraps))
+        k++;
+    bool ok = k == source->channel_count;
+    if (!ok) {
+        char *name = cs_dataset_sample_name(dataset, sample);
+        cs_error_set(error, CS_EXIT_FAILED,
+                     "%s/%s: %s is missing everywhere, so nothing can fill it; take the sample out, or give "
+                     "--missing min",
+                     dataset->folder, name, source->channels[k].name);
+        free(name);
+    }
+    release(dataset, source, false);
+    return ok;
+}
+
+static bool fill_band(cs_dataset *dataset, int64_t sample, cs_request *band, cs_error *error) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    const size_t channels = (size_t)dataset->channels.count, pixels = (size_t)file->height * file->width;
+    if (!cs_memory_fits((double)(channels * pixels * sizeof(float)),
+                        dataset->world ? dataset->world->node_size : 1, "filling the holes of a whole sample",
+                        "give --missing min", error))
+        return false;
+    cs_request whole = {.fields = cs_resize(NULL, channels * pixels, sizeof(float))};
+    bool ok =
+        cs_dataset_read(dataset, sample, &whole, error) && fill_sample(dataset, sample, whole.fields, error);
+    const size_t band_pixels = (size_t)band->rows * file->width;
+    for (size_t k = 0; ok && k < channels; k++)
+        memcpy(band->fields + k * band_pixels,
+               whole.fields + k * pixels + (size_t)band->first_row * file->width,
+               band_pixels * sizeof(float));
+    band->bytes += whole.bytes;
+    free(whole.fields);
+    return ok;
+}
+
+bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error) {
+    if (dataset->options.missing == CS_MISSING_MIN || !request->fields)
+        return cs_dataset_read(dataset, sample, request, error);
+    // Normalising while reading is faster, but hides the holes: it is tried until a sample has some.
+    const cs_normalization *range = request->normalization;
+    const bool fused = range && !dataset->state->has_holes;
+    cs_request own = {request->first_row, request->rows,      request->fields,
+                      request->labels,    request->label_set, .normalization = fused ? range : NULL};
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    const int rows = own.rows ? own.rows : file->height;
+    bool ok = cs_dataset_read(dataset, sample, &own, error);
+    const int64_t missing = own.missing;
+    if (ok && missing) {
+        dataset->state->has_holes = true;
+        own.normalization = NULL;
+        ok = rows < file->height ? fill_band(dataset, sample, &own, error)
+                                 : (!fused || cs_dataset_read(dataset, sample, &own, error)) &&
+                                       fill_sample(dataset, sample, own.fields, error);
+    }
+    if (ok && range && !own.normalization)
+        cs_normalize(range, own.fields, (int64_t)rows * file->width, own.fields);
+    request->missing += missing;
+    request->bytes += own.bytes;
     return ok;
 }
 

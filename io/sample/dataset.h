@@ -4,6 +4,7 @@
 
 #include "core/base/region.h"
 #include "core/geo/grid.h"
+#include "io/field/filling.h"
 #include "io/field/limits.h"
 #include "io/field/request.h"
 #include "io/sample/entries.h"
@@ -18,6 +19,7 @@ typedef struct {
     bool skip_bad_files;         // warn of a file that cannot be used, and leave it out
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
     const char *stats_path;      // --stats, or NULL; "" also ignores the index beside the data
+    cs_missing_rule missing;     // for the samples that a prefetcher reads
     size_t chunk_cache_bytes; // the most to keep of chunks that span steps; 0 for a share of the free memory
     cs_observer *observer;    // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
@@ -67,6 +69,9 @@ char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample);
 
 // Retries errors that may pass.
 bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error);
+// The same, but with holes filled as the option `missing` says. They are filled from the whole sample, so
+// that all who read bands of it agree.
+bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error);
 // The grid of one file, which the caller frees.
 bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error);
 // Widens `range` by a whole sample: by its file's own statistics if it has them, else by its values.

@@ -14,6 +14,7 @@ struct cs_dataset_state {
     int64_t *class_pixels;  // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
     cs_index origin;        // of a staged folder; else empty
     cs_chunk_cache *chunks; // for all its files
+    _Atomic bool has_holes; // some sample has had missing values
 
     pthread_mutex_t mutex; // guards what follows
     struct cs_open_source {

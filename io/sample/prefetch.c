@@ -53,7 +53,7 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
     bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache;
     cs_request request = {item->first_row, item->rows, item->fields, item->labels,
                           .normalization = fused ? &item->range : NULL};
-    bool ok = cs_dataset_read(self->dataset, item->sample, &request, &item->error);
+    bool ok = cs_dataset_read_filled(self->dataset, item->sample, &request, &item->error);
     item->bytes = request.bytes;
     item->missing = request.missing;
     *physical = fused ? NULL : item->fields;

@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     // Before reading: may change first_row and rows (to no more rows), as a mirror or a crop needs.
     void (*choose_rows)(void *context, cs_item *item);
-    // Before normalisation, on physical values with NaN for missing ones: the place to change a sign.
+    // Before normalisation, on physical values with NaN for holes that were not filled: the place to change a
+    // sign.
     void (*physical)(void *context, cs_item *item, float *scratch);
     // Last. It may rearrange the arrays in place, and shrink `rows` and `width` to match.
     void (*normalized)(void *context, cs_item *item, float *scratch);

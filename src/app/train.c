@@ -30,6 +30,9 @@ static const cs_option data_options[] = {
              "from the training samples."},
     {"normalize", FIELD(normalize), .choices = cs_normalize_names, .fallback = "fixed",
      .help = "Whether minima and maxima are found before step 1, or widen with each sample read."},
+    {"missing", FIELD(missing), .choices = cs_missing_rule_names, .fallback = "nearest",
+     .help = "What the network sees of a missing value: one filled in from around it, or the channel's "
+             "minimum. A resumed run keeps its own."},
     {"skip-bad-files", FIELD(skip_bad_files), .help = "Go on past damaged samples, and list them."},
     {"cache", FIELD(cache), .help = "Keep the samples that a rank has read in memory, as far as they fit."},
     {"read-threads", FIELD(read_threads), .fallback = "0", CS_RANGE(0, 256),

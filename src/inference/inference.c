@@ -7,6 +7,9 @@ const cs_option cs_inference_options[] = {
      .help = "A model file or checkpoint. The probabilities of several are averaged."},
     {"channels", CS_FIELD(cs_inference, channels), .value_name = "NAME...",
      .help = "The files' variables for the model's inputs, in order, where their names are not recognised."},
+    {"missing", CS_FIELD(cs_inference, missing), .choices = cs_missing_rule_names, .fallback = "nearest",
+     .help =
+         "What the network sees of a missing value: one filled in from around it, or the channel's minimum."},
     {"regrid", CS_FIELD(cs_inference, regrid), .fallback = "yes",
      .help = "Take data on another spacing to the model's, and the probabilities back."},
     {"mirror", CS_FIELD(cs_inference, mirror),

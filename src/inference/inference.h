@@ -3,10 +3,12 @@
 #define CS_INFERENCE_INFERENCE_H
 
 #include "core/net/backend.h"
+#include "io/field/filling.h"
 #include "src/options/options.h"
 
 typedef struct {
     cs_text_list models, channels;
+    cs_missing_rule missing;
     bool regrid, mirror;
     int rolls;
     cs_real_list min_areas_km2;

@@ -313,7 +313,8 @@ void cs_pipeline_report_missing(const cs_pipeline *self) {
     int64_t missing = self->missing;
     cs_allreduce(&missing, 1, MPI_INT64_T, MPI_SUM, world->comm);
     if (missing && world->rank == 0)
-        cs_warn("%s has missing values, which the network saw as each channel's minimum; climseg-data check "
-                "lists them",
-                dataset->file_count == 1 ? dataset->files[0].name : dataset->folder);
+        cs_warn("%s has missing values, which the network saw %s; climseg-data check lists them",
+                dataset->file_count == 1 ? dataset->files[0].name : dataset->folder,
+                dataset->options.missing == CS_MISSING_MIN ? "as each channel's minimum"
+                                                           : "filled from the values around them");
 }

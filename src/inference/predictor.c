@@ -71,6 +71,7 @@ static bool open_for(cs_predictor *predictor, cs_member *member, const char *pat
         if (same_channels(&predictor->datasets[member->dataset]->channels, &channels))
             return true;
     options.channels = &channels;
+    options.missing = predictor->settings->missing;
     options.classes = predictor->classes;
     cs_dataset *dataset = cs_dataset_open(path, &options, predictor->groups->world, error);
     if (!dataset)

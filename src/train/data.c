@@ -14,6 +14,7 @@ static cs_dataset *open_folder(const char *path, const cs_train_settings *settin
                                         .classes = settings->network.classes,
                                         .local = settings->file_system == CS_FS_LOCAL,
                                         .skip_bad_files = settings->skip_bad_files,
+                                        .missing = settings->missing,
                                         .max_files = for_training ? settings->max_files : 0,
                                         .stats_path = for_training ? settings->stats : NULL};
     return cs_dataset_open(path, &options, placement->world, error);

@@ -14,6 +14,7 @@ static const char *const shaping_options[] = {"channels",
                                               "label-id",
                                               "split-mode",
                                               "normalize",
+                                              "missing",
                                               "network",
                                               "stem",
                                               "blocks",
@@ -115,6 +116,13 @@ char *cs_fingerprint_differences(const char *before, const char *now) {
         return differences;
     free(differences);
     return NULL;
+}
+
+cs_missing_rule cs_fingerprint_missing_rule(const char *fingerprint) {
+    const char *nearest = cs_missing_rule_names[CS_MISSING_NEAREST];
+    span rule = value_of(fingerprint, "missing", strlen("missing"));
+    return rule.text && !differ(rule, (span){nearest, (int)strlen(nearest)}) ? CS_MISSING_NEAREST
+                                                                             : CS_MISSING_MIN;
 }
 
 static bool line_differs(const char *before, const char *now, const char *name) {

@@ -16,4 +16,7 @@ char *cs_fingerprint_differences(const char *before, const char *now);
 typedef enum { CS_FINGERPRINT_OPTIMIZER, CS_FINGERPRINT_INPUT } cs_fingerprint_aspect;
 bool cs_fingerprint_differs(const char *before, const char *now, cs_fingerprint_aspect aspect);
 
+// That of a run from before there was a choice is the channel's minimum.
+cs_missing_rule cs_fingerprint_missing_rule(const char *fingerprint);
+
 #endif

@@ -25,6 +25,7 @@ typedef struct {
     cs_split_mode split_mode;
     cs_file_system file_system;
     cs_normalize_mode normalize;
+    cs_missing_rule missing;
     int label_id, read_threads;
     bool skip_bad_files, cache;
 

@@ -102,8 +102,18 @@ static bool prepare_range(cs_run *run, origin *from, cs_error *error) {
     return true;
 }
 
+static void keep_missing_rule(cs_run *run, const origin *from) {
+    cs_train_settings *settings = run->settings;
+    if (!from->resumed || cs_options_given(run->job->options, &settings->missing))
+        return;
+    if (run->world->rank == 0)
+        settings->missing = cs_fingerprint_missing_rule(from->checkpoint.settings);
+    cs_broadcast(&settings->missing, sizeof settings->missing, 0, run->world->comm);
+}
+
 static bool prepare_data(cs_run *run, origin *from, cs_error *error) {
     cs_region region = cs_region_begin(run->placement->observer, CS_REGION_READ_DATA, 0, NULL);
+    keep_missing_rule(run, from);
     bool ok = cs_train_data_open(&run->data, run->settings, run->placement, error) &&
               cs_train_data_survey_labels(&run->data, run->settings, !from->resumed, error) &&
               prepare_range(run, from, error);

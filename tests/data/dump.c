@@ -16,6 +16,7 @@ typedef struct {
     bool labels, normalize, running, cache, local, skip, count;
     cs_split_mode mode;
     cs_set set;
+    cs_missing_rule missing;
 } settings;
 
 #define OPTION(name, field)                                                                                  \
@@ -40,6 +41,7 @@ static const cs_option OPTIONS[] = {
     OPTION("skip", skip),
     OPTION("count", count),
     {"mode", CS_FIELD(settings, mode), .choices = cs_split_mode_names, .help = ""},
+    {"missing", CS_FIELD(settings, missing), .choices = cs_missing_rule_names, .fallback = "min", .help = ""},
     {"set", CS_FIELD(settings, set), .choices = cs_set_names, .help = ""},
     {0}};
 
@@ -138,6 +140,7 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                   .need_labels = options->labels,
                                   .label_id = options->label_id,
                                   .local = options->local,
+                                  .missing = options->missing,
                                   .skip_bad_files = options->skip,
                                   .max_files = options->max_files,
                                   .chunk_cache_bytes = (size_t)options->chunk_cache,

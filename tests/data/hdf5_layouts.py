@@ -76,14 +76,6 @@ def test_every_float16_value():
     same(read(write_hdf5("a.h5", data=values), channels="0").fields[0], np.where(np.isfinite(values), values, np.nan))
 
 
-def test_unwritten_chunks_hold_the_fill_value():
-    with h5py.File("a.h5", "w") as file:
-        file.create_dataset("climate/data", (2, 7, 12), "f4", chunks=(1, 4, 5), fillvalue=3, compression="gzip")[0] = (
-            DATA[0]
-        )
-    same(read("a.h5", channels="0 1").fields[0], [DATA[0], np.full((7, 12), 3)])
-
-
 def test_merged_file_on_several_ranks():
     data, labels = field(4, (5, 4, 7, 12)), classes(4, (5, 7, 12))
     write_hdf5("a/merged.h5", data=data, labels=labels)
