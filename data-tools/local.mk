@@ -9,6 +9,7 @@ climseg_data_SOURCES = \
 	data-tools/join.c data-tools/join.h \
 	data-tools/label.c \
 	data-tools/moments.c data-tools/moments.h \
+	data-tools/odd_files.c data-tools/odd_files.h \
 	data-tools/scene.c data-tools/scene.h \
 	data-tools/stage.c \
 	data-tools/stats.c \

@@ -191,10 +191,6 @@ static void print_summary(const tally *self, const summary *result, const char *
         const double *row = result->rows[k];
         printf("%-12s %13.7g %13.7g %13.7g %13.7g  %s\n", dataset->channels.names[k], row[0], row[1], row[2],
                row[3], dataset->units[k]);
-        if (row[0] < -1e15 || row[1] > 1e15)
-            cs_warn(
-                "%s reaches %g, which looks like an undeclared fill value; find it with climseg-data check",
-                dataset->channels.names[k], row[1] > 1e15 ? row[1] : row[0]);
     }
     for (int label = 0; self->any_labelled && label < self->classes; label++)
         printf("%s %.6g%s", label ? "" : "Class frequencies:", result->frequencies[label],

@@ -3,6 +3,7 @@ libclimseg_a_SOURCES += \
 	io/field/filling.c io/field/filling.h \
 	io/field/limits.h \
 	io/field/normalization.c io/field/normalization.h \
+	io/field/plausibility.c io/field/plausibility.h \
 	io/field/request.h \
 	io/field/scaling.c io/field/scaling.h \
 	io/field/vocabulary.c io/field/vocabulary.h \

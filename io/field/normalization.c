@@ -50,6 +50,7 @@ cs_scaling cs_scaling_of(const cs_normalization *range, int channel) {
 void cs_normalize(const cs_normalization *range, const float *fields, int64_t pixels, float *result) {
     for (int channel = 0; channel < range->channels; channel++)
         cs_decode(fields + channel * pixels, (int)pixels, &CS_PLAIN_ENCODING, cs_scaling_of(range, channel),
-                  fields == result ? 0 : range->channels * pixels, result + channel * pixels);
+                  fields == result ? 0 : range->channels * pixels, result + channel * pixels,
+                  &CS_NOTHING_DECODED);
     cs_decode_finish();
 }

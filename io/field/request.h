@@ -12,6 +12,7 @@ typedef struct {
     int label_set;       // from 0; cs_dataset_read adds the dataset's `label_id` to it
     // NULL gives physical values in the channel's units, with NaN for what is missing or not finite.
     const cs_normalization *normalization;
+    bool allow_absurd; // leaves judging the values to the caller
 
     // Results, added to what they hold.
     int64_t missing; // field values

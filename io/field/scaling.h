@@ -30,11 +30,19 @@ typedef struct {
 // One value, in double precision: NaN if it is missing.
 double cs_decode_value(const cs_encoding *encoding, double stored);
 
-// Turns a run of stored values into physical ones and scales them; returns how many were missing or not
-// finite. The run is one of `total` values being written: if those are many they bypass the cache, and other
-// threads are sure to see them only after cs_decode_finish. With a `total` of 0, `to` may be `stored`.
-int cs_decode(const float *stored, int count, const cs_encoding *encoding, cs_scaling scaling, int64_t total,
-              float *to);
+// What decoding has met.
+typedef struct {
+    int64_t missing; // or not finite
+    float min, max;  // of the other physical values
+} cs_decoded;
+
+#define CS_NOTHING_DECODED ((cs_decoded){0, INFINITY, -INFINITY})
+
+// Turns a run of stored values into physical ones, scales them, and adds to `met`. The run is one of `total`
+// values being written: if those are many they bypass the cache, and other threads are sure to see them only
+// after cs_decode_finish. With a `total` of 0, `to` may be `stored`.
+void cs_decode(const float *stored, int count, const cs_encoding *encoding, cs_scaling scaling, int64_t total,
+               float *to, cs_decoded *met);
 void cs_decode_finish(void);
 
 #endif

@@ -182,7 +182,7 @@ static bool place_everything(layout *self, cs_error *error) {
     cs_cf_match labels = {.variable = find_labels(&self->file), .level_axis = -1};
     cs_cf_inventory(&self->file, &source->inventory);
     if (source->offered)
-        cs_cf_offer(&self->file, labels.variable, source->offered);
+        cs_cf_offer(&self->file, labels.variable, source->offered, &source->not_offered);
     cs_plane plane = {0};
     int set_axis = -1;
     if (!place_channels(self, error) ||

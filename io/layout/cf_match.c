@@ -142,19 +142,20 @@ void cs_cf_inventory(const cs_netcdf_file *file, char **text) {
 }
 
 // Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
-static void offer(const cs_netcdf_file *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
+// Returns whether what it finds is now among the channels.
+static bool offer(const cs_netcdf_file *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
     cs_cf_match match;
     cs_error ignored;
     if (!cs_cf_find(file, name, "", &match, &ignored))
-        return;
+        return false;
     for (int k = 0; k < channels->count; k++)
         if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
-            return;
+            return true;
     const cs_netcdf_variable *variable = &file->variables[match.variable];
     const cs_netcdf_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
     if (first->axes[first->lat_axis] != variable->axes[variable->lat_axis] ||
         first->axes[first->lon_axis] != variable->axes[variable->lon_axis])
-        return;
+        return false;
     int series = 0;
     for (int axis = 0; axis < variable->rank; axis++) {
         const cs_netcdf_axis *other = variable->axes[axis];
@@ -162,11 +163,13 @@ static void offer(const cs_netcdf_file *file, const char *name, cs_cf_match *tak
             other->length > 1)
             series += other->kind == CS_AXIS_TIME || other->kind == CS_AXIS_OTHER ? 1 : 2;
     }
-    if (series <= 1 && cs_channels_add(channels, name, &ignored))
+    bool added = series <= 1 && cs_channels_add(channels, name, &ignored);
+    if (added)
         taken[channels->count - 1] = match;
+    return added;
 }
 
-void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) {
+void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels, char **left_out) {
     cs_cf_match taken[CS_MAX_CHANNELS] = {0};
     for (int index = 0; index < CS_CAM5_CHANNELS; index++)
         offer(file, cs_cam5_name(index), taken, channels);
@@ -176,13 +179,14 @@ void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) 
         int64_t count;
         int axis;
         double *levels = levels_of(file, id, &axis, &count);
-        if (!levels)
-            offer(file, file->variables[id].name, taken, channels);
+        bool whole = levels || offer(file, file->variables[id].name, taken, channels);
         for (int i = 0; levels && i < count; i++) {
             char *name = cs_format("%s@%g", file->variables[id].name, levels[i]);
-            offer(file, name, taken, channels);
+            whole &= offer(file, name, taken, channels);
             free(name);
         }
+        if (!whole)
+            cs_append(left_out, "%s%s", **left_out ? ", " : "", file->variables[id].name);
         free(levels);
     }
 }

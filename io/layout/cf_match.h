@@ -18,7 +18,8 @@ bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *invent
                 cs_error *error);
 // Appends the gridded variables, with their units and levels, to a text from cs_format.
 void cs_cf_inventory(const cs_netcdf_file *file, char **text);
-// Every channel that could be asked for: CAM5's first, then the other variables but `labels`.
-void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels);
+// Every channel that could be asked for: CAM5's first, then the other variables but `labels`. The names of
+// those that do not fit are appended to `left_out`.
+void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels, char **left_out);
 
 #endif

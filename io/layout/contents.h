@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/geo/calendar.h"
 #include "io/field/limits.h"
+#include "io/field/plausibility.h"
 #include "io/layout/plane.h"
 
 typedef enum {
@@ -19,7 +20,9 @@ typedef struct {
     char name[CS_CHANNEL_NAME_SIZE]; // as asked for
     char origin[CS_CHANNEL_NAME_SIZE]; // what the file calls it: "tcwv", "u@850"
     char units[CS_CHANNEL_NAME_SIZE];  // after conversion
-    int position;                      // on an HDF5 file's channel axis; -1 in NetCDF
+    bool units_assumed;                // from its name alone
+    cs_plausible plausible;
+    int position; // on an HDF5 file's channel axis; -1 in NetCDF
 } cs_source_channel;
 
 // Values for each channel of an HDF5 file, given once or for each step.
@@ -37,10 +40,11 @@ typedef struct cs_source {
     int channel_count;
     cs_source_channel *channels;
     int label_sets;
-    cs_plane *labels;     // one for each set
-    char *label_origin;   // how they were made, if the file says; else NULL
-    char *matches;        // a line for each channel that came from another name, level or unit
-    char *inventory;      // the file's variables, parted by ", "
+    cs_plane *labels;   // one for each set
+    char *label_origin; // how they were made, if the file says; else NULL
+    char *matches;      // a line for each channel that came from another name, level or unit
+    char *not_offered; // with CS_OFFER: the variables that `offered` lacks, wholly or in part, parted by ", "
+    char *inventory;   // the file's variables, parted by ", "
     cs_channels *offered; // with CS_OFFER: all that it holds, under CAM5's names where they fit
 
     int stored_channels;

@@ -245,6 +245,8 @@ static bool place_channels(layout *self, cs_error *error) {
         if (source->offered && k < CS_MAX_CHANNELS)
             memcpy(source->offered->names[source->offered->count++], self->names[k], CS_CHANNEL_NAME_SIZE);
     }
+    if (source->offered && source->stored_channels > CS_MAX_CHANNELS)
+        cs_append(&source->not_offered, "the channels after the first %d", CS_MAX_CHANNELS);
     cs_plane plane = cs_plane_of(self->data, self->lat_axis, self->lon_axis);
     plane.step_axis = self->merged ? 0 : -1;
     if (!cs_hdf5_encoding(self->data, &plane.encoding, error))
@@ -263,7 +265,8 @@ static bool place_channels(layout *self, cs_error *error) {
         channel->plane = plane;
         channel->plane.at[self->channel_axis] = position;
         memcpy(channel->origin, self->names[position], CS_CHANNEL_NAME_SIZE);
-        if (self->units[position][0])
+        channel->units_assumed = !self->units[position][0];
+        if (!channel->units_assumed)
             memcpy(channel->units, self->units[position], CS_CHANNEL_NAME_SIZE);
         if (!self->named && source->stored_channels != CS_CAM5_CHANNELS) {
             channel->units[0] = '\0';

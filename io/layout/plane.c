@@ -84,7 +84,7 @@ CS_READER_LOOP static int to_labels(const float *values, int count, int classes,
 static bool store_labels(const cs_plane_target *target, const float *stored, int count, int64_t pixel,
                          cs_error *error) {
     float values[RUN];
-    cs_decode(stored, count, &target->plane.encoding, cs_scaling_of(NULL, 0), 0, values);
+    cs_decode(stored, count, &target->plane.encoding, cs_scaling_of(NULL, 0), 0, values, &CS_NOTHING_DECODED);
     uint8_t *labels = target->labels + pixel;
     if (!to_labels(values, count, target->classes, labels))
         return true;
@@ -135,8 +135,8 @@ static bool store_run(const cs_plane_target *target, const char *from, int64_t s
         load(target->plane.array->element, from, stride, count, loaded);
     if (!target->fields)
         return store_labels(target, stored, count, pixel, error);
-    band->missing += cs_decode(stored, count, &target->plane.encoding, target->scaling, band->values,
-                               target->fields + pixel);
+    cs_decode(stored, count, &target->plane.encoding, target->scaling, band->values, target->fields + pixel,
+              target->met);
     return true;
 }
 

@@ -24,17 +24,18 @@ typedef struct {
     cs_plane plane;
     float *fields;
     cs_scaling scaling;
+    cs_decoded *met; // of the fields; added to
     uint8_t *labels;
     int classes;
 } cs_plane_target;
 
 typedef struct {
     const cs_grid *grid;
-    int first_row, rows;    // in the network's order
-    int64_t missing, bytes; // added to
-    int64_t values;         // of all the fields being read
-    cs_chunk_cache *cache;  // may be NULL
-    double kept_share;      // of the steps in a chunk, as cs_chunk_cache_prepare gave it
+    int first_row, rows;   // in the network's order
+    int64_t bytes;         // added to
+    int64_t values;        // of all the fields being read
+    cs_chunk_cache *cache; // may be NULL
+    double kept_share;     // of the steps in a chunk, as cs_chunk_cache_prepare gave it
 } cs_plane_band;
 
 // The bytes that reading its steps in order keeps in a cache; 0 if a tile holds one step only.

@@ -7,6 +7,7 @@
 #include "io/layout/hdf5_layouts.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -105,6 +106,7 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_sour
     }
     source->matches = cs_copy_text("");
     source->inventory = cs_copy_text("");
+    source->not_offered = cs_copy_text("");
     source->offered = detail == CS_OFFER ? cs_alloc(1, sizeof *source->offered) : NULL;
 
     bool ok = cs_store_open(&source->store, path, error);
@@ -129,6 +131,10 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, cs_sour
     }
     if (source->steps == 1 && source->times[0].calendar == CS_NO_TIME)
         source->times[0] = cs_time_from_name(cs_path_name(path));
+    for (int k = 0; k < source->channel_count; k++) {
+        cs_source_channel *channel = &source->channels[k];
+        channel->plausible = cs_plausible_values(channel->name, channel->units, !channel->units_assumed);
+    }
     make_own_cache(source);
     return source;
 }
@@ -154,6 +160,7 @@ void cs_source_close(cs_source *source) {
     free(source->label_origin);
     free(source->matches);
     free(source->inventory);
+    free(source->not_offered);
     free(source->offered);
     free(source->ranges.values);
     free(source->packing.values);
@@ -186,13 +193,14 @@ static void fill_from_grid(const cs_source_channel *channel, const cs_plane_band
 
 // Fills the channels that come from the grid, and returns the number of targets for the others.
 static int aim_fields(const cs_source *source, int step, const cs_request *request, const cs_plane_band *band,
-                      cs_plane_target *targets) {
+                      cs_plane_target *targets, cs_decoded *met) {
     int count = 0;
     for (int k = 0; k < source->channel_count; k++) {
         const cs_source_channel *channel = &source->channels[k];
         cs_plane_target target = {.plane = plane_at_step(channel->plane, step),
                                   .fields = request->fields + (int64_t)k * band->rows * source->grid.width,
-                                  .scaling = cs_scaling_of(request->normalization, k)};
+                                  .scaling = cs_scaling_of(request->normalization, k),
+                                  .met = &met[k]};
         if (!channel->plane.array) {
             fill_from_grid(channel, band, target.scaling, target.fields);
             continue;
@@ -205,6 +213,36 @@ static int aim_fields(const cs_source *source, int step, const cs_request *reque
         targets[count++] = target;
     }
     return count;
+}
+
+char *cs_source_sample_path(const cs_source *source, int step) {
+    const char *path = source->store.path;
+    return source->steps > 1 ? cs_format("%s[%d]", path, step) : cs_copy_text(path);
+}
+
+static bool judge_values(const cs_source *source, int step, const cs_source_channel *channel, cs_decoded met,
+                         cs_error *error) {
+    static atomic_flag warned = ATOMIC_FLAG_INIT; // one a process, however many files it reads
+    cs_plausible bounds = channel->plausible;
+    float absurd = cs_value_outside(met.min, met.max, -bounds.absurd, bounds.absurd);
+    float unlikely = cs_value_outside(met.min, met.max, bounds.least, bounds.most);
+    // A field that is outside altogether, where nothing states its units, has simply been given other ones.
+    if (channel->units_assumed && (met.max < bounds.least || met.min > bounds.most))
+        unlikely = NAN;
+    if (isnan(absurd) && (isnan(unlikely) || atomic_flag_test_and_set(&warned)))
+        return true;
+    char *sample = cs_source_sample_path(source, step);
+    if (isnan(absurd))
+        cs_warn("%s: %s has the value %g %s, which no weather has; declare it as _FillValue, or correct the "
+                "units. "
+                "climseg-data check lists all such samples",
+                sample, channel->name, (double)unlikely, channel->units);
+    else
+        cs_error_set(error, CS_EXIT_FAILED,
+                     "%s: %s has the absurd value %g; declare it as _FillValue, or correct the units", sample,
+                     channel->name, (double)absurd);
+    free(sample);
+    return isnan(absurd);
 }
 
 bool cs_source_read(const cs_source *source, int step, int classes, cs_request *request, cs_error *error) {
@@ -224,14 +262,20 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
 
     band.values = (int64_t)source->channel_count * band.rows * source->grid.width;
     cs_plane_target *targets = cs_alloc((size_t)source->channel_count + 1, sizeof *targets);
-    int count = request->fields ? aim_fields(source, step, request, &band, targets) : 0;
+    cs_decoded met[CS_MAX_CHANNELS];
+    for (int k = 0; k < source->channel_count; k++)
+        met[k] = CS_NOTHING_DECODED;
+    int count = request->fields ? aim_fields(source, step, request, &band, targets, met) : 0;
     if (request->labels)
         targets[count++] = (cs_plane_target){.plane = plane_at_step(source->labels[request->label_set], step),
                                              .labels = request->labels,
                                              .classes = classes};
     bool ok = cs_planes_read(targets, count, &band, error);
     free(targets);
-    request->missing += ok ? band.missing : 0;
+    for (int k = 0; ok && k < source->channel_count; k++)
+        ok = request->allow_absurd || judge_values(source, step, &source->channels[k], met[k], error);
+    for (int k = 0; ok && k < source->channel_count; k++)
+        request->missing += met[k].missing;
     request->bytes += band.bytes;
     return ok;
 }
@@ -246,6 +290,10 @@ void cs_source_range_of_grid(const cs_source *source, cs_normalization *range) {
     }
 }
 
+static bool is_missing_mark(const cs_encoding *encoding, float value) {
+    return isnan(cs_decode_value(encoding, value));
+}
+
 bool cs_source_stated_range(const cs_source *source, int step, cs_normalization *range) {
     if (!source->ranges.values)
         return false;
@@ -255,7 +303,11 @@ bool cs_source_stated_range(const cs_source *source, int step, cs_normalization 
         if (!source->channels[k].plane.array)
             continue;
         const float *stated = table_pair(source, &source->ranges, step, source->channels[k].position);
-        if (!isfinite(stated[0]) || !isfinite(stated[1]) || stated[0] > stated[1])
+        // Statistics that took a fill value for a real one are of no use.
+        cs_plausible bounds = source->channels[k].plausible;
+        if (!(stated[0] <= stated[1] && stated[0] >= -bounds.absurd && stated[1] <= bounds.absurd) ||
+            is_missing_mark(&source->channels[k].plane.encoding, stated[0]) ||
+            is_missing_mark(&source->channels[k].plane.encoding, stated[1]))
             return false;
         range->min[k] = stated[0];
         range->max[k] = stated[1];

@@ -18,7 +18,11 @@ void cs_source_close(cs_source *source);
 // read.
 void cs_source_borrow_cache(cs_source *source, cs_chunk_cache *cache);
 
-// Any number of threads may read from one source.
+// "PATH", or "PATH[STEP]" in a file of several steps. The caller frees it.
+char *cs_source_sample_path(const cs_source *source, int step);
+
+// Absurd values are an error, and the first unlikely one draws a warning. Any number of threads may read from
+// one source.
 bool cs_source_read(const cs_source *source, int step, int classes, cs_request *request, cs_error *error);
 // The min and max that the file states for this step; false if it states none.
 bool cs_source_stated_range(const cs_source *source, int step, cs_normalization *range);

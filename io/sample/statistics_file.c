@@ -229,8 +229,9 @@ static bool pick_rows(const char *path, const statistics *table, const cs_source
                            "stats, or remove it",
                            path, table->count, source->channels[k].name, source->store.path);
         bool never_seen = table->min[row] == INFINITY && table->max[row] == -INFINITY;
+        float absurd = source->channels[k].plausible.absurd;
         if (!never_seen &&
-            !(isfinite(table->min[row]) && isfinite(table->max[row]) && table->min[row] <= table->max[row]))
+            !(table->min[row] >= -absurd && table->max[row] <= absurd && table->min[row] <= table->max[row]))
             return cs_fail(
                 error,
                 "%s: it gives %s the minimum %g and the maximum %g; write it again with climseg-data stats",

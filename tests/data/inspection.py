@@ -1,6 +1,7 @@
 """climseg-data info, check and stats, and the index that stats writes."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import h5py
 import numpy as np
 from reading import (
     LAT,
+    LON,
     classes,
     close,
     data,
@@ -59,11 +61,14 @@ def test_check():
         name: ("lat lon", values, {})
         for name, values in [("TMQ", FIELDS[0, 0]), ("PSL", 100 * FIELDS[0, 1]), ("LABELS", LABELS[0])]
     }
+    plane["time"] = ("", 0, {"units": "days since 2001-01-01", "calendar": "360_day"})
     for name, variable, value in ("absurd", "TMQ", 1e36), ("hole", "TMQ", np.nan), ("label", "LABELS", 7):
         values = plane[variable][1].copy()
         values[3, 3] = value
         write_netcdf(f"a/{name}.nc", {**plane, variable: ("lat lon", values, {})})
-    write_netcdf("a/odd.nc", {name: (axes, values[:5], {}) for name, (axes, values, _) in plane.items()}, lat=LAT[:5])
+        plane["time"] = ("", plane["time"][1] + 1, plane["time"][2])
+    rows = {name: (axes, values[:5], {}) for name, (axes, values, _) in plane.items() if axes}
+    write_netcdf("a/odd.nc", {**plane, **rows}, lat=LAT[:5])
     os.truncate("a/3.nc", 3000)
     result = data("check", "a", ranks=3, status=1)
     expect_error(result, "problems found: 5,")
@@ -77,6 +82,41 @@ def test_check():
         assert line in result.stdout, (line, result.stdout)
     write_hdf5("merged.h5", data=FIELDS[:, :1], labels=LABELS)
     assert "Checked 7 samples" in data("check", "merged.h5", ranks=3).stdout
+
+
+def write_month(number, scale=1, hours=(0, 6, 12), calendar="standard", lon=LON / 4, rain=1.0):
+    time = ("time", hours, {"units": f"hours since 2000-{number}-1", "calendar": calendar})
+    values = field(number, (3, 7, 12))
+    variables = {"TMQ": ("time lat lon", scale * values, {}), "PRECT": ("time lat lon", 1e-9 * rain * values, {})}
+    write_netcdf(f"a/{number}.nc", {**variables, **({"time": time} if calendar else {})}, lon=lon)
+
+
+def test_check_compares_a_file_with_its_neighbours():
+    for number in range(1, 6):
+        write_month(number, rain=[0, 1, 20, 0.5, 1][number - 1])
+    data("check", "a")
+    for how, line in [
+        ({"scale": 0.1}, "TMQ is about 3.[0-9]* in size, but about 3[0-9.]* in the files around it"),
+        ({"scale": 0}, "TMQ is everywhere 0"),
+        ({"rain": 1e5}, "PRECT is about"),
+        ({"hours": (0, 144, 288)}, "its steps are 144 hours apart, but those of other files 6"),
+        ({"hours": (0, 12, 6)}, "its time, 2000-03-01T06:00:00, is out of order"),
+        ({"calendar": "noleap"}, "its calendar is noleap"),
+        ({"calendar": None}, "it has no times"),
+        ({"lon": LON / 4 + 30}, "its grid covers another region"),
+    ]:
+        write_month(3, **how)
+        assert re.fullmatch(rf"a/3.nc\S*: {line}.*\n", data("check", "a", status=1).stdout), line
+    write_month(3, scale=0.1)
+    assert data("check", "a", status=1, ranks=7).stdout == data("check", "a", status=1).stdout
+
+
+def test_check_says_what_it_did_not_read():
+    members = {"q": ("member lat lon", FIELDS[:2, 0], {})}
+    result = data("check", write_netcdf("a.nc", members), status=1)
+    assert "a.nc: none of its variables (q) can be read" in result.stdout
+    text = data("check", write_netcdf("a.nc", {**members, "TMQ": ("lat lon", FIELDS[0, 0], {})})).stdout
+    assert re.search("a.nc: not read, .*: q\nFiles with variables that were not read: 1\n", text), text
 
 
 def test_stats():

@@ -8,6 +8,7 @@ tests_data_test_reading_LDADD = $(UNIT_TEST_LIBS)
 
 # Each runs the Python file of its name, which writes and reads the files independently.
 data_scripts = \
+	tests/data/absurd_values.sh \
 	tests/data/bad_input.sh \
 	tests/data/hdf5_layouts.sh \
 	tests/data/importing.sh \

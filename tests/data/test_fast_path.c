@@ -129,9 +129,11 @@ static void compare_step(trial *self, const cs_array *array, cs_plane_band band,
     int width = band.grid->width, channels[2];
     float fields[2][MOST * MOST];
     cs_plane_target targets[2];
+    cs_decoded met = CS_NOTHING_DECODED;
     for (int k = 0; k < 2; k++) {
         targets[k] = (cs_plane_target){.plane = cs_plane_of(array, self->axis[LAT], self->axis[LON]),
                                        .fields = fields[k],
+                                       .met = &met,
                                        .scaling = cs_scaling_of(NULL, 0)};
         targets[k].plane.step_axis = self->axis[STEP];
         targets[k].plane.at[self->axis[STEP]] = step;

@@ -1,0 +1,237 @@
+#include "data-tools/odd_files.h"
+
+#include "core/base/memory.h"
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A file's values are compared with those of so many files before it, and so many after.
+enum { REACH = 3 };
+// Sizes that differ by such a factor are not weather. Rain comes and goes, so it may differ more.
+static const double UNLIKE = 5, UNLIKE_FOR_RAIN = 300;
+
+// What all files should share. A trait is 0 where it is unknown.
+enum { SIZE, PLACE, VARIABLES, LABELLED, CALENDAR, INTERVAL, TRAITS };
+
+// These two are of one type throughout, so that MPI can add them.
+typedef struct {
+    int64_t traits[TRAITS];
+    int64_t channels;
+} header;
+
+typedef struct {
+    double count, squares, varying, negative; // the last two count the ranks that saw such values
+} sums;
+
+typedef struct {
+    char name[CS_CHANNEL_NAME_SIZE];
+} channel_name;
+
+struct cs_file_portraits {
+    int64_t files;
+    header *headers;
+    sums **values;        // (files), then (channels)
+    channel_name **names; // likewise
+    int64_t usual[TRAITS];
+};
+
+cs_file_portraits *cs_portraits_create(int64_t files) {
+    cs_file_portraits *self = cs_alloc(1, sizeof *self);
+    self->files = files;
+    self->headers = cs_alloc((size_t)files, sizeof *self->headers);
+    self->values = cs_alloc((size_t)files, sizeof(sums *));
+    self->names = cs_alloc((size_t)files, sizeof(channel_name *));
+    return self;
+}
+
+void cs_portraits_destroy(cs_file_portraits *self) {
+    for (int64_t file = 0; file < self->files; file++) {
+        free(self->values[file]);
+        free(self->names[file]);
+    }
+    free((void *)self->values);
+    free((void *)self->names);
+    free(self->headers);
+    free(self);
+}
+
+static int64_t as_trait(uint64_t key) {
+    return (int64_t)(key >> 2) + 1;
+}
+
+// The corners, to a hundredth of a degree. Global grids of one size all line up.
+static int64_t place_of(const cs_grid *grid) {
+    const double south = grid->lat[0], north = grid->lat[grid->height - 1];
+    if (grid->wraps && north - south >= 180 - 2 * cs_grid_lat_spacing(grid))
+        return 1;
+    const double corners[] = {south, north, grid->lon[0], grid->lon[grid->width - 1]};
+    uint64_t key = 0;
+    for (int i = 0; i < CS_COUNT(corners); i++)
+        key = cs_random_key(key, (uint64_t)cs_wrap((int)lround(100 * corners[i]), 36000));
+    return as_trait(key);
+}
+
+// In any order.
+static int64_t variables_of(const cs_source *source) {
+    uint64_t sum = 0;
+    for (int k = 0; k < source->channel_count; k++) {
+        uint64_t key = 0;
+        for (const char *letter = source->channels[k].name; *letter; letter++)
+            key = cs_random_key(key, (unsigned char)*letter);
+        sum += key;
+    }
+    return as_trait(sum);
+}
+
+// The shortest time from a step to the next, in seconds.
+static int64_t interval_of(const cs_source *source) {
+    int64_t shortest = 0;
+    for (int step = 1; step < source->steps; step++) {
+        int64_t seconds = llabs(source->times[step].seconds - source->times[step - 1].seconds);
+        if (seconds && (!shortest || seconds < shortest))
+            shortest = seconds;
+    }
+    return shortest;
+}
+
+void cs_portraits_add_header(cs_file_portraits *self, int64_t file, const cs_source *source) {
+    // Tools rewrite one Gregorian calendar's name as the other's, and they agree since 1582.
+    cs_calendar calendar = source->times[0].calendar;
+    calendar = calendar == CS_CALENDAR_PROLEPTIC ? CS_CALENDAR_STANDARD : calendar;
+    self->headers[file] = (header){{[SIZE] = (int64_t)source->grid.height << 32 | source->grid.width,
+                                    [PLACE] = place_of(&source->grid),
+                                    [VARIABLES] = variables_of(source),
+                                    [LABELLED] = 1 + (source->label_sets > 0),
+                                    [CALENDAR] = 1 + calendar,
+                                    [INTERVAL] = interval_of(source)},
+                                   source->channel_count};
+    self->names[file] = cs_alloc((size_t)source->channel_count + 1, sizeof(channel_name));
+    for (int k = 0; k < source->channel_count; k++)
+        memcpy(self->names[file][k].name, source->channels[k].name, strlen(source->channels[k].name));
+}
+
+void cs_portraits_add_values(cs_file_portraits *self, int64_t file, const cs_source *source,
+                             const cs_moments *channels) {
+    self->values[file] = cs_alloc((size_t)source->channel_count + 1, sizeof(sums));
+    for (int k = 0; k < source->channel_count; k++) {
+        const cs_moments *seen = &channels[k];
+        self->values[file][k] = (sums){seen->count, seen->squares + seen->count * seen->mean * seen->mean,
+                                       seen->min < seen->max, seen->min < -1e-3 * seen->max};
+    }
+}
+
+// Adds up each file's row of `size` bytes a channel, where NULL stands for zeros.
+static void share_rows(const cs_file_portraits *self, void **rows, size_t size, MPI_Datatype type,
+                       MPI_Comm comm) {
+    size_t total = 0, offset = 0;
+    for (int64_t file = 0; file < self->files; file++)
+        total += (size_t)self->headers[file].channels * size;
+    char *table = cs_alloc(total + 1, 1);
+    for (int64_t file = 0; file < self->files; offset += (size_t)self->headers[file++].channels * size)
+        if (rows[file])
+            memcpy(table + offset, rows[file], (size_t)self->headers[file].channels * size);
+    cs_allreduce(table, total / sizeof(int64_t), type, MPI_SUM, comm);
+    for (int64_t file = self->files - 1; file >= 0; file--) {
+        size_t bytes = (size_t)self->headers[file].channels * size;
+        rows[file] = memcpy(cs_resize(rows[file], bytes + 1, 1), table + (offset -= bytes), bytes);
+    }
+    free(table);
+}
+
+// The value of more than half of the files, if there is one; else that of some file.
+static int64_t find_usual(const cs_file_portraits *self, int trait) {
+    int64_t value = 0, lead = 0;
+    for (int64_t file = self->files - 1; file >= 0; file--) {
+        int64_t own = self->headers[file].traits[trait];
+        if (own && lead == 0)
+            value = own;
+        lead += !own ? 0 : own == value ? 1 : -1;
+    }
+    return value;
+}
+
+void cs_portraits_share(cs_file_portraits *self, const cs_world *world) {
+    cs_allreduce(self->headers, (size_t)self->files * (sizeof(header) / sizeof(int64_t)), MPI_INT64_T,
+                 MPI_SUM, world->comm);
+    share_rows(self, (void **)self->values, sizeof(sums), MPI_DOUBLE, world->comm);
+    share_rows(self, (void **)self->names, sizeof(channel_name), MPI_INT64_T, world->comm);
+    for (int trait = 0; trait < TRAITS; trait++)
+        self->usual[trait] = find_usual(self, trait);
+}
+
+static void compare_headers(const int64_t *own, const int64_t *usual, char **lines) {
+    if (own[SIZE] != usual[SIZE])
+        cs_append(lines, "its grid is %d x %d, but that of other files is %d x %d\n", (int)(own[SIZE] >> 32),
+                  (int)own[SIZE], (int)(usual[SIZE] >> 32), (int)usual[SIZE]);
+    else if (own[PLACE] != usual[PLACE])
+        cs_append(lines, "its grid covers another region than that of other files\n");
+    if (own[VARIABLES] != usual[VARIABLES])
+        cs_append(lines, "its variables are not those of other files; see climseg-data info\n");
+    if (own[LABELLED] != usual[LABELLED])
+        cs_append(lines, "it has %slabels, unlike other files\n", own[LABELLED] == 1 ? "no " : "");
+    if (own[CALENDAR] != usual[CALENDAR] && CS_MIN(own[CALENDAR], usual[CALENDAR]) == 1 + CS_NO_TIME)
+        cs_append(lines, "it has %stimes, unlike other files\n",
+                  own[CALENDAR] == 1 + CS_NO_TIME ? "no " : "");
+    else if (own[CALENDAR] != usual[CALENDAR])
+        cs_append(lines, "its calendar is %s, but that of other files is %s\n",
+                  cs_calendar_name((cs_calendar)(own[CALENDAR] - 1)),
+                  cs_calendar_name((cs_calendar)(usual[CALENDAR] - 1)));
+    // Months differ in length.
+    if (own[INTERVAL] && own[VARIABLES] == usual[VARIABLES] &&
+        llabs(own[INTERVAL] - usual[INTERVAL]) > usual[INTERVAL] / 8)
+        cs_append(lines,
+                  "its steps are %g hours apart, but those of other files %g; check the units of its times\n",
+                  (double)own[INTERVAL] / 3600, (double)usual[INTERVAL] / 3600);
+}
+
+// NULL if the file has no values of that channel.
+static const sums *find_values(const cs_file_portraits *self, int64_t file, const char *name) {
+    for (int k = 0; k < self->headers[file].channels; k++)
+        if (strcmp(self->names[file][k].name, name) == 0)
+            return self->values[file][k].count > 0 ? &self->values[file][k] : NULL;
+    return NULL;
+}
+
+static double root_mean_square(const sums *values) {
+    return sqrt(values->squares / values->count);
+}
+
+static bool unlike(const char *name, const sums *a, const sums *b) {
+    double larger = fmax(root_mean_square(a), root_mean_square(b));
+    double smaller = fmin(root_mean_square(a), root_mean_square(b));
+    // Of the fields that are never negative, any unknown one may be a kind of rain.
+    const cs_quantity *quantity = cs_meaning_of(name).quantity;
+    if (quantity ? strcmp(quantity->name, "PRECT") == 0 : !a->negative && !b->negative)
+        return smaller > 0 && larger > UNLIKE_FOR_RAIN * smaller;
+    return larger > UNLIKE * smaller || (a->varying > 0) != (b->varying > 0);
+}
+
+static void compare_values(const cs_file_portraits *self, int64_t file, const char *name, char **lines) {
+    const sums *own = find_values(self, file, name), *example = NULL;
+    int neighbours = 0, unlike_ones = 0;
+    for (int64_t other = CS_MAX(file - REACH, 0); own && other < CS_MIN(file + REACH + 1, self->files);
+         other++) {
+        const sums *theirs = other != file ? find_values(self, other, name) : NULL;
+        neighbours += theirs != NULL;
+        if (theirs && unlike(name, own, theirs)) {
+            unlike_ones++;
+            example = theirs;
+        }
+    }
+    if (example && 2 * unlike_ones > neighbours)
+        cs_append(lines,
+                  "%s is %s %.3g in size, but %s %.3g in the files around it; check its units and packing\n",
+                  name, own->varying ? "about" : "everywhere", root_mean_square(own),
+                  example->varying ? "about" : "everywhere", root_mean_square(example));
+}
+
+char *cs_portraits_oddities(const cs_file_portraits *self, int64_t file) {
+    char *lines = cs_copy_text("");
+    if (self->headers[file].traits[SIZE])
+        compare_headers(self->headers[file].traits, self->usual, &lines);
+    for (int k = 0; k < self->headers[file].channels; k++)
+        compare_values(self, file, self->names[file][k].name, &lines);
+    return lines;
+}

@@ -1,0 +1,25 @@
+// Finding the files of a folder that disagree with the others: in grid, variables, times or values.
+#ifndef CS_DATA_TOOLS_ODD_FILES_H
+#define CS_DATA_TOOLS_ODD_FILES_H
+
+#include "core/base/world.h"
+#include "data-tools/moments.h"
+#include "io/layout/source.h"
+
+typedef struct cs_file_portraits cs_file_portraits;
+
+cs_file_portraits *cs_portraits_create(int64_t files);
+void cs_portraits_destroy(cs_file_portraits *self);
+
+// Notes a file's header. One rank does that for each file that can be opened.
+void cs_portraits_add_header(cs_file_portraits *self, int64_t file, const cs_source *source);
+// Adds the values of each channel in some of its steps.
+void cs_portraits_add_values(cs_file_portraits *self, int64_t file, const cs_source *source,
+                             const cs_moments *channels);
+// Gives every rank what all have noted. Collective.
+void cs_portraits_share(cs_file_portraits *self, const cs_world *world);
+
+// A line for each way in which the file is odd, without its name; "" for none. The caller frees it.
+char *cs_portraits_oddities(const cs_file_portraits *self, int64_t file);
+
+#endif
