@@ -53,6 +53,7 @@ libclimseg_a_SOURCES += \
 	io/sample/dataset_open.c \
 	io/sample/dataset_state.h \
 	io/sample/entries.h \
+	io/sample/input_identity.c io/sample/input_identity.h \
 	io/sample/listing.c io/sample/listing.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \

@@ -272,6 +272,9 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
                                              .classes = classes};
     bool ok = cs_planes_read(targets, count, &band, error);
     free(targets);
+    // Also after a failure, which a change would explain.
+    ok = cs_store_check_unchanged(&source->store, error) &&
+         cs_store_check_unchanged(&source->label_store, error) && ok;
     for (int k = 0; ok && k < source->channel_count; k++)
         ok = request->allow_absurd || judge_values(source, step, &source->channels[k], met[k], error);
     for (int k = 0; ok && k < source->channel_count; k++)

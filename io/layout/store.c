@@ -1,6 +1,7 @@
 #include "io/layout/store.h"
 
 #include "core/base/memory.h"
+#include "io/file/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,28 @@ bool cs_store_open(cs_store *store, const char *path, cs_error *error) {
     if (!S_ISREG(status.st_mode))
         return cs_fail(error, "%s: it is not a regular file; name an HDF5 or NetCDF file", path);
     store->size = status.st_size;
+    store->modified = status.st_mtim;
     return true;
+}
+
+void cs_store_fail_changed(const cs_store *store, cs_error *error) {
+    cs_error_set(error, CS_EXIT_FAILED,
+                 "%s: it has changed or gone during this run; run again once nothing writes to it",
+                 store->path);
+}
+
+bool cs_store_check_unchanged(const cs_store *store, cs_error *error) {
+    if (!store->path)
+        return true;
+    struct stat now;
+    bool found = stat(store->path, &now) == 0;
+    if (!found && cs_errno_may_pass(errno))
+        return cs_fail(error, "%s: cannot read it: %s; check the file system", store->path, strerror(errno));
+    if (found && now.st_size == store->size && now.st_mtim.tv_sec == store->modified.tv_sec &&
+        now.st_mtim.tv_nsec == store->modified.tv_nsec)
+        return true;
+    cs_store_fail_changed(store, error);
+    return false;
 }
 
 void cs_store_use_mpi_io(cs_store *store) {

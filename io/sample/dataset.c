@@ -4,6 +4,7 @@
 #include "core/base/numeric.h"
 #include "io/file/files.h"
 #include "io/sample/dataset_state.h"
+#include "io/sample/input_identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -156,6 +157,11 @@ static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
     const cs_data_file *listed = &dataset->files[file];
     if (source || !(source = cs_dataset_open_source(dataset, listed->name, error)))
         return source;
+    if (!cs_input_is_unchanged(source->store.path, &listed->identity)) {
+        cs_store_fail_changed(&source->store, error);
+        cs_source_close(source);
+        return NULL;
+    }
     if (source->steps != listed->steps || source->grid.height != listed->height ||
         source->grid.width != listed->width) {
         cs_error_set(error, CS_EXIT_FAILED,

@@ -8,22 +8,24 @@
 #include "core/net/network.h"
 #include "io/file/files.h"
 #include "io/sample/dataset_state.h"
+#include "io/sample/input_identity.h"
 #include "io/sample/listing.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
+enum { NANOSECONDS = 1000000000 }; // in a second
 
 // Of int64_t alone, so that MPI can add them. No steps: unknown, or left out.
 typedef struct {
-    int64_t steps, height, width, label_sets, size, changed, indexed;
+    int64_t steps, height, width, label_sets, indexed;
+    cs_data_identity identity;
 } record;
 
 typedef struct {
     cs_dataset *dataset;
     cs_listing listing;
-    cs_index index; // on rank 0
-    int64_t index_changed;
+    cs_index index;  // on rank 0
     record *records; // for each name
     cs_time **times; // for each name that this rank opened
 } opening;
@@ -53,13 +55,8 @@ static bool read_origin(cs_dataset *dataset, cs_error *error) {
 static bool list_files(opening *self, const char *path, cs_error *error) {
     const cs_dataset_options *options = &self->dataset->options;
     char *folder = cs_data_folder(path), *beside = cs_path_join(folder, CS_STATISTICS_NAME);
-    struct stat status;
-    self->index_changed = INT64_MIN;
-    if ((!options->stats_path || options->stats_path[0]) && stat(beside, &status) == 0) {
+    if (!options->stats_path || options->stats_path[0])
         self->index = cs_index_read(beside);
-        self->index_changed = self->index.count ? status.st_mtime : INT64_MIN;
-    }
-    // One from elsewhere may describe other files of the same names, which only their exact times tell apart.
     if (!self->index.count && options->stats_path)
         self->index = cs_index_read(options->stats_path);
     free(beside);
@@ -81,11 +78,10 @@ static void copy_index(opening *self) {
         const cs_data_file *known =
             cs_find_data_file(self->index.files, self->index.file_count, self->listing.names[i]);
         if (known)
-            self->records[i] = (record){known->steps, known->height,  known->width, known->label_sets,
-                                        known->size,  known->changed, true};
+            self->records[i] =
+                (record){known->steps, known->height, known->width, known->label_sets, true, known->identity};
     }
     share(self->dataset, self->records, self->listing.count * sizeof *self->records);
-    share(self->dataset, &self->index_changed, sizeof self->index_changed);
 }
 
 static bool check_labels(const cs_dataset *dataset, const char *path, int64_t sets, cs_error *error) {
@@ -101,45 +97,31 @@ static bool check_labels(const cs_dataset *dataset, const char *path, int64_t se
         path);
 }
 
-static bool open_file(opening *self, int64_t i, cs_error *error) {
+// The identity is taken first, so that a change while the header is read shows later.
+static bool open_file(opening *self, int64_t i, const char *path, cs_error *error) {
+    cs_data_identity identity;
+    cs_error unidentified;
+    bool identified = cs_identify_input(path, &identity, &unidentified);
     cs_source *source = cs_dataset_open_source(self->dataset, self->listing.names[i], error);
     if (!source)
         return false;
-    self->records[i] = (record){source->steps, source->grid.height, source->grid.width, source->label_sets,
-                                .indexed = false};
+    self->records[i] =
+        (record){source->steps, source->grid.height, source->grid.width, source->label_sets, false, identity};
     self->times[i] = source->times;
     source->times = NULL;
     cs_source_close(source);
-    return true;
+    if (!identified)
+        *error = unidentified;
+    return identified;
 }
 
-// The two files of a pair count as one, so that new labels are a change.
-static bool find_status(const char *path, struct stat *status) {
-    if (stat(path, status) != 0)
-        return false;
-    char *companion = cs_labels_companion(path);
-    struct stat labels;
-    if (companion && stat(companion, &labels) == 0) {
-        status->st_size += labels.st_size;
-        status->st_mtime = CS_MAX(status->st_mtime, labels.st_mtime);
-    }
-    free(companion);
-    return true;
-}
-
-// The index holds for a file of the same size that has its old time or, after a copy, is older than the
-// index.
 static bool examine(opening *self, int64_t i, cs_error *error) {
     record *entry = &self->records[i];
     char *path = cs_path_join(self->dataset->folder, self->listing.names[i]);
-    struct stat status = {0};
-    bool covered = find_status(path, &status) && entry->indexed && status.st_size == entry->size &&
-                   (status.st_mtime == entry->changed || status.st_mtime < self->index_changed) &&
-                   (entry->label_sets > 0 || !self->dataset->options.need_labels);
-    bool ok =
-        (covered || open_file(self, i, error)) && check_labels(self->dataset, path, entry->label_sets, error);
-    entry->size = status.st_size;
-    entry->changed = status.st_mtime;
+    bool covered = entry->indexed && (entry->label_sets > 0 || !self->dataset->options.need_labels) &&
+                   cs_input_is_unchanged(path, &entry->identity);
+    bool ok = (covered || open_file(self, i, path, error)) &&
+              check_labels(self->dataset, path, entry->label_sets, error);
     free(path);
     return ok;
 }
@@ -168,14 +150,17 @@ static bool gather_files(opening *self, cs_error *error) {
         const record *entry = &self->records[i];
         if (entry->steps == 0)
             continue;
-        dataset->files[dataset->file_count++] = (cs_data_file){cs_copy_text(self->listing.names[i]),
-                                                               dataset->count,
-                                                               (int)entry->steps,
-                                                               (int)entry->height,
-                                                               (int)entry->width,
-                                                               (int)entry->label_sets,
-                                                               entry->size,
-                                                               entry->changed};
+        const cs_file_identity *data = &entry->identity.data, *labels = &entry->identity.labels;
+        dataset->files[dataset->file_count++] =
+            (cs_data_file){cs_copy_text(self->listing.names[i]),
+                           dataset->count,
+                           (int)entry->steps,
+                           (int)entry->height,
+                           (int)entry->width,
+                           (int)entry->label_sets,
+                           data->size + labels->size,
+                           CS_MAX(data->modified, labels->modified) / NANOSECONDS,
+                           entry->identity};
         dataset->count += entry->steps;
     }
     dataset->skipped_files = self->listing.count - dataset->file_count;

@@ -14,25 +14,35 @@
 // The columns of /index/files.
 enum { STEPS, HEIGHT, WIDTH, LABEL_SETS, SIZE, CHANGED, COLUMNS };
 
+enum { IDENTITY_COLUMNS = sizeof(cs_data_identity) / sizeof(int64_t) };
+
 static bool write_files(hid_t file, const cs_index *index) {
     size_t cell = 1;
     for (int64_t i = 0; i < index->file_count; i++)
         cell = CS_MAX(cell, strlen(index->files[i].name) + 1);
     char *names = cs_alloc((size_t)index->file_count, cell);
     int64_t(*rows)[COLUMNS] = cs_alloc((size_t)index->file_count, sizeof *rows);
+    cs_data_identity *identities = cs_alloc((size_t)index->file_count, sizeof *identities);
     for (int64_t i = 0; i < index->file_count; i++) {
         const cs_data_file *entry = &index->files[i];
+        identities[i] = entry->identity;
         snprintf(names + i * cell, cell, "%s", entry->name);
         memcpy(rows[i],
                (int64_t[]){entry->steps, entry->height, entry->width, entry->label_sets, entry->size,
                            entry->changed},
                sizeof *rows);
     }
-    bool ok = cs_hdf5_write_texts(file, "/index/names", index->file_count, cell, names) &&
-              cs_hdf5_write(file, "/index/files", H5T_NATIVE_INT64, 2,
-                            (int64_t[]){index->file_count, COLUMNS}, rows) &&
-              cs_hdf5_write_text_attribute(file, "/index/files", "columns",
-                                           "steps height width label_sets bytes modified");
+    bool ok =
+        cs_hdf5_write_texts(file, "/index/names", index->file_count, cell, names) &&
+        cs_hdf5_write(file, "/index/files", H5T_NATIVE_INT64, 2, (int64_t[]){index->file_count, COLUMNS},
+                      rows) &&
+        cs_hdf5_write_text_attribute(file, "/index/files", "columns",
+                                     "steps height width label_sets bytes modified") &&
+        cs_hdf5_write(file, "/index/identities", H5T_NATIVE_INT64, 2,
+                      (int64_t[]){index->file_count, IDENTITY_COLUMNS}, identities) &&
+        cs_hdf5_write_text_attribute(file, "/index/identities", "columns",
+                                     "bytes modified_ns checksum stamp, and the same of a pair's labels");
+    free(identities);
     free(names);
     free(rows);
     return ok;
@@ -89,16 +99,22 @@ static bool read_files(hid_t file, cs_index *index) {
     index->files = cs_alloc((size_t)count + 1, sizeof *index->files);
     bool ok = count > 0 && cs_hdf5_read(file, "/index/files", H5T_NATIVE_INT64, count * COLUMNS, rows) &&
               cs_hdf5_read_texts(file, "/index/names", count, sizeof *names, *names);
+    // The first release wrote none, so its index vouches for no file.
+    cs_data_identity *identities = cs_alloc((size_t)count + 1, sizeof *identities);
+    ok = ok &&
+         (!cs_hdf5_exists(file, "/index/identities") ||
+          cs_hdf5_read(file, "/index/identities", H5T_NATIVE_INT64, count * IDENTITY_COLUMNS, identities));
     for (int64_t i = 0; ok && i < count; i++) {
         const int64_t *row = rows[i];
         ok = within(row[STEPS], 1, CS_MAX_FILE_STEPS) && within(row[HEIGHT], 1, CS_MAX_GRID_SIDE) &&
              within(row[WIDTH], 1, CS_MAX_GRID_SIDE) && within(row[LABEL_SETS], 0, CS_MAX_LABEL_SETS) &&
              (i == 0 || strcmp(names[i - 1], names[i]) < 0);
-        index->files[index->file_count++] =
-            (cs_data_file){cs_copy_text(names[i]), index->count,         (int)row[STEPS], (int)row[HEIGHT],
-                           (int)row[WIDTH],        (int)row[LABEL_SETS], row[SIZE],       row[CHANGED]};
+        index->files[index->file_count++] = (cs_data_file){
+            cs_copy_text(names[i]), index->count, (int)row[STEPS], (int)row[HEIGHT], (int)row[WIDTH],
+            (int)row[LABEL_SETS],   row[SIZE],    row[CHANGED],    identities[i]};
         index->count += ok ? row[STEPS] : 0;
     }
+    free(identities);
     free(names);
     free(rows);
     return ok;

@@ -16,7 +16,6 @@ from reading import (
     expect_error,
     field,
     read,
-    refused,
     run_tests,
     same,
     write_hdf5,
@@ -140,20 +139,26 @@ def test_index_saves_opening_files_but_hides_no_change():
     write_folder()
     data("stats", "a")
     before = read("a", count=True)
-    # A file that is ruined behind the index's back shows that nobody opens it.
+    # A time that is altered in the index shows that nobody opens the file.
+    with h5py.File("a/stats.h5", "a") as file:
+        file["index/times"][4, 0] += 3600
+    shutil.copytree("a", "copy")
+    for folder in "a", "copy":
+        assert read(folder, ranks=2).times[4] == before.times[4].replace("T00", "T01")
+    # Other content, of the same size and time.
     status = os.stat("a/4.nc")
-    Path("a/4.nc").write_bytes(bytes(status.st_size))
-    os.utime("a/4.nc", (status.st_atime, status.st_mtime))
-    assert "Samples: 7" in data("info", "a", ranks=2).stdout
-    write_hdf5("no-index.h5", minval=[0], maxval=[1])
-    assert len(read("a", stats="no-index.h5", set="train", mode="chronological", max_files=5).names) == 4
-    os.utime("a/4.nc", (status.st_atime, status.st_mtime + 100))
-    refused("a", "4.nc", "neither")
+    shutil.copy("a/2.nc", "a/4.nc")
+    os.utime("a/4.nc", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert os.path.getsize("a/4.nc") == status.st_size and read("a").times[4] == before.times[2]
+    # An older file that is moved in.
+    os.utime("copy/1.nc", (0, 0))
+    os.rename("copy/1.nc", "a/4.nc")
+    assert read("a").times[4] == before.times[1]
     os.remove("a/4.nc")
-    shutil.copy("a/5.nc", "a/new.nc")
+    os.rename("a/5.nc", "a/new.nc")
     after = read("a", count=True, ranks=2)
-    assert after.times == before.times[:4] + before.times[5:] + before.times[5:6]
-    same(after.pixels, np.bincount(LABELS[[0, 1, 2, 3, 5, 6, 5]].ravel()))
+    assert after.times == before.times[:4] + before.times[6:] + before.times[5:6]
+    same(after.pixels, np.bincount(LABELS[[0, 1, 2, 3, 6, 5]].ravel()))
 
 
 def test_first_release_of_the_formats():
@@ -161,11 +166,8 @@ def test_first_release_of_the_formats():
     home = Path(os.environ["CLIMSEG_SOURCE"], "tests/data")
     Path("a").mkdir()
     shutil.copy(home / "sample-1.h5", "a/data-2000-01-01-00-1.h5")
-    Path("a/data-2000-01-01-01-1.h5").write_bytes(bytes(os.path.getsize(home / "sample-1.h5")))
-    for path in Path("a").iterdir():
-        os.utime(path, (0, 0))
     shutil.copy(home / "stats-1.h5", "a/stats.h5")
-    assert "2000-01-01T00:00:00 to 2000-01-01T03:00:00" in data("info", "a").stdout
+    assert "2000-01-01T00:00:00 to 2000-01-01T00:00:00" in data("info", "a").stdout
     with h5py.File(home / "sample-1.h5") as sample, h5py.File(home / "stats-1.h5") as stats:
         scale, offset = sample["climate/packing"][1]
         low, high = stats["climate/stats"][1, :2]

@@ -9,6 +9,7 @@
 #include "io/sample/survey.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,6 +163,38 @@ static void a_passing_error_is_retried(void **state) {
     assert_true(tried > 3);
 }
 
+static void expect_change(cs_dataset *dataset) {
+    float values[PIXELS];
+    cs_error error;
+    assert_false(cs_dataset_read(dataset, 1, &(cs_request){.fields = values}, &error));
+    assert_non_null(strstr(error.message, "merged.h5: it has changed"));
+    cs_dataset_close(dataset);
+}
+
+// Whether it is open by then or not. The size stays, and the time moves by a nanosecond or not at all.
+static void an_input_that_changes_is_an_error(void **state) {
+    const fixture *files = *state;
+    for (int is_open = 0; is_open < 2; is_open++) {
+        struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1000}};
+        assert_int_equal(utimensat(AT_FDCWD, files->merged, times, 0), 0);
+        usleep(20000); // a tick of the clock that stamps files
+        cs_dataset *dataset = open_file(files, files->merged);
+        float values[PIXELS];
+        assert_true(!is_open || cs_dataset_read(dataset, 0, &(cs_request){.fields = values}, &(cs_error){0}));
+        hid_t file = H5Fopen(files->merged, H5F_ACC_RDONLY, H5P_DEFAULT),
+              data = H5Dopen2(file, "/climate/data", H5P_DEFAULT);
+        int descriptor = open(files->merged, O_WRONLY);
+        assert_int_equal(pwrite(descriptor, &(float){7.0F + (float)is_open}, 4, (off_t)H5Dget_offset(data)),
+                         4);
+        cs_hdf5_close(data);
+        cs_hdf5_close(file);
+        times[1].tv_nsec = is_open;
+        assert_int_equal(futimens(descriptor, times), 0);
+        close(descriptor);
+        expect_change(dataset);
+    }
+}
+
 static void staging_retries_reads_and_checks_its_copy(void **state) {
     const fixture *files = *state;
     struct stat status;
@@ -182,7 +215,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(hooks_run_in_order_and_leave_the_cache_alone),
                                        cmocka_unit_test(unlike_data_draws_warnings),
                                        cmocka_unit_test(a_passing_error_is_retried),
-                                       cmocka_unit_test(staging_retries_reads_and_checks_its_copy)};
+                                       cmocka_unit_test(staging_retries_reads_and_checks_its_copy),
+                                       cmocka_unit_test(an_input_that_changes_is_an_error)};
     cs_world world;
     cs_error error;
     int failures =
