@@ -189,7 +189,7 @@ static void report_odd_files(checker *self) {
 static void check_all(checker *self) {
     const cs_world *world = self->world;
     int64_t count = self->listing.count;
-    self->portraits = cs_portraits_create(count);
+    self->portraits = cs_portraits_create(&self->listing);
     self->chunks = cs_chunk_cache_create(cs_chunk_cache_share(world->node_size));
     self->progress = cs_progress_start(world->rank == 0, "checking", 0, count * 1000);
     // With fewer files than ranks, several ranks share each file's steps.

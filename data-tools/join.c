@@ -4,6 +4,8 @@
 #include "core/base/progress.h"
 #include "core/base/random.h"
 #include "io/layout/source.h"
+#include "io/output/mask_file.h"
+#include "io/sample/repeats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,11 @@ typedef struct {
 } entry;
 
 typedef struct {
+    char *stem;
+    int file;
+} named_labels;
+
+typedef struct {
     cs_join *join;
     const cs_channels *channels;
     const cs_world *world;
@@ -22,6 +29,11 @@ typedef struct {
     int64_t count;
     entry *entries; // every step of every file, by time; those without one come first
     int64_t undated;
+    cs_dated_file *files;
+    const cs_sample **samples; // (files), then (steps)
+    named_labels *label_files; // those that hold labels, by stem
+    int64_t label_file_count, repeats;
+    const entry *first_repeat;
 } joiner;
 
 static int compare_entries(const void *a, const void *b) {
@@ -50,6 +62,8 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
     join->fingerprints = cs_alloc((size_t)files, sizeof *join->fingerprints);
     self->steps = cs_alloc((size_t)files, sizeof *self->steps);
     self->entries = cs_alloc((size_t)samples, sizeof *self->entries);
+    self->files = cs_alloc((size_t)files, sizeof *self->files);
+    self->samples = cs_alloc((size_t)files, sizeof(cs_sample *));
     for (int i = 0; i < input_count; i++) {
         const cs_dataset *input = inputs[i];
         for (const cs_sample *sample = input->samples; sample < input->samples + input->count; sample++) {
@@ -58,6 +72,8 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
             self->undated += sample->time.calendar == CS_NO_TIME;
         }
         for (int64_t file = 0; file < input->file_count; file++) {
+            self->files[join->file_count] = cs_dated_file_of(&input->files[file], input->samples);
+            self->samples[join->file_count] = input->samples + input->files[file].first_sample;
             self->steps[join->file_count] = input->files[file].steps;
             join->fingerprints[join->file_count] = fingerprint(&input->files[file]);
             join->paths[join->file_count++] = cs_dataset_path(input, file);
@@ -135,6 +151,38 @@ static bool choose_anchor(const joiner *self, int *anchor, cs_error *error) {
     return true;
 }
 
+static int compare_stems(const void *a, const void *b) {
+    return strcmp(((const named_labels *)a)->stem, ((const named_labels *)b)->stem);
+}
+
+static void list_label_files(joiner *self) {
+    const cs_join *join = self->join;
+    self->label_files = cs_alloc((size_t)join->file_count, sizeof *self->label_files);
+    for (int file = 0; file < join->file_count; file++)
+        if (self->holds[(file + 1) * (int64_t)join->parts - 1])
+            self->label_files[self->label_file_count++] =
+                (named_labels){cs_mask_stem(self->files[file].file->name), file};
+    qsort(self->label_files, (size_t)self->label_file_count, sizeof *self->label_files, compare_stems);
+}
+
+// The same step of the only file of labels with the anchor's name, as X.mask.nc is for X.nc, unless their
+// times differ.
+static cs_file_step labels_by_name(const joiner *self, const entry *anchor) {
+    named_labels wanted = {.stem = cs_mask_stem(self->files[anchor->piece.file].file->name)};
+    const named_labels *all = self->label_files, *end = all + self->label_file_count;
+    const named_labels *found =
+        bsearch(&wanted, all, (size_t)self->label_file_count, sizeof *all, compare_stems);
+    bool fits = found && (found == all || compare_stems(found - 1, found)) &&
+                (found + 1 == end || compare_stems(found, found + 1)) &&
+                self->steps[found->file] == self->steps[anchor->piece.file];
+    free(wanted.stem);
+    if (fits) {
+        cs_time time = self->samples[found->file][anchor->piece.step].time;
+        fits = !time.calendar || !anchor->time.calendar || cs_time_compare(time, anchor->time) == 0;
+    }
+    return fits ? (cs_file_step){found->file, anchor->piece.step} : (cs_file_step){-1, 0};
+}
+
 // Looks among the entries first..end-1. Fails if two hold the part.
 static bool find_piece(const joiner *self, int64_t first, int64_t end, int part, cs_file_step *piece,
                        cs_error *error) {
@@ -160,6 +208,8 @@ static bool add_sample(joiner *self, const entry *anchor, int64_t first, int64_t
     for (int part = 0; part < join->parts; part++) {
         bool is_labels = part == self->channels->count, dated = anchor->time.calendar != CS_NO_TIME;
         pieces[part] = holds(self, anchor, part) ? anchor->piece : (cs_file_step){-1, 0};
+        if (pieces[part].file < 0 && is_labels)
+            pieces[part] = labels_by_name(self, anchor);
         if (pieces[part].file >= 0)
             continue;
         if ((dated && !find_piece(self, first, end, part, &pieces[part], error)) ||
@@ -204,6 +254,25 @@ static bool within_limit(cs_time time, const char *option, const char *limit, in
     return true;
 }
 
+// Whether the first entry from `first` on that holds the part has the candidate's step already.
+static bool is_repeat(joiner *self, const entry *first, const entry *candidate, int part) {
+    while (!holds(self, first, part))
+        first++;
+    bool repeat = candidate->time.calendar &&
+                  cs_files_repeat(self->files[first->piece.file], self->files[candidate->piece.file]);
+    if (repeat && self->repeats++ == 0)
+        self->first_repeat = candidate;
+    return repeat;
+}
+
+static void warn_of_repeats(const joiner *self) {
+    char time[CS_TIME_TEXT];
+    if (self->repeats && self->world->rank == 0)
+        cs_warn("steps that an earlier file has too are left out: %lld, the first being %s in %s",
+                (long long)self->repeats, cs_time_text(self->first_repeat->time, time),
+                self->join->paths[self->first_repeat->piece.file]);
+}
+
 static bool add_samples(joiner *self, int anchor, const char *start, const char *end, cs_error *error) {
     cs_join *join = self->join;
     int64_t most = 0;
@@ -220,7 +289,8 @@ static bool add_samples(joiner *self, int anchor, const char *start, const char 
             if (wanted && !(within_limit(candidate->time, "start", start, 1, &wanted, error) &&
                             within_limit(candidate->time, "end", end, -1, &wanted, error)))
                 return false;
-            if (wanted && !add_sample(self, candidate, first, after, error))
+            if (wanted && !is_repeat(self, self->entries + first, candidate, anchor) &&
+                !add_sample(self, candidate, first, after, error))
                 return false;
         }
     }
@@ -233,8 +303,16 @@ bool cs_join_inputs(cs_dataset *const *inputs, int input_count, const cs_channel
     joiner self = {.join = join, .channels = channels, .world = inputs[0]->world};
     list_entries(&self, inputs, input_count);
     int anchor;
-    bool ok = look_into_files(&self, error) && choose_anchor(&self, &anchor, error) &&
-              add_samples(&self, anchor, start, end, error);
+    bool ok = look_into_files(&self, error);
+    list_label_files(&self);
+    ok = ok && choose_anchor(&self, &anchor, error) && add_samples(&self, anchor, start, end, error);
+    if (ok)
+        warn_of_repeats(&self);
+    for (int64_t i = 0; i < self.label_file_count; i++)
+        free(self.label_files[i].stem);
+    free(self.label_files);
+    free(self.files);
+    free((void *)self.samples);
     free(self.steps);
     free(self.holds);
     free(self.entries);

@@ -25,9 +25,10 @@ typedef struct {
 
 } cs_join;
 
-// Each step of a file that has the first channel to vary in time is a sample. Its other parts come from that
-// file; else from the one step of that time; else from the one file with a single step and no time. Times are
-// kept if they lie from `start` to `end`, which may be NULL. Collective; free the join even after a failure.
+// Each step of a file that has the first channel to vary in time is a sample. A step that two such files
+// repeat counts once. Its other parts come from that file; labels else from the file of the same name; else
+// from the one step of that time; else from the one file with a single step and no time. Times are kept if
+// they lie from `start` to `end`, which may be NULL. Collective; free the join even after a failure.
 bool cs_join_inputs(cs_dataset *const *inputs, int input_count, const cs_channels *channels,
                     const char *start, const char *end, cs_join *join, cs_error *error);
 void cs_join_free(cs_join *join);

@@ -3,22 +3,24 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "io/sample/repeats.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // A file's values are compared with those of so many files before it, and so many after.
 enum { REACH = 3 };
+enum { REPEAT_TEXT = 300 }; // after so many bytes, a file's further repeats go unnamed
 // Sizes that differ by such a factor are not weather. Rain comes and goes, so it may differ more.
 static const double UNLIKE = 5, UNLIKE_FOR_RAIN = 300;
 
 // What all files should share. A trait is 0 where it is unknown.
 enum { SIZE, PLACE, VARIABLES, LABELLED, CALENDAR, INTERVAL, TRAITS };
 
-// These two are of one type throughout, so that MPI can add them.
+// These are of one type throughout, so that MPI can add them.
 typedef struct {
     int64_t traits[TRAITS];
-    int64_t channels;
+    int64_t channels, steps;
 } header;
 
 typedef struct {
@@ -29,17 +31,28 @@ typedef struct {
     char name[CS_CHANNEL_NAME_SIZE];
 } channel_name;
 
+typedef struct {
+    int64_t seconds, calendar;
+} step_time;
+
 struct cs_file_portraits {
+    const cs_listing *listing;
     int64_t files;
     header *headers;
     sums **values;        // (files), then (channels)
     channel_name **names; // likewise
+    step_time **times;    // (files), then (steps)
+    char **repeats;       // (files): lines on its steps that another file has too, or NULL
     int64_t usual[TRAITS];
 };
 
-cs_file_portraits *cs_portraits_create(int64_t files) {
+cs_file_portraits *cs_portraits_create(const cs_listing *listing) {
+    const int64_t files = listing->count;
     cs_file_portraits *self = cs_alloc(1, sizeof *self);
+    self->listing = listing;
     self->files = files;
+    self->times = cs_alloc((size_t)files, sizeof(step_time *));
+    self->repeats = cs_alloc((size_t)files, sizeof(char *));
     self->headers = cs_alloc((size_t)files, sizeof *self->headers);
     self->values = cs_alloc((size_t)files, sizeof(sums *));
     self->names = cs_alloc((size_t)files, sizeof(channel_name *));
@@ -50,7 +63,11 @@ void cs_portraits_destroy(cs_file_portraits *self) {
     for (int64_t file = 0; file < self->files; file++) {
         free(self->values[file]);
         free(self->names[file]);
+        free(self->times[file]);
+        free(self->repeats[file]);
     }
+    free((void *)self->times);
+    free((void *)self->repeats);
     free((void *)self->values);
     free((void *)self->names);
     free(self->headers);
@@ -106,7 +123,11 @@ void cs_portraits_add_header(cs_file_portraits *self, int64_t file, const cs_sou
                                     [LABELLED] = 1 + (source->label_sets > 0),
                                     [CALENDAR] = 1 + calendar,
                                     [INTERVAL] = interval_of(source)},
-                                   source->channel_count};
+                                   source->channel_count,
+                                   source->steps};
+    self->times[file] = cs_alloc((size_t)source->steps, sizeof(step_time));
+    for (int step = 0; step < source->steps; step++)
+        self->times[file][step] = (step_time){source->times[step].seconds, source->times[step].calendar};
     self->names[file] = cs_alloc((size_t)source->channel_count + 1, sizeof(channel_name));
     for (int k = 0; k < source->channel_count; k++)
         memcpy(self->names[file][k].name, source->channels[k].name, strlen(source->channels[k].name));
@@ -122,22 +143,75 @@ void cs_portraits_add_values(cs_file_portraits *self, int64_t file, const cs_sou
     }
 }
 
-// Adds up each file's row of `size` bytes a channel, where NULL stands for zeros.
-static void share_rows(const cs_file_portraits *self, void **rows, size_t size, MPI_Datatype type,
-                       MPI_Comm comm) {
+static size_t row_bytes(const cs_file_portraits *self, int64_t file, bool by_step, size_t size) {
+    return (size_t)(by_step ? self->headers[file].steps : self->headers[file].channels) * size;
+}
+
+// Adds up each file's row of `size` bytes a channel or step, where NULL stands for zeros.
+static void share_rows(const cs_file_portraits *self, void **rows, bool by_step, size_t size,
+                       MPI_Datatype type, MPI_Comm comm) {
     size_t total = 0, offset = 0;
     for (int64_t file = 0; file < self->files; file++)
-        total += (size_t)self->headers[file].channels * size;
+        total += row_bytes(self, file, by_step, size);
     char *table = cs_alloc(total + 1, 1);
-    for (int64_t file = 0; file < self->files; offset += (size_t)self->headers[file++].channels * size)
+    for (int64_t file = 0; file < self->files; offset += row_bytes(self, file++, by_step, size))
         if (rows[file])
-            memcpy(table + offset, rows[file], (size_t)self->headers[file].channels * size);
+            memcpy(table + offset, rows[file], row_bytes(self, file, by_step, size));
     cs_allreduce(table, total / sizeof(int64_t), type, MPI_SUM, comm);
     for (int64_t file = self->files - 1; file >= 0; file--) {
-        size_t bytes = (size_t)self->headers[file].channels * size;
+        size_t bytes = row_bytes(self, file, by_step, size);
         rows[file] = memcpy(cs_resize(rows[file], bytes + 1, 1), table + (offset -= bytes), bytes);
     }
     free(table);
+}
+
+// Files of the same variables that share a time must be members or labellers: alike in all times, and in
+// name.
+static void compare_holders(cs_file_portraits *self, const cs_data_file *files, const cs_sample *samples,
+                            const cs_sample *original, const cs_sample *sample) {
+    const cs_data_file *first = &files[original->file], *second = &files[sample->file];
+    if (first == second ||
+        (cs_names_are_siblings(first->name, second->name) &&
+         !cs_files_repeat(cs_dated_file_of(first, samples), cs_dated_file_of(second, samples))))
+        return;
+    char time[CS_TIME_TEXT], **lines = &self->repeats[sample->file];
+    if (!*lines)
+        *lines = cs_copy_text("");
+    if (strlen(*lines) < REPEAT_TEXT)
+        cs_append(lines, "its step %d, at %s, is also in %s\n", sample->step,
+                  cs_time_text(sample->time, time), first->name);
+}
+
+static void find_repeats(cs_file_portraits *self) {
+    cs_data_file *files = cs_alloc((size_t)self->files, sizeof *files);
+    int64_t count = 0;
+    for (int64_t file = 0; file < self->files; count += self->headers[file++].steps)
+        files[file] =
+            (cs_data_file){self->listing->names[file], count, .steps = (int)self->headers[file].steps};
+    cs_sample *samples = cs_alloc((size_t)count + 1, sizeof *samples), *next = samples;
+    for (int file = 0; file < self->files; file++)
+        for (int step = 0; step < files[file].steps; step++)
+            *next++ = (cs_sample){
+                file, step,
+                .time = {self->times[file][step].seconds, (cs_calendar)self->times[file][step].calendar}};
+    int64_t *order = cs_order_by_time(samples, count);
+    for (int64_t i = 0, first = 0; i < count; i++) {
+        const cs_sample *sample = &samples[order[i]];
+        if (!sample->time.calendar || cs_time_compare(sample->time, samples[order[first]].time))
+            first = i;
+        const int64_t *own = self->headers[sample->file].traits;
+        for (int64_t earlier = first; earlier < i; earlier++) {
+            const int64_t *other = self->headers[samples[order[earlier]].file].traits;
+            if (own[VARIABLES] == other[VARIABLES] && own[SIZE] == other[SIZE] &&
+                own[PLACE] == other[PLACE]) {
+                compare_holders(self, files, samples, &samples[order[earlier]], sample);
+                break;
+            }
+        }
+    }
+    free(order);
+    free(samples);
+    free(files);
 }
 
 // The value of more than half of the files, if there is one; else that of some file.
@@ -155,8 +229,11 @@ static int64_t find_usual(const cs_file_portraits *self, int trait) {
 void cs_portraits_share(cs_file_portraits *self, const cs_world *world) {
     cs_allreduce(self->headers, (size_t)self->files * (sizeof(header) / sizeof(int64_t)), MPI_INT64_T,
                  MPI_SUM, world->comm);
-    share_rows(self, (void **)self->values, sizeof(sums), MPI_DOUBLE, world->comm);
-    share_rows(self, (void **)self->names, sizeof(channel_name), MPI_INT64_T, world->comm);
+    share_rows(self, (void **)self->values, false, sizeof(sums), MPI_DOUBLE, world->comm);
+    share_rows(self, (void **)self->names, false, sizeof(channel_name), MPI_INT64_T, world->comm);
+    share_rows(self, (void **)self->times, true, sizeof(step_time), MPI_INT64_T, world->comm);
+    if (world->rank == 0)
+        find_repeats(self);
     for (int trait = 0; trait < TRAITS; trait++)
         self->usual[trait] = find_usual(self, trait);
 }
@@ -228,7 +305,7 @@ static void compare_values(const cs_file_portraits *self, int64_t file, const ch
 }
 
 char *cs_portraits_oddities(const cs_file_portraits *self, int64_t file) {
-    char *lines = cs_copy_text("");
+    char *lines = cs_copy_text(self->repeats[file] ? self->repeats[file] : "");
     if (self->headers[file].traits[SIZE])
         compare_headers(self->headers[file].traits, self->usual, &lines);
     for (int k = 0; k < self->headers[file].channels; k++)

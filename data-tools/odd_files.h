@@ -4,11 +4,12 @@
 
 #include "core/base/world.h"
 #include "data-tools/moments.h"
-#include "io/layout/source.h"
+#include "io/sample/listing.h"
 
 typedef struct cs_file_portraits cs_file_portraits;
 
-cs_file_portraits *cs_portraits_create(int64_t files);
+// Borrows the listing.
+cs_file_portraits *cs_portraits_create(const cs_listing *listing);
 void cs_portraits_destroy(cs_file_portraits *self);
 
 // Notes a file's header. One rank does that for each file that can be opened.
@@ -16,10 +17,11 @@ void cs_portraits_add_header(cs_file_portraits *self, int64_t file, const cs_sou
 // Adds the values of each channel in some of its steps.
 void cs_portraits_add_values(cs_file_portraits *self, int64_t file, const cs_source *source,
                              const cs_moments *channels);
-// Gives every rank what all have noted. Collective.
+// Gives rank 0 what all have noted. Collective.
 void cs_portraits_share(cs_file_portraits *self, const cs_world *world);
 
-// A line for each way in which the file is odd, without its name; "" for none. The caller frees it.
+// On rank 0: a line for each way in which the file is odd, without its name; "" for none. The caller frees
+// it.
 char *cs_portraits_oddities(const cs_file_portraits *self, int64_t file);
 
 #endif

@@ -51,7 +51,7 @@ static bool add_sample(tally *self, int64_t sample, cs_moments *block, float *fi
     cs_request request = {.fields = fields, .labels = file->label_sets ? labels : NULL};
     if (!cs_dataset_read(self->dataset, sample, &request, error))
         return false;
-    for (int k = 0; k < self->channels; k++) {
+    for (int k = 0; k < self->channels && !self->dataset->samples[sample].repeated; k++) {
         cs_moments own = cs_moments_of(fields + k * pixels, pixels);
         cs_moments_merge(&block[k], &own);
     }
@@ -143,6 +143,8 @@ static bool summarise(const tally *self, summary *result, cs_error *error) {
     cs_source_close(source);
     double total = 0;
     for (int64_t i = 0; i < self->dataset->count * self->classes; i++) {
+        if (self->dataset->samples[i / self->classes].repeated)
+            continue;
         result->frequencies[i % self->classes] += (double)self->class_pixels[i];
         total += (double)self->class_pixels[i];
     }
@@ -185,6 +187,7 @@ static bool save(const tally *self, const summary *result, const char *path, cs_
 
 static void print_summary(const tally *self, const summary *result, const char *path) {
     const cs_dataset *dataset = self->dataset;
+    cs_dataset_warn_of_repeats(dataset);
     cs_print_indented(dataset->matches);
     printf("%-12s %13s %13s %13s %13s  units\n", "channel", "min", "max", "mean", "std");
     for (int k = 0; k < self->channels; k++) {

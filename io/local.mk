@@ -57,6 +57,7 @@ libclimseg_a_SOURCES += \
 	io/sample/listing.c io/sample/listing.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
+	io/sample/repeats.c io/sample/repeats.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h

@@ -61,6 +61,8 @@ typedef struct {
 } cs_time_units;
 
 bool cs_time_units_parse(const char *text, cs_calendar calendar, cs_time_units *units);
+// The length of a unit such as "hours"; 0 if it is none, or has no fixed length.
+double cs_duration_unit_seconds(const char *text);
 // To the nearest second. False for a value that is not finite or leaves the range of years.
 bool cs_time_decode(const cs_time_units *units, double value, cs_time *time);
 

@@ -91,15 +91,19 @@ static bool take_zone(const char **cursor, int *seconds_east) {
         skip_spaces(cursor);
     if (!**cursor)
         return true;
-    int sign = take(cursor, "-") ? -1 : 1, hours, minutes;
+    int sign = take(cursor, "-") ? -1 : 1, hours, minutes = 0;
     if (sign > 0)
         take(cursor, "+");
-    if (!take_digits(cursor, 2, &hours))
+    // As in UDUNITS, three digits are an hour and minutes: +100 is one hour east.
+    int digits = take_digits(cursor, 4, &hours);
+    if (digits > 2) {
+        minutes = hours % 100;
+        hours /= 100;
+    } else if (digits == 0 || (take(cursor, ":") && !take_digits(cursor, 2, &minutes))) {
         return false;
-    take(cursor, ":");
-    take_digits(cursor, 2, &minutes);
+    }
     *seconds_east = sign * (hours * 3600 + minutes * 60);
-    return hours <= 14 && minutes < 60;
+    return hours < 24 && minutes < 60;
 }
 
 bool cs_time_parse(const char *text, cs_calendar calendar, cs_time *time) {
@@ -109,10 +113,12 @@ bool cs_time_parse(const char *text, cs_calendar calendar, cs_time *time) {
         return false;
     if (!take(&text, "T") && !take(&text, "_"))
         skip_spaces(&text);
-    if (isdigit((unsigned char)*text))
+    bool has_clock = isdigit((unsigned char)*text);
+    if (has_clock)
         take_clock(&text, &date);
+    // UDUNITS takes an offset after a bare date for a time of day, and other readers for a zone.
     int seconds_east;
-    if (!take_zone(&text, &seconds_east))
+    if (!take_zone(&text, &seconds_east) || (seconds_east && !has_clock))
         return false;
     skip_spaces(&text);
     if (*text || !cs_time_from_date(calendar, date, time))
@@ -132,6 +138,15 @@ cs_time cs_time_from_name(const char *name) {
         cs_time_from_date(CS_CALENDAR_STANDARD, date, &time))
         time.seconds += slot * 3 * 3600;
     return time;
+}
+
+double cs_duration_unit_seconds(const char *text) {
+    for (int i = 0; i < CS_COUNT(UNITS); i++) {
+        const char *cursor = text;
+        if (take(&cursor, UNITS[i].name) && (!*cursor || strcasecmp(cursor, "s") == 0))
+            return UNITS[i].seconds;
+    }
+    return 0;
 }
 
 bool cs_time_units_parse(const char *text, cs_calendar calendar, cs_time_units *units) {

@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "io/field/vocabulary.h"
+#include "io/layout/cf_time.h"
 
 #include <string.h>
 
@@ -17,8 +18,9 @@ static const struct {
     {CS_AXIS_LEVEL,
      "level lev plev levels levelist pressure pressure_level isobaric isobaricInhPa height depth",
      "air_pressure height altitude", "Pa hPa mb mbar millibar millibars", "Z"},
-    {CS_AXIS_MEMBER, "member member_id number ens ensemble ensemble_member realization expver", "realization",
-     "", "E"},
+    {CS_AXIS_MEMBER, "member member_id number ens ensemble ensemble_member realization", "realization", "",
+     "E"},
+    {CS_AXIS_VERSION, "expver", "", "", ""},
 };
 
 static cs_axis_kind kind_by_name(const char *name) {
@@ -38,6 +40,8 @@ static cs_axis_kind kind_of_coordinate(const cs_netcdf_file *file, int variable)
         return CS_AXIS_OTHER;
     if (strcasestr(units, " since "))
         return CS_AXIS_TIME;
+    if (cs_cf_is_lead_time(file, variable))
+        return CS_AXIS_LEAD;
     bool in_degrees = strcasestr(units, "deg") != NULL;
     for (int i = 0; i < CS_COUNT(SIGNS); i++) {
         bool horizontal = SIGNS[i].kind == CS_AXIS_LAT || SIGNS[i].kind == CS_AXIS_LON;

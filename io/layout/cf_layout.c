@@ -14,8 +14,8 @@
 typedef struct {
     cs_source *source;
     cs_netcdf_file file;
-    const cs_netcdf_axis *lat, *lon, *steps; // those of the first variable that has them
-    cs_array **arrays;                       // by variable, once located
+    const cs_netcdf_axis *lat, *lon, *steps, *leads; // those of the first variable that has them
+    cs_array **arrays;                               // by variable, once located
 } layout;
 
 static bool share_axis(layout *self, const cs_netcdf_axis **common, const cs_netcdf_axis *axis,
@@ -42,6 +42,10 @@ static bool place_axes(layout *self, const cs_cf_match *match, cs_plane *plane, 
         const cs_netcdf_axis *other = variable->axes[axis];
         if (axis == match->level_axis)
             plane->at[axis] = match->level_index;
+        else if (other->kind == CS_AXIS_LEAD && plane->lead_axis < 0)
+            plane->lead_axis = axis;
+        else if (other->kind == CS_AXIS_VERSION && plane->version_axis < 0 && !set_axis)
+            plane->version_axis = axis;
         else if (axis == plane->lat_axis || axis == plane->lon_axis || axis == plane->step_axis ||
                  other->length == 1)
             continue;
@@ -60,6 +64,8 @@ static bool place_axes(layout *self, const cs_cf_match *match, cs_plane *plane, 
     }
     return share_axis(self, &self->lat, variable->axes[plane->lat_axis], variable->name, error) &&
            share_axis(self, &self->lon, variable->axes[plane->lon_axis], variable->name, error) &&
+           (plane->lead_axis < 0 ||
+            share_axis(self, &self->leads, variable->axes[plane->lead_axis], variable->name, error)) &&
            (plane->step_axis < 0 ||
             share_axis(self, &self->steps, variable->axes[plane->step_axis], variable->name, error));
 }
@@ -138,6 +144,9 @@ static void adopt_remaining_axes(layout *self) {
                 if (variable->axes[axis]->kind == (pass == 0 ? CS_AXIS_TIME : CS_AXIS_OTHER) &&
                     (pass == 0 || self->source->array_count == 0))
                     self->steps = variable->axes[axis];
+            for (int axis = 0; variable->lat_axis >= 0 && axis < variable->rank && !self->leads; axis++)
+                if (variable->axes[axis]->kind == CS_AXIS_LEAD)
+                    self->leads = variable->axes[axis];
         }
     }
 }
@@ -168,6 +177,58 @@ static bool read_grid(layout *self, cs_error *error) {
     return ok;
 }
 
+// By valid time, and then the shortest lead time first, which is the latest start.
+static int compare_forecast_steps(const void *a, const void *b, void *context) {
+    const cs_source *source = context;
+    const int first = *(const int *)a, second = *(const int *)b;
+    const cs_time *times = source->times;
+    if (!times[first].calendar && !times[second].calendar)
+        return first - second;
+    int order = cs_time_compare(times[first], times[second]);
+    order =
+        order ? order
+              : cs_time_compare(times[second - second % source->leads], times[first - first % source->leads]);
+    return order ? order : first - second;
+}
+
+// Forecasts that overlap have several fields for one time, of which the freshest is the sample.
+static void order_forecast_steps(cs_source *source, int leads) {
+    int *places = source->forecast_steps = cs_alloc((size_t)source->steps, sizeof *places), kept = 0;
+    source->leads = leads;
+    for (int step = 0; step < source->steps; step++)
+        places[step] = step;
+    qsort_r(places, (size_t)source->steps, sizeof *places, compare_forecast_steps, source);
+    cs_time *times = cs_alloc((size_t)source->steps, sizeof *times);
+    for (int step = 0; step < source->steps; step++) {
+        cs_time time = source->times[places[step]];
+        if (kept > 0 && time.calendar && cs_time_compare(time, times[kept - 1]) == 0)
+            continue;
+        times[kept] = time;
+        places[kept++] = places[step];
+    }
+    if (kept < source->steps)
+        cs_append(&source->matches,
+                  "the forecasts overlap, so each time is taken from the latest start: %d of %d steps\n",
+                  kept, source->steps);
+    free(source->times);
+    source->times = times;
+    source->steps = kept;
+}
+
+static bool read_times(layout *self, cs_error *error) {
+    if (!cs_cf_read_times(&self->file, self->steps, self->leads, self->source->times, error))
+        return false;
+    if (self->leads && self->leads->length > 1)
+        order_forecast_steps(self->source, (int)self->leads->length);
+    return true;
+}
+
+// Beyond the limit it need not be exact.
+static int64_t count_steps(const layout *self) {
+    int64_t steps = self->steps ? self->steps->length : 1, leads = self->leads ? self->leads->length : 1;
+    return CS_MAX(steps, leads) > CS_MAX_FILE_STEPS ? CS_MAX(steps, leads) : steps * leads;
+}
+
 static int find_labels(const cs_netcdf_file *file) {
     int found = -1;
     for (int id = 0; id < file->variable_count; id++)
@@ -190,8 +251,7 @@ static bool place_everything(layout *self, cs_error *error) {
         return false;
     adopt_remaining_axes(self);
     int64_t sets = set_axis >= 0 ? plane.array->shape[set_axis] : labels.variable >= 0;
-    if (!cs_source_set_size(source, self->lat->length, self->lon->length,
-                            self->steps ? self->steps->length : 1, sets, error))
+    if (!cs_source_set_size(source, self->lat->length, self->lon->length, count_steps(self), sets, error))
         return false;
     for (int set = 0; set < source->label_sets; set++) {
         if (set_axis >= 0)
@@ -202,7 +262,7 @@ static bool place_everything(layout *self, cs_error *error) {
     if (labels.variable >= 0 && (cs_netcdf_text(&self->file, labels.variable, "source", text)[0] ||
                                  cs_netcdf_text(&self->file, NC_GLOBAL, "label_source", text)[0]))
         source->label_origin = cs_copy_text(text);
-    return read_grid(self, error) && cs_cf_read_times(&self->file, self->steps, source->times, error);
+    return read_grid(self, error) && read_times(self, error);
 }
 
 bool cs_open_cf_layout(cs_source *source, cs_error *error) {

@@ -160,7 +160,7 @@ static bool offer(const cs_netcdf_file *file, const char *name, cs_cf_match *tak
     for (int axis = 0; axis < variable->rank; axis++) {
         const cs_netcdf_axis *other = variable->axes[axis];
         if (axis != variable->lat_axis && axis != variable->lon_axis && axis != match.level_axis &&
-            other->length > 1)
+            other->length > 1 && other->kind != CS_AXIS_LEAD && other->kind != CS_AXIS_VERSION)
             series += other->kind == CS_AXIS_TIME || other->kind == CS_AXIS_OTHER ? 1 : 2;
     }
     bool added = series <= 1 && cs_channels_add(channels, name, &ignored);

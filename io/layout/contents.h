@@ -37,6 +37,8 @@ typedef struct cs_source {
     cs_grid grid;
     int steps;
     cs_time *times;
+    int *forecast_steps; // (steps): start x leads + lead, where they run along two axes; else NULL
+    int leads;
     int channel_count;
     cs_source_channel *channels;
     int label_sets;

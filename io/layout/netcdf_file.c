@@ -202,7 +202,10 @@ bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char
     memset(text, 0, CS_ATTRIBUTE_SIZE);
     if (variable->type == NC_STRING) {
         char *value;
-        if (nc_get_var1_string(file->id, id, (size_t[NC_MAX_VAR_DIMS]){index}, &value) != NC_NOERR)
+        size_t at[NC_MAX_VAR_DIMS] = {0};
+        for (int axis = variable->rank - 1; axis >= 0; index /= (size_t)variable->axes[axis--]->length)
+            at[axis] = index % (size_t)variable->axes[axis]->length;
+        if (nc_get_var1_string(file->id, id, at, &value) != NC_NOERR)
             return false;
         snprintf(text, CS_ATTRIBUTE_SIZE, "%s", value ? value : "");
         nc_free_string(1, &value);

@@ -13,7 +13,9 @@ typedef enum {
     CS_AXIS_LON,
     CS_AXIS_TIME,
     CS_AXIS_LEVEL,
-    CS_AXIS_MEMBER
+    CS_AXIS_MEMBER,
+    CS_AXIS_LEAD,    // of a forecast
+    CS_AXIS_VERSION, // ERA5's expver: each step is in one slice, and missing in the others
 } cs_axis_kind;
 
 typedef struct {

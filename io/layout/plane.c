@@ -17,6 +17,7 @@ cs_plane cs_plane_of(const cs_array *array, int lat_axis, int lon_axis) {
                       .lon_axis = lon_axis,
                       .step_axis = -1,
                       .lead_axis = -1,
+                      .version_axis = -1,
                       .encoding = CS_PLAIN_ENCODING};
 }
 
@@ -219,7 +220,8 @@ double cs_plane_cache_bytes(const cs_plane *plane) {
         double length = (double)plane->array->shape[axis];
         if (axis == plane->step_axis) {
             bytes *= fmin((double)extent[axis], length);
-        } else if (axis == plane->lat_axis || axis == plane->lon_axis || axis == plane->lead_axis) {
+        } else if (axis == plane->lat_axis || axis == plane->lon_axis || axis == plane->lead_axis ||
+                   axis == plane->version_axis) {
             bytes *= length;
             tiles *= ceil(length / (double)extent[axis]);
         }

@@ -11,8 +11,9 @@ typedef struct {
     const cs_array *array;
     int64_t at[CS_HDF5_MAX_RANK]; // its index on the axes other than these two
     int lat_axis, lon_axis;
-    int step_axis; // -1 for none
-    int lead_axis; // of a forecast whose steps run along both; else -1
+    int step_axis;    // -1 for none
+    int lead_axis;    // of a forecast whose steps run along both; else -1
+    int version_axis; // along which to seek a slice that has the step; else -1
     cs_encoding encoding;
 } cs_plane;
 

@@ -155,6 +155,7 @@ void cs_source_close(cs_source *source) {
     cs_grid_free(&source->grid);
     free(source->arrays);
     free(source->times);
+    free(source->forecast_steps);
     free(source->channels);
     free(source->labels);
     free(source->label_origin);
@@ -172,9 +173,12 @@ static const float *table_pair(const cs_source *source, const cs_channel_table *
     return table->values + 2 * ((int64_t)(table->per_step ? step : 0) * source->stored_channels + position);
 }
 
-static cs_plane plane_at_step(cs_plane plane, int step) {
+static cs_plane plane_at_step(const cs_source *source, cs_plane plane, int step) {
+    const int *places = source->forecast_steps;
     if (plane.step_axis >= 0)
-        plane.at[plane.step_axis] = step;
+        plane.at[plane.step_axis] = places ? places[step] / source->leads : step;
+    if (plane.lead_axis >= 0)
+        plane.at[plane.lead_axis] = places ? places[step] % source->leads : 0;
     return plane;
 }
 
@@ -197,7 +201,7 @@ static int aim_fields(const cs_source *source, int step, const cs_request *reque
     int count = 0;
     for (int k = 0; k < source->channel_count; k++) {
         const cs_source_channel *channel = &source->channels[k];
-        cs_plane_target target = {.plane = plane_at_step(channel->plane, step),
+        cs_plane_target target = {.plane = plane_at_step(source, channel->plane, step),
                                   .fields = request->fields + (int64_t)k * band->rows * source->grid.width,
                                   .scaling = cs_scaling_of(request->normalization, k),
                                   .met = &met[k]};
@@ -213,6 +217,26 @@ static int aim_fields(const cs_source *source, int step, const cs_request *reque
         targets[count++] = target;
     }
     return count;
+}
+
+// A field that is missing from the whole band is sought in its next version, if it has any.
+static bool read_targets(cs_plane_target *targets, int count, cs_plane_band *band, cs_error *error) {
+    while (count > 0) {
+        if (!cs_planes_read(targets, count, band, error))
+            return false;
+        int again = 0;
+        for (int k = 0; k < count; k++) {
+            cs_plane_target target = targets[k];
+            int axis = target.plane.version_axis;
+            if (axis >= 0 && target.met->missing == (int64_t)band->rows * band->grid->width &&
+                ++target.plane.at[axis] < target.plane.array->shape[axis]) {
+                target.met->missing = 0;
+                targets[again++] = target;
+            }
+        }
+        count = again;
+    }
+    return true;
 }
 
 char *cs_source_sample_path(const cs_source *source, int step) {
@@ -267,10 +291,11 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
         met[k] = CS_NOTHING_DECODED;
     int count = request->fields ? aim_fields(source, step, request, &band, targets, met) : 0;
     if (request->labels)
-        targets[count++] = (cs_plane_target){.plane = plane_at_step(source->labels[request->label_set], step),
-                                             .labels = request->labels,
-                                             .classes = classes};
-    bool ok = cs_planes_read(targets, count, &band, error);
+        targets[count++] =
+            (cs_plane_target){.plane = plane_at_step(source, source->labels[request->label_set], step),
+                              .labels = request->labels,
+                              .classes = classes};
+    bool ok = read_targets(targets, count, &band, error);
     free(targets);
     // Also after a failure, which a change would explain.
     ok = cs_store_check_unchanged(&source->store, error) &&

@@ -68,6 +68,21 @@ char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample) {
                            : cs_copy_text(file->name);
 }
 
+void cs_dataset_warn_of_repeats(const cs_dataset *dataset) {
+    if (dataset->repeats == 0 || dataset->rank > 0 || dataset->state->repeats_reported)
+        return;
+    dataset->state->repeats_reported = true;
+    int64_t first = 0;
+    while (!dataset->samples[first].repeated)
+        first++;
+    char *name = cs_dataset_sample_name(dataset, first), time[CS_TIME_TEXT];
+    cs_warn("%s: steps that an earlier file has too are left out: %lld, the first being %s (%s); "
+            "climseg-data check lists them",
+            dataset->folder, (long long)dataset->repeats, name,
+            cs_time_text(dataset->samples[first].time, time));
+    free(name);
+}
+
 void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count) {
     struct cs_dataset_state *state = dataset->state;
     pthread_mutex_lock(&state->mutex);

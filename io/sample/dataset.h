@@ -27,6 +27,7 @@ typedef struct {
 typedef struct cs_dataset {
     char *folder;
     int64_t count, file_count, skipped_files;
+    int64_t repeats; // samples that are `repeated`
     cs_sample *samples;
     cs_data_file *files;
 
@@ -59,6 +60,9 @@ bool cs_dataset_check_size(const cs_dataset *dataset, int height, int width, cs_
 // Missing values are reported once a job. Rank 0 warns as soon as it meets one; what other ranks have met
 // waits for this call, or else for cs_dataset_close. Collective over the world.
 void cs_dataset_report_missing(cs_dataset *dataset);
+
+// For a program that leaves the repeated samples out. Rank 0 says so, once.
+void cs_dataset_warn_of_repeats(const cs_dataset *dataset);
 
 const cs_data_file *cs_dataset_file_of(const cs_dataset *dataset, int64_t sample);
 // The caller frees these: the path of a file; "NAME", or "NAME[STEP]" in a file of several steps.

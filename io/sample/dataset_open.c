@@ -10,6 +10,7 @@
 #include "io/sample/dataset_state.h"
 #include "io/sample/input_identity.h"
 #include "io/sample/listing.h"
+#include "io/sample/repeats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +45,10 @@ static bool read_origin(cs_dataset *dataset, cs_error *error) {
     char *path = cs_path_join(dataset->folder, CS_STAGE_NAME);
     bool ok = true;
     if (dataset->options.local && cs_is_file(path)) {
-        dataset->state->origin = cs_index_read(path);
-        ok = dataset->state->origin.staged ||
-             cs_fail(error, "%s: it is damaged; run climseg-data stage again", path);
+        cs_index *origin = &dataset->state->origin;
+        *origin = cs_index_read(path);
+        cs_mark_repeats(origin->files, origin->samples, origin->count);
+        ok = origin->staged || cs_fail(error, "%s: it is damaged; run climseg-data stage again", path);
     }
     free(path);
     return ok;
@@ -214,8 +216,10 @@ static void gather_samples(opening *self) {
     dataset->samples = cs_alloc((size_t)dataset->count, sizeof *dataset->samples);
     for (int64_t file = 0, i = 0; file < dataset->file_count; file++)
         for (int step = 0; step < dataset->files[file].steps; step++, i++)
-            dataset->samples[i] = (cs_sample){(int)file, step, {times[i][0], (cs_calendar)times[i][1]}};
+            dataset->samples[i] =
+                (cs_sample){(int)file, step, {times[i][0], (cs_calendar)times[i][1]}, false};
     free(times);
+    dataset->repeats = cs_mark_repeats(dataset->files, dataset->samples, dataset->count);
 }
 
 // Each rank opens one file for itself, which is cheaper than thousands of ranks waiting on one.

@@ -9,9 +9,10 @@
 enum { CS_OPEN_SOURCES = 16 };
 
 struct cs_dataset_state {
-    char *stats_path;       // options.stats_path points to it
-    bool *counted;          // (files): whether the index has its samples' class counts
-    int64_t *class_pixels;  // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
+    char *stats_path;      // options.stats_path points to it
+    bool *counted;         // (files): whether the index has its samples' class counts
+    int64_t *class_pixels; // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
+    bool repeats_reported;
     cs_index origin;        // of a staged folder; else empty
     cs_chunk_cache *chunks; // for all its files
     _Atomic bool has_holes; // some sample has had missing values

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     int file, step; // an index into `files`; the time step within that file
     cs_time time;
+    bool repeated; // an earlier file has this step too
 } cs_sample;
 
 #endif

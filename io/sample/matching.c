@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "io/output/mask_file.h"
+#include "io/sample/repeats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,19 +43,8 @@ bool cs_check_distinct_stems(const cs_dataset *dataset, cs_error *error) {
     return ok;
 }
 
-static int compare_times(const void *a, const void *b, void *context) {
-    const cs_sample *samples = context;
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    int order = cs_time_compare(samples[first].time, samples[second].time);
-    return order ? order : (first > second) - (first < second);
-}
-
 int64_t *cs_samples_by_time(const cs_dataset *dataset) {
-    int64_t *order = cs_alloc(dataset->count, sizeof *order);
-    for (int64_t i = 0; i < dataset->count; i++)
-        order[i] = i;
-    qsort_r(order, dataset->count, sizeof *order, compare_times, dataset->samples);
-    return order;
+    return cs_order_by_time(dataset->samples, dataset->count);
 }
 
 enum { ABSENT = -1, AMBIGUOUS = -2 };
@@ -83,8 +73,10 @@ static int64_t find_by_time(cs_time time, const cs_dataset *other, const int64_t
     }
     if (!time.calendar || low == other->count || cs_time_compare(other->samples[order[low]].time, time))
         return ABSENT;
-    bool twice = low + 1 < other->count && !cs_time_compare(other->samples[order[low + 1]].time, time);
-    return twice ? AMBIGUOUS : order[low];
+    for (int64_t i = low + 1; i < other->count && !cs_time_compare(other->samples[order[i]].time, time); i++)
+        if (!other->samples[order[i]].repeated)
+            return AMBIGUOUS;
+    return order[low];
 }
 
 int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,

@@ -77,17 +77,23 @@ static int64_t cut_between_dates(const cs_sample *samples, const int64_t *order,
     return earlier > 0 && (later == count || cut - earlier < later - cut) ? earlier : later;
 }
 
-static cs_subset split(const cs_sample *samples, int64_t count, cs_split_mode mode, cs_set set) {
-    int64_t *order = cs_alloc((size_t)count + 1, sizeof *order);
+static cs_subset split(const cs_sample *samples, int64_t listed, cs_split_mode mode, cs_set set) {
+    int64_t *order = cs_alloc((size_t)listed + 1, sizeof *order), count = 0;
+    bool all_dated = true;
+    for (int64_t i = 0; i < listed; i++) {
+        if (!samples[i].repeated)
+            order[count++] = i;
+        all_dated &= samples[i].time.calendar != CS_NO_TIME;
+    }
     int64_t train_end = count * 8 / 10, test_end = train_end + count / 10;
     if (mode == CS_SPLIT_RANDOM) {
-        cs_numpy_permutation(SPLIT_SEED, count, order);
+        int64_t *permuted = cs_alloc((size_t)count + 1, sizeof *permuted);
+        cs_numpy_permutation(SPLIT_SEED, count, permuted);
+        for (int64_t i = 0; i < count; i++)
+            permuted[i] = order[permuted[i]];
+        free(order);
+        order = permuted;
     } else {
-        bool all_dated = true;
-        for (int64_t i = 0; i < count; i++) {
-            order[i] = i;
-            all_dated &= samples[i].time.calendar != CS_NO_TIME;
-        }
         if (all_dated)
             qsort_r(order, (size_t)count, sizeof *order, compare_times, (void *)samples);
         train_end = cut_between_dates(samples, order, count, train_end);
@@ -103,6 +109,7 @@ static cs_subset split(const cs_sample *samples, int64_t count, cs_split_mode mo
 
 cs_subset cs_dataset_subset(const cs_dataset *dataset, cs_split_mode mode, cs_set set) {
     const cs_index *origin = &dataset->state->origin;
+    cs_dataset_warn_of_repeats(dataset);
     if (!origin->staged)
         return split(dataset->samples, dataset->count, mode, set);
 

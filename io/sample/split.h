@@ -16,8 +16,8 @@ typedef struct {
     int64_t *samples; // indices into the dataset, rising; released with free()
 } cs_subset;
 
-// It may be empty. Not collective. In a folder from `climseg-data stage`, samples keep the sets that they
-// have in the folder they came from.
+// It may be empty, and has no repeated samples. Not collective. In a folder from `climseg-data stage`,
+// samples keep the sets that they have in the folder they came from.
 cs_subset cs_dataset_subset(const cs_dataset *dataset, cs_split_mode mode, cs_set set);
 
 // Fills `order` with NumPy's RandomState(seed).permutation(count).

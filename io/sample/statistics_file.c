@@ -131,7 +131,7 @@ static bool read_samples(hid_t file, cs_index *index) {
         for (int step = 0; ok && step < index->files[entry].steps; step++, i++) {
             ok = within(rows[i][0], -((int64_t)1 << 45), (int64_t)1 << 45) &&
                  within(rows[i][1], 0, CS_CALENDARS - 1);
-            index->samples[i] = (cs_sample){(int)entry, step, {rows[i][0], (cs_calendar)rows[i][1]}};
+            index->samples[i] = (cs_sample){(int)entry, step, {rows[i][0], (cs_calendar)rows[i][1]}, false};
         }
     }
     free(rows);

@@ -20,7 +20,8 @@ data_scripts = \
 	tests/data/split.sh \
 	tests/data/staging.sh \
 	tests/data/synth.sh \
-	tests/data/time_chunks.sh
+	tests/data/time_chunks.sh \
+	tests/data/valid_times.sh
 TESTS += $(data_unit_tests) $(data_scripts) tests/data/missing_option.sh
 FUZZERS += tests/data/fuzz_classic.c tests/data/fuzz_names.c tests/data/fuzz_time.c
 EXTRA_DIST += $(data_scripts) $(data_scripts:.sh=.py) tests/data/reading.py tests/data/sample-1.h5 tests/data/stats-1.h5
