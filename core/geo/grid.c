@@ -12,6 +12,19 @@ static void *copy_of(const void *values, int count, size_t size) {
     return count ? memcpy(copy, values, count * size) : copy;
 }
 
+// Latitudes may stretch, as Gaussian ones do, but a step so many times its neighbour is a gap.
+static const double GAP = 4;
+
+static bool check_for_gaps(const double *lat, int count, cs_error *error) {
+    for (int i = 1; i + 1 < count; i++) {
+        double before = lat[i] - lat[i - 1], after = lat[i + 1] - lat[i];
+        int wide = after > before ? i : i - 1;
+        if (fmax(before, after) > GAP * fmin(before, after))
+            return cs_fail(error, "the latitudes have a gap, from %g to %g", lat[wide], lat[wide + 1]);
+    }
+    return true;
+}
+
 static bool place_rows(cs_grid *grid, cs_error *error) {
     const double *lat = grid->file_lat;
     bool rising = lat[grid->height - 1] >= lat[0];
@@ -23,20 +36,51 @@ static bool place_rows(cs_grid *grid, cs_error *error) {
         grid->row_of[i] = rising ? i : grid->height - 1 - i;
         grid->lat[grid->row_of[i]] = lat[i];
     }
+    return check_for_gaps(grid->lat, grid->height, error);
+}
+
+static bool same_step(double a, double b) {
+    return fabs(a - b) < 0.5 * fabs(b);
+}
+
+// A region across the seam that was sorted, as in 0 .. 20, 260 .. 359, begins after its gap. Others begin at
+// 0.
+static int find_edge(const double *lon, int count) {
+    double across = remainder(lon[0] - lon[count - 1], 360);
+    int edge = 0, gaps = 0;
+    for (int j = 1; j < count; j++) {
+        if (!same_step(remainder(lon[j] - lon[j - 1], 360), across)) {
+            edge = j;
+            gaps++;
+        }
+    }
+    return gaps == 1 && count > 2 ? edge : 0;
+}
+
+// Starts at `edge`, and takes out jumps of 360 degrees, as in 350 355 0 5.
+static bool unwrap(const double *lon, int count, int edge, double *unwrapped, cs_error *error) {
+    for (int j = 0; j < count; j++) {
+        double own = lon[(edge + j) % count], jump = j ? own - unwrapped[j - 1] : 0;
+        if (!(fabs(own) <= 720))
+            return cs_fail(error, "the longitude %g is not in degrees", own);
+        unwrapped[j] = fabs(jump) > 180 ? own - 360 * round(jump / 360) : own;
+        if (j > 0 && (unwrapped[j] - unwrapped[j - 1]) * (unwrapped[1] - unwrapped[0]) <= 0)
+            return cs_fail(error, "the longitudes are not in order (%g follows %g)", own,
+                           lon[(edge + j - 1) % count]);
+    }
     return true;
 }
 
-// Takes out jumps of 360 degrees, as in 350 355 0 5.
-static bool unwrap(const double *lon, int count, double *unwrapped, cs_error *error) {
-    for (int j = 0; j < count; j++) {
-        if (!(fabs(lon[j]) <= 720))
-            return cs_fail(error, "the longitude %g is not in degrees", lon[j]);
-        double jump = j ? lon[j] - unwrapped[j - 1] : 0;
-        unwrapped[j] = fabs(jump) > 180 ? lon[j] - 360 * round(jump / 360) : lon[j];
-        if (j > 0 && (unwrapped[j] - unwrapped[j - 1]) * (unwrapped[1] - unwrapped[0]) <= 0)
-            return cs_fail(error, "the longitudes are not in order (%g follows %g)", lon[j], lon[j - 1]);
+// Areas, distances and the network all take the columns to be equally wide. Rounded coordinates pass.
+static bool check_evenness(const double *lon, int count, cs_error *error) {
+    double step = (lon[count - 1] - lon[0]) / CS_MAX(count - 1, 1), least = INFINITY, most = 0;
+    bool even = true;
+    for (int j = 1; j < count; j++) {
+        even &= fabs(lon[j] - lon[0] - j * step) < 0.25 * fabs(step);
+        least = fmin(least, fabs(lon[j] - lon[j - 1]));
+        most = fmax(most, fabs(lon[j] - lon[j - 1]));
     }
-    return true;
+    return even || cs_fail(error, "the longitudes are unevenly spaced, by %g to %g degrees", least, most);
 }
 
 // In [0, 360), but a point that rounding has put just west of 0 stays there.
@@ -44,7 +88,8 @@ static double east_of_greenwich(double lon, double step) {
     return lon - 360 * floor((lon + 1e-3 * step) / 360);
 }
 
-static bool place_columns(cs_grid *grid, const double *lon, cs_error *error) {
+// `lon` starts at the file's column `edge`.
+static bool place_columns(cs_grid *grid, const double *lon, int edge, cs_error *error) {
     int count = grid->file_width;
     double span = fabs(lon[count - 1] - lon[0]), step = count > 1 ? span / (count - 1) : 0;
     bool repeats = count > 1 && fabs(span - 360) < 0.25 * step, rising = lon[count - 1] >= lon[0];
@@ -61,8 +106,9 @@ static bool place_columns(cs_grid *grid, const double *lon, cs_error *error) {
                 first = j;
     }
     for (int j = count - 1; j >= 0; j--) {
-        grid->column_of[j] = cs_wrap(rising ? j - first : first - j, grid->width);
-        grid->lon[grid->column_of[j]] = grid->wraps ? east_of_greenwich(lon[j], step) : lon[j];
+        int column = grid->column_of[(edge + j) % count] =
+            cs_wrap(rising ? j - first : first - j, grid->width);
+        grid->lon[column] = grid->wraps ? east_of_greenwich(lon[j], step) : lon[j];
     }
     return true;
 }
@@ -78,8 +124,10 @@ bool cs_grid_from_coordinates(cs_grid *grid, const double *lat, int height, cons
                       .row_of = cs_alloc((size_t)height, sizeof(int)),
                       .column_of = cs_alloc((size_t)width, sizeof(int))};
     double *unwrapped = cs_alloc((size_t)width, sizeof *unwrapped);
+    int edge = width > 0 ? find_edge(lon, width) : 0;
     bool ok = ((height > 0 && width > 0) || cs_fail(error, "the grid is empty")) && place_rows(grid, error) &&
-              unwrap(lon, width, unwrapped, error) && place_columns(grid, unwrapped, error);
+              unwrap(lon, width, edge, unwrapped, error) && check_evenness(unwrapped, width, error) &&
+              place_columns(grid, unwrapped, edge, error);
     free(unwrapped);
     if (!ok) {
         cs_error_set(error, error->status,

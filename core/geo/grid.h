@@ -17,7 +17,8 @@ typedef struct {
     int *row_of, *column_of;     // (height), (file_width)
 } cs_grid;
 
-// From a file's coordinates, in either direction and any range of longitude. Fails if they are not in order.
+// From a file's coordinates, in either direction and any range of longitude. Fails if they are not in order,
+// if the latitudes have a gap, or if the longitudes are not evenly spaced.
 bool cs_grid_from_coordinates(cs_grid *grid, const double *lat, int height, const double *lon, int width,
                               cs_error *error);
 // From pole to pole and from 0 east: the grid of an HDF5 sample.

@@ -30,13 +30,32 @@ static cs_axis_kind kind_by_name(const char *name) {
     return CS_AXIS_OTHER;
 }
 
+// "rotated" or "projected" for a coordinate that is no true latitude or longitude, whatever its name; else
+// NULL.
+static const char *disguise_of(const cs_netcdf_file *file, int variable) {
+    char text[CS_ATTRIBUTE_SIZE];
+    cs_netcdf_text(file, variable, "standard_name", text);
+    if (cs_word_in_list(text, "projection_x_coordinate projection_y_coordinate "
+                              "projection_x_angular_coordinate projection_y_angular_coordinate"))
+        return "projected";
+    if (cs_word_in_list(text, "grid_latitude grid_longitude"))
+        return "rotated";
+    cs_axis_kind kind = kind_by_name(file->variables[variable].name);
+    if ((kind != CS_AXIS_LAT && kind != CS_AXIS_LON) || cs_word_in_list(text, "latitude longitude"))
+        return NULL;
+    if (strcasestr(cs_netcdf_text(file, variable, "long_name", text), "rotated"))
+        return "rotated";
+    return cs_word_in_list(cs_netcdf_text(file, variable, "units", text), "m km meter meters metre metres")
+               ? "projected"
+               : NULL;
+}
+
 static cs_axis_kind kind_of_coordinate(const cs_netcdf_file *file, int variable) {
     char units[CS_ATTRIBUTE_SIZE], standard_name[CS_ATTRIBUTE_SIZE], letter[CS_ATTRIBUTE_SIZE];
     cs_netcdf_text(file, variable, "units", units);
     cs_netcdf_text(file, variable, "standard_name", standard_name);
     cs_netcdf_text(file, variable, "axis", letter);
-    if (cs_word_in_list(standard_name,
-                        "grid_latitude grid_longitude projection_x_coordinate projection_y_coordinate"))
+    if (disguise_of(file, variable))
         return CS_AXIS_OTHER;
     if (strcasestr(units, " since "))
         return CS_AXIS_TIME;
@@ -64,7 +83,7 @@ static void classify_axis(const cs_netcdf_file *file, cs_netcdf_axis *axis) {
         if (variable->rank == 1 && variable->axes[0] == axis && strcmp(variable->name, axis->name) == 0) {
             axis->coordinate = id;
             axis->kind = kind_of_coordinate(file, id);
-            if (axis->kind != CS_AXIS_OTHER)
+            if (axis->kind != CS_AXIS_OTHER || disguise_of(file, id))
                 return;
         }
     }
@@ -84,25 +103,53 @@ static void classify_axis(const cs_netcdf_file *file, cs_netcdf_axis *axis) {
     axis->kind = irregular ? CS_AXIS_OTHER : found != CS_AXIS_OTHER ? found : kind_by_name(axis->name);
 }
 
-static void find_grid_axes(cs_netcdf_variable *variable) {
+// The same for the grid that a field's grid_mapping names. Regridding tools leave stale ones behind, so
+// latitudes that say what they are prevail.
+static const char *disguise_by_mapping(const cs_netcdf_file *file, int field, int lat) {
+    char mapping[CS_ATTRIBUTE_SIZE], text[CS_ATTRIBUTE_SIZE];
+    cs_netcdf_text(file, field, "grid_mapping", mapping);
+    mapping[strcspn(mapping, ":")] = '\0';
+    if (!mapping[0] ||
+        (lat >= 0 && strcmp(cs_netcdf_text(file, lat, "standard_name", text), "latitude") == 0))
+        return NULL;
+    for (int id = 0; id < file->variable_count; id++) {
+        if (strcmp(file->variables[id].name, mapping) != 0)
+            continue;
+        if (strcasestr(cs_netcdf_text(file, id, "grid_mapping_name", text), "rotated"))
+            return "rotated";
+        if (text[0] && strcmp(text, "latitude_longitude") != 0 &&
+            !(lat >= 0 && strcasestr(cs_netcdf_text(file, lat, "units", text), "deg")))
+            return "projected";
+    }
+    return NULL;
+}
+
+// Returns what its grid is if it only seems to be one of latitude and longitude.
+static const char *find_grid_axes(cs_netcdf_file *file, int id) {
+    cs_netcdf_variable *variable = &file->variables[id];
     int lat = -1, lon = -1;
     for (int axis = 0; axis < variable->rank; axis++) {
         lat = variable->axes[axis]->kind == CS_AXIS_LAT ? axis : lat;
         lon = variable->axes[axis]->kind == CS_AXIS_LON ? axis : lon;
     }
-    if (lat >= 0 && lon >= 0 && variable->type != NC_CHAR && variable->type != NC_STRING) {
+    if (lat < 0 || lon < 0 || variable->type == NC_CHAR || variable->type == NC_STRING)
+        return NULL;
+    const char *disguise = disguise_by_mapping(file, id, variable->axes[lat]->coordinate);
+    if (!disguise) {
         variable->lat_axis = lat;
         variable->lon_axis = lon;
     }
+    return disguise;
 }
 
 bool cs_cf_classify_axes(cs_netcdf_file *file, cs_error *error) {
     for (int i = 0; i < file->axis_count; i++)
         classify_axis(file, &file->axes[i]);
-    const char *irregular = NULL;
+    const char *irregular = NULL, *disguise = NULL;
     for (int id = 0; id < file->variable_count; id++) {
         cs_netcdf_variable *variable = &file->variables[id];
-        find_grid_axes(variable);
+        const char *own = variable->rank == 1 ? disguise_of(file, id) : find_grid_axes(file, id);
+        disguise = own ? own : disguise;
         if (variable->rank > 0 && variable->lat_axis < 0 && variable->axes[0]->kind != CS_AXIS_LAT &&
             kind_of_coordinate(file, id) == CS_AXIS_LAT)
             irregular = variable->rank == 1 ? "unstructured" : "curvilinear";
@@ -112,6 +159,7 @@ bool cs_cf_classify_axes(cs_netcdf_file *file, cs_error *error) {
     for (int id = 0; id < file->variable_count; id++)
         if (file->variables[id].lat_axis >= 0)
             return true;
+    irregular = disguise ? disguise : irregular;
     if (irregular)
         return cs_fail(error,
                        "%s: its grid is %s; put it on a latitude-longitude grid first, for example with cdo "

@@ -56,11 +56,13 @@ static bool place_axes(layout *self, const cs_cf_match *match, cs_plane *plane, 
         else if (plane->step_axis < 0 && other->kind == CS_AXIS_OTHER)
             plane->step_axis = axis;
         else
-            return cs_fail(error, "%s: %s has %lld entries along %s; %s. The file has: %s", self->file.path,
-                           variable->name, (long long)other->length, other->name,
-                           other->kind == CS_AXIS_LEVEL ? "pick a pressure level, as in --channels u@850"
-                                                        : "keep one of them, for example with ncks -d",
-                           self->source->inventory);
+            return cs_fail(
+                error, "%s: %s has %lld entries along %s; %s. The file has: %s", self->file.path,
+                variable->name, (long long)other->length, other->name,
+                other->kind == CS_AXIS_LEVEL
+                    ? "name it with a pressure level, as in u@850, after interpolating to one if need be"
+                    : "keep one of them, for example with ncks -d",
+                self->source->inventory);
     }
     return share_axis(self, &self->lat, variable->axes[plane->lat_axis], variable->name, error) &&
            share_axis(self, &self->lon, variable->axes[plane->lon_axis], variable->name, error) &&
@@ -151,6 +153,19 @@ static void adopt_remaining_axes(layout *self) {
     }
 }
 
+// Not masked: a range such as -180 to 180 often outlives a shift of the longitudes.
+static double *read_degrees(const cs_netcdf_file *file, const cs_netcdf_axis *axis) {
+    if (axis->coordinate < 0)
+        return NULL;
+    char units[CS_ATTRIBUTE_SIZE];
+    bool radians =
+        cs_word_in_list(cs_netcdf_text(file, axis->coordinate, "units", units), "rad radian radians");
+    double *values = cs_netcdf_values(file, axis->coordinate, axis->length, false);
+    for (int64_t i = 0; radians && values && i < axis->length; i++)
+        values[i] *= 180 / M_PI;
+    return values;
+}
+
 static bool read_grid(layout *self, cs_error *error) {
     int height = (int)self->lat->length, width = (int)self->lon->length;
     cs_source *source = self->source;
@@ -160,13 +175,7 @@ static bool read_grid(layout *self, cs_error *error) {
         source->grid = cs_grid_global(height, width);
         return true;
     }
-    // Not masked: a range such as -180 to 180 often outlives a shift of the longitudes.
-    double *lat = self->lat->coordinate >= 0
-                      ? cs_netcdf_values(&self->file, self->lat->coordinate, height, false)
-                      : NULL;
-    double *lon = self->lon->coordinate >= 0
-                      ? cs_netcdf_values(&self->file, self->lon->coordinate, width, false)
-                      : NULL;
+    double *lat = read_degrees(&self->file, self->lat), *lon = read_degrees(&self->file, self->lon);
     bool ok = lat && lon ? cs_grid_from_coordinates(&source->grid, lat, height, lon, width, error)
                          : cs_fail(error, "the values of %s cannot be read; write the file again with them",
                                    lat ? self->lon->name : self->lat->name);

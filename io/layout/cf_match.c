@@ -1,6 +1,7 @@
 #include "io/layout/cf_match.h"
 
 #include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/field/vocabulary.h"
 
 #include <math.h>
@@ -11,23 +12,41 @@
 // The best comes first.
 typedef enum { SAME_NAME, SAME_BUT_CASE, ALIAS, ALIAS_AT_LEVEL, STANDARD_NAME, NO_MATCH } quality;
 
+// No model has more, so a bare `level` beyond this is a pressure.
+enum { MOST_MODEL_LEVELS = 137 };
+
+static bool is_model_level(const cs_netcdf_file *file, int variable) {
+    static const char *const SIGNS[] = {"hybrid", "model", "sigma"};
+    char long_name[CS_ATTRIBUTE_SIZE], standard_name[CS_ATTRIBUTE_SIZE];
+    cs_netcdf_text(file, variable, "long_name", long_name);
+    if (strcmp(cs_netcdf_text(file, variable, "standard_name", standard_name), "air_pressure") == 0)
+        long_name[0] = '\0';
+    bool found = cs_netcdf_has(file, variable, "formula_terms");
+    for (int i = 0; i < CS_COUNT(SIGNS); i++)
+        found = found || strcasestr(long_name, SIGNS[i]) || strcasestr(standard_name, SIGNS[i]);
+    return found;
+}
+
 // In hPa. The caller frees them; NULL if the variable does not hold pressures.
 static double *read_pressures(const cs_netcdf_file *file, int variable, int64_t count) {
-    char text[CS_ATTRIBUTE_SIZE];
-    if (variable < 0 || cs_netcdf_text(file, variable, "formula_terms", text)[0] ||
-        strcasestr(cs_netcdf_text(file, variable, "long_name", text), "hybrid"))
+    if (variable < 0 || is_model_level(file, variable))
         return NULL;
-    cs_conversion to_pascals = {.scale = 0};
-    if (cs_netcdf_text(file, variable, "units", text)[0]
-            ? !cs_find_conversion(text, "Pa", &to_pascals)
-            : !cs_word_in_list(file->variables[variable].name,
-                               "level plev pressure pressure_level isobaricInhPa"))
+    char units[CS_ATTRIBUTE_SIZE];
+    const char *name = file->variables[variable].name;
+    cs_conversion to_pascals = {0};
+    if (cs_netcdf_text(file, variable, "units", units)[0]
+            ? !cs_find_conversion(units, "Pa", &to_pascals)
+            : !cs_word_in_list(name, "level plev pressure pressure_level isobaricInhPa"))
         return NULL;
-    double *values = cs_netcdf_values(file, variable, count, false), scale = to_pascals.scale / 100;
-    for (int64_t i = 0; values && !to_pascals.scale && i < count; i++)
-        scale = values[i] > 1100 || scale == 0.01 ? 0.01 : 1;
+    double *values = cs_netcdf_values(file, variable, count, false), largest = 0;
     for (int64_t i = 0; values && i < count; i++)
-        values[i] *= scale;
+        largest = fmax(largest, values[i]);
+    if (!units[0] && strcasecmp(name, "level") == 0 && largest <= MOST_MODEL_LEVELS) {
+        free(values);
+        return NULL;
+    }
+    for (int64_t i = 0; values && i < count; i++)
+        values[i] *= units[0] ? to_pascals.scale / 100 : largest > 1100 ? 0.01 : 1;
     return values;
 }
 
@@ -134,6 +153,8 @@ void cs_cf_inventory(const cs_netcdf_file *file, char **text) {
         double *levels = levels_of(file, id, &axis, &count);
         for (int i = 0; levels && i < count; i++)
             cs_append(text, "%c%g", i ? '|' : '@', levels[i]);
+        if (!levels && axis >= 0 && count > 1)
+            cs_append(text, " (on %lld model levels or heights, not pressures)", (long long)count);
         free(levels);
         char units[CS_ATTRIBUTE_SIZE];
         if (cs_netcdf_text(file, id, "units", units)[0])

@@ -105,6 +105,41 @@ def test_grids_that_are_not_regular():
     refused(write_netcdf("a.nc", TMQ, lat=LAT * 1000), "not in degrees", channels="TMQ")
 
 
+def test_coordinates_that_are_not_what_they_seem():
+    uneven = [0, 2, 4, 6, 8, 10, 60, 120, 180, 240, 300, 330]
+    refused(write_netcdf("a.nc", TMQ, lon=uneven), "a.nc: the longitudes are unevenly spaced, by 2 to 60")
+    refused(write_hdf5("a.h5", data=DATA, labels=LABELS, lat=LAT, lon=uneven), "unevenly spaced")
+    refused(write_netcdf("a.nc", TMQ, lon=np.r_[0:6, 20:26]), "unevenly spaced")
+    refused(write_netcdf("a.nc", TMQ, lat=[-62, -61, -60, 60, 61, 62, 63]), "a gap, from -60 to 60")
+
+    def write(lat, lon, mapping=None):
+        variables = {"lat": ("lat", LAT / 3, lat), "lon": ("lon", LON / 9, lon)}
+        variables["TMQ"] = ("lat lon", DATA[0], {"grid_mapping": "crs"} if mapping else {})
+        return write_netcdf("a.nc", {**variables, "crs": ("", 0, {"grid_mapping_name": mapping or ""})})
+
+    refused(write({"standard_name": "grid_latitude"}, {"standard_name": "grid_longitude"}), "its grid is rotated")
+    refused(write({"long_name": "latitude in rotated pole grid"}, {}), "its grid is rotated")
+    refused(write({"units": "degrees_north"}, {}, "rotated_latitude_longitude"), "its grid is rotated")
+    refused(write({"units": "km"}, {"units": "km"}), "its grid is projected")
+    refused(write({}, {}, "lambert_conformal_conic"), "its grid is projected")
+    read(write({}, {}, "latitude_longitude"), channels="TMQ")
+    read(write({"standard_name": "latitude"}, {}, "rotated_latitude_longitude"), channels="TMQ")
+
+
+def test_model_levels_are_no_pressures():
+    def write(levels, **attributes):
+        return write_netcdf("a.nc", {"level": ("level", levels, attributes), "u": ("level lat lon", DATA[:2], {})})
+
+    for levels, attributes in [
+        ([100, 137], {}),
+        ([100, 200], {"long_name": "model_level_number"}),
+        ([100, 850], {"units": "hPa", "standard_name": "atmosphere_hybrid_sigma_pressure_coordinate"}),
+        ([100, 850], {"units": "m"}),
+    ]:
+        refused(write(levels, **attributes), "u@100", "on 2 model levels or heights, not pressures", channels="u@100")
+    assert (read(write([100, 850]), channels="u@100").fields[0] == DATA[0]).all()
+
+
 def test_headers_that_claim_too_much():
     cap = None if "address" in os.environ["CLIMSEG_CFLAGS"] else "-v 2000000"
     for shape in (2, 10**6, 10**6), (2, 60000, 60000), (10**9, 2, 7, 12), (5000, 6000, 6000):

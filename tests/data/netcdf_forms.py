@@ -51,6 +51,24 @@ def test_orientations():
     expect_all_equal(24)
 
 
+def test_random_regions_in_any_order():
+    """Also a basin across the seam whose longitudes were sorted, and coordinates that are rounded or in radians."""
+    random = np.random.RandomState(0)
+    for case in range(30):
+        step = random.choice([0.28125, 2.5, 25])
+        lon, seam = step * (np.arange(12) - random.randint(-2, 14)), random.choice([0, 180])
+        stored = np.round((lon + seam) % 360, 2)
+        stored = stored if seam == 0 else (stored + 180) % 360 - 180
+        order = (np.argsort(stored) if case % 3 else np.arange(12))[:: random.choice([-1, 1])]
+        extra = {"lon": ("lon", np.radians(stored[order]), {"units": "radians"})} if case % 5 == 0 else None
+        write("a.nc", lambda plane, order=order: plane[:, order], extra=extra, lon=stored[order], chunksizes=(3, 5))
+        got = read("forms", channels="TMQ", labels=True)
+        same(got.fields[0][0], TMQ)
+        same(got.labels[0], LABELS)
+        assert not got.wraps and abs((got.lon - lon - seam + 180) % 360 - 180).max() < 0.006, (case, got.lon)
+        assert (np.diff(got.lon) > 0).all()
+
+
 def test_number_types_and_packing():
     def store(name, values, **attributes):
         write(name, extra={"TMQ": ("lat lon", values, attributes)})
