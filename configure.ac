@@ -48,6 +48,10 @@ CLIMSEG_LIBRARY([tiff], [libtiff], [libtiff-4], [-ltiff], [tiffio.h], [TIFFOpen]
 CLIMSEG_LIBRARY([yaml], [libyaml], [yaml-0.1], [-lyaml], [yaml.h], [yaml_parser_parse], [], [libyaml-dev])
 CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.h],
                 [libdeflate_alloc_decompressor], [LIBDEFLATE_VERSION_STRING], [libdeflate-dev])
+CLIMSEG_LIBRARY([zstd], [Zstandard], [libzstd], [-lzstd], [zstd.h], [ZSTD_decompress],
+                [ZSTD_VERSION_MAJOR . ZSTD_VERSION_MINOR . ZSTD_VERSION_RELEASE], [libzstd-dev], [optional])
+CLIMSEG_LIBRARY([blosc], [Blosc], [blosc], [-lblosc], [blosc.h], [blosc_cbuffer_validate],
+                [BLOSC_VERSION_STRING], [libblosc-dev], [optional])
 AC_SUBST([DEPENDENCY_CPPFLAGS])
 AC_SUBST([DEPENDENCY_LIBS], ["$DEPENDENCY_LIBS -lm -ldl"])
 
@@ -87,6 +91,8 @@ $PACKAGE_STRING will be built with
   launcher    $MPIEXEC
   HDF5        $hdf5_summary
   netCDF      $netcdf_summary
+  Zstandard   $zstd_summary
+  Blosc       $blosc_summary
   oneDNN      $dnnl_summary
   CUDA        $cuda_summary
   NVTX        $nvtx_summary

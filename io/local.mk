@@ -17,8 +17,10 @@ libclimseg_a_SOURCES += \
 	io/layout/cf_match.c io/layout/cf_match.h \
 	io/layout/cf_time.c io/layout/cf_time.h \
 	io/layout/chunk_cache.c io/layout/chunk_cache.h \
+	io/layout/codec.c io/layout/codec.h \
 	io/layout/contents.c io/layout/contents.h \
 	io/layout/hdf5_array.c io/layout/hdf5_array.h \
+	io/layout/hdf5_filters.c io/layout/hdf5_filters.h \
 	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \
 	io/layout/hdf5_sources.c io/layout/hdf5_sources.h \
 	io/layout/netcdf_classic.c io/layout/netcdf_classic.h \

@@ -24,10 +24,12 @@ AC_DEFUN([CLIMSEG_MISSING], [
     climseg_packages="$climseg_packages $2"
 ])
 
-# CLIMSEG_LIBRARY(KEY, NAME, PKG-CONFIG-MODULES, LIBS, HEADER, FUNCTION, VERSION-MACROS, DEBIAN-PACKAGE)
+# CLIMSEG_LIBRARY(KEY, NAME, PKG-CONFIG-MODULES, LIBS, HEADER, FUNCTION, VERSION-MACROS, DEBIAN-PACKAGE,
+#                 [OPTIONAL])
 # Looks under --with-KEY=DIR alone if that is given. Otherwise it tries $KEY_ROOT and $KEY_DIR, as environment
 # modules set them, then pkg-config, then the compiler's own paths. Adds to DEPENDENCY_CPPFLAGS and
-# DEPENDENCY_LIBS, and sets KEY_summary.
+# DEPENDENCY_LIBS, and sets KEY_summary. An optional one defines HAVE_KEY, and must be found only if
+# --with-KEY names a place.
 AC_DEFUN([CLIMSEG_LIBRARY], [
     AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [the prefix of $2])], [], [with_$1=yes])
     AC_MSG_CHECKING([for $2])
@@ -59,6 +61,8 @@ AC_DEFUN([CLIMSEG_LIBRARY], [
         DEPENDENCY_CPPFLAGS="$DEPENDENCY_CPPFLAGS $found_cflags" DEPENDENCY_LIBS="$DEPENDENCY_LIBS $found_libs"
         CLIMSEG_MACRO_VALUE([$1_version], [$5], [$7])
         $1_summary="${$1_version:-yes}, $found_where"
-    ], [CLIMSEG_MISSING([$2], [$8], [give its prefix with --with-$1=DIR])])
+        m4_ifval([$9], [AC_DEFINE(m4_toupper([HAVE_$1]), [1], [Whether $2 is there.])])
+    ], [m4_ifval([$9], [test "$with_$1" != yes && test "$with_$1" != no], [true])],
+       [CLIMSEG_MISSING([$2], [$8], [give its prefix with --with-$1=DIR])])
     AC_MSG_RESULT([$$1_summary])
 ])

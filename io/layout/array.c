@@ -6,7 +6,6 @@
 #include "io/file/files.h"
 
 #include <errno.h>
-#include <libdeflate.h>
 #include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +108,11 @@ static bool fetch_through_library(const cs_array *array, cs_tile *tile, cs_error
         cs_hdf5_close(stored);
     }
     cs_hdf5_unlock();
+    if (!ok && array->codec > CS_CODEC_DEFLATE && array->storage == CS_THROUGH_NETCDF)
+        return cs_fail(error,
+                       "%s: %s is shorter than its dimensions, so netCDF has to read it, which lacks %s; set "
+                       "HDF5_PLUGIN_PATH, or save it with gzip",
+                       array->store->path, array->name, cs_codec_name(array->codec));
     return ok || fail_damaged(array, "is damaged", error);
 }
 
@@ -158,16 +162,13 @@ static bool fetch_chunk(const cs_array *array, cs_tile *tile, size_t bytes, cs_e
     uint32_t skipped_filters = 0;
     if (!read_chunk(array, tile, &stored, &skipped_filters, error))
         return false;
-    if (stored == 0 || skipped_filters || (!array->deflated && stored != bytes))
+    if (stored == 0 || skipped_filters || (!array->codec && stored != bytes))
         return fetch_through_library(array, tile, error);
-    if ((array->deflated || array->shuffled) &&
+    if ((array->codec || array->shuffled) &&
         !reserve(array, &tile->spare, &tile->spare_capacity, bytes, error))
         return false;
-    if (array->deflated) {
-        if (!tile->inflater)
-            tile->inflater = libdeflate_alloc_decompressor();
-        if (!tile->inflater || libdeflate_zlib_decompress(tile->inflater, tile->values, stored, tile->spare,
-                                                          bytes, NULL) != LIBDEFLATE_SUCCESS)
+    if (array->codec) {
+        if (!cs_decompress(&tile->decompressor, array->codec, tile->values, stored, tile->spare, bytes))
             return fail_damaged(array, "has a damaged chunk", error);
         swap_buffers(tile);
     }
@@ -237,7 +238,7 @@ void cs_tile_copy_box(const cs_array *array, const cs_tile *tile, const cs_tile 
 void cs_tile_free(cs_tile *tile) {
     free(tile->values);
     free(tile->spare);
-    libdeflate_free_decompressor(tile->inflater);
+    cs_decompressor_free(&tile->decompressor);
     *tile = (cs_tile){0};
 }
 

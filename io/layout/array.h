@@ -3,6 +3,7 @@
 #ifndef CS_IO_LAYOUT_ARRAY_H
 #define CS_IO_LAYOUT_ARRAY_H
 
+#include "io/layout/codec.h"
 #include "io/layout/store.h"
 
 typedef enum {
@@ -23,7 +24,7 @@ int cs_element_size(cs_element element);
 
 typedef enum {
     CS_CONTIGUOUS,     // at `offset`
-    CS_CHUNKED,        // plain, or shuffled and deflated
+    CS_CHUNKED,        // plain, or shuffled and compressed
     CS_THROUGH_HDF5,   // other filters and storage, which the library has to read
     CS_THROUGH_NETCDF, // whatever could not be located
 } cs_storage;
@@ -39,7 +40,8 @@ typedef struct {
 
     int64_t offset, record_bytes;    // contiguous: the first byte, and the stride of axis 0 if it has gaps
     int64_t chunk[CS_HDF5_MAX_RANK]; // zeros if it has none
-    bool shuffled, deflated;
+    bool shuffled;
+    cs_codec codec;  // applied after the shuffle
     bool few_chunks; // so that asking HDF5 for a chunk's address is quick
     hid_t dataset, type;
     int variable; // netCDF's
@@ -55,7 +57,7 @@ typedef struct {
     int64_t bytes_read; // summed over the fetches
     char *spare;
     size_t values_capacity, spare_capacity;
-    struct libdeflate_decompressor *inflater;
+    cs_decompressor decompressor;
 } cs_tile;
 
 // Fills the box `start`, `count`. For a contiguous array that is one run of bytes. For one with chunks it is

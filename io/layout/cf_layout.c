@@ -176,10 +176,14 @@ static bool read_grid(layout *self, cs_error *error) {
         return true;
     }
     double *lat = read_degrees(&self->file, self->lat), *lon = read_degrees(&self->file, self->lon);
-    bool ok = lat && lon ? cs_grid_from_coordinates(&source->grid, lat, height, lon, width, error)
-                         : cs_fail(error, "the values of %s cannot be read; write the file again with them",
-                                   lat ? self->lon->name : self->lat->name);
-    if (!ok)
+    const cs_netcdf_axis *unread = !lat ? self->lat : !lon ? self->lon : NULL;
+    bool ok = !unread && cs_grid_from_coordinates(&source->grid, lat, height, lon, width, error);
+    if (unread && unread->coordinate >= 0)
+        cs_netcdf_fail_to_read(&self->file, unread->coordinate, error);
+    else if (unread)
+        cs_error_set(error, CS_EXIT_FAILED, "%s: %s has no coordinates; write the file again with them",
+                     self->file.path, unread->name);
+    else if (!ok)
         cs_error_prefix(error, "%s", self->file.path);
     free(lat);
     free(lon);

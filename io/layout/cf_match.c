@@ -134,11 +134,13 @@ bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *invent
         }
     }
     if (best == NO_MATCH)
-        return cs_fail(error, "%s: no variable matches the channel %s; choose --channels among: %s",
+        return cs_fail(error,
+                       "%s: no variable matches the channel %s; name one that it has, or join it with the "
+                       "files that hold the channel by climseg-data import. It has: %s",
                        file->path, name, inventory);
     if (rival >= 0)
         return cs_fail(
-            error, "%s: both %s and %s could be the channel %s; name one with --channels, among: %s",
+            error, "%s: both %s and %s could be the channel %s; ask for one by its own name, among: %s",
             file->path, file->variables[match->variable].name, file->variables[rival].name, name, inventory);
     return true;
 }

@@ -155,8 +155,10 @@ static bool read_text_times(const series *self, const placement *variable, cs_ca
 static bool decode_times(const series *self, const placement *variable, const cs_time_units *units,
                          double unit_seconds, cs_time *times, cs_error *error) {
     double *values = cs_netcdf_values(self->file, variable->id, variable->count, true);
+    if (!values)
+        return cs_netcdf_fail_to_read(self->file, variable->id, error);
     int64_t step = 0, steps = self->lengths[STEPS] * self->lengths[LEADS];
-    while (values && step < steps &&
+    while (step < steps &&
            ((!units && !times[step].calendar) ||
             cs_time_decode(units ? units : &(cs_time_units){times[step], .unit_seconds = unit_seconds},
                            values[index_of(self, variable, step)], &times[step])))

@@ -1,6 +1,7 @@
 #include "io/layout/hdf5_array.h"
 
 #include "core/base/numeric.h"
+#include "io/layout/hdf5_filters.h"
 #include "io/layout/hdf5_sources.h"
 
 #include <math.h>
@@ -49,12 +50,18 @@ static bool classify_filters(cs_array *array, hid_t creation, cs_error *error) {
         unsigned width = 0;
         H5Z_filter_t filter =
             H5Pget_filter2(creation, (unsigned)i, NULL, &(size_t){1}, &width, sizeof name, name, NULL);
+        cs_codec codec = cs_codec_of_filter(filter);
         if (filter == H5Z_FILTER_SHUFFLE && i == 0 && width == H5Tget_size(array->type))
             array->shuffled = true;
-        else if (filter == H5Z_FILTER_DEFLATE && !array->deflated)
-            array->deflated = true;
+        else if (cs_codec_is_built(codec) && !array->codec)
+            array->codec = codec;
         else if (H5Zfilter_avail(filter) > 0)
             array->storage = CS_THROUGH_HDF5;
+        else if (codec)
+            return cs_fail(error,
+                           "%s: %s is compressed with %s, which this climseg was built without; build it "
+                           "with that library, or save the file with gzip",
+                           array->store->path, array->name, cs_codec_name(codec));
         else
             return cs_fail(error,
                            "%s: %s is compressed with filter %d (%.63s), which this HDF5 lacks; set "
@@ -115,7 +122,39 @@ static bool locate(cs_array *array, hid_t creation, cs_error *error) {
     return true;
 }
 
+static herr_t note_unknown_version(unsigned depth, const H5E_error2_t *entry, void *found) {
+    (void)depth;
+    *(bool *)found |=
+        entry->desc && strstr(entry->desc, "bad version number for") && strstr(entry->desc, " message");
+    return 0;
+}
+
+// Object headers have checksums in the newer formats, so an unknown version within one is no damage.
+static bool check_format(const cs_store *store, const char *name, cs_error *error) {
+    hid_t object = H5Oopen(store->hdf5, name, H5P_DEFAULT);
+    bool newer = false;
+    if (object < 0)
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, note_unknown_version, &newer);
+    cs_hdf5_close(object);
+    return !newer || cs_fail(error,
+                             "%s: %s is in a newer format than HDF5 %d.%d reads; build climseg with a later "
+                             "HDF5, or write the file in an older format (in h5py, libver='v110')",
+                             store->path, name, H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
+bool cs_hdf5_check_formats(const cs_store *store, cs_error *error) {
+    char name[256];
+    bool ok = true;
+    for (hsize_t i = 0; ok && H5Lget_name_by_idx(store->hdf5, ".", H5_INDEX_NAME, H5_ITER_INC, i, name,
+                                                 sizeof name, H5P_DEFAULT) >= 0;
+         i++)
+        ok = check_format(store, name, error);
+    return ok;
+}
+
 static bool fail_to_open(const cs_store *store, const char *name, cs_error *error) {
+    if (!check_format(store, name, error))
+        return false;
     H5L_info_t link;
     if (H5Lget_info(store->hdf5, name, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL)
         return cs_fail(error, "%s: %s is a link to another file, which cannot be read; " CS_KEEP_TOGETHER,

@@ -260,7 +260,7 @@ static bool place_channels(layout *self, cs_error *error) {
         if (channel->absent && source->detail == CS_OPTIONAL)
             continue;
         if (channel->absent)
-            return cs_fail(error, "%s: it has no channel %s; choose --channels among its %d: %s", self->path,
+            return cs_fail(error, "%s: it has no channel %s; choose among its %d: %s", self->path,
                            channel->name, source->stored_channels, source->inventory);
         channel->plane = plane;
         channel->plane.at[self->channel_axis] = position;

@@ -119,7 +119,10 @@ double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count
         !cs_netcdf_encoding(file, variable, &encoding, &element, &(cs_error){0}))
         return NULL;
     double *values = cs_alloc((size_t)count + 1, sizeof *values);
-    if (nc_get_var_double(file->id, variable, values) != NC_NOERR) {
+    // The HDF5 within netCDF may lack a filter that ours has.
+    if (nc_get_var_double(file->id, variable, values) != NC_NOERR &&
+        !(file->store->hdf5 >= 0 &&
+          cs_hdf5_read(file->store->hdf5, entry->name, H5T_NATIVE_DOUBLE, count, values))) {
         free(values);
         return NULL;
     }
@@ -178,6 +181,8 @@ bool cs_netcdf_open(cs_netcdf_file *file, cs_store *store, cs_error *error) {
     char *path = cs_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
     int status = nc_open(path, NC_NOWRITE, &file->id), format = 0;
     free(path);
+    if (status != NC_NOERR && store->hdf5 >= 0 && !cs_hdf5_check_formats(store, error))
+        return false;
     if (status != NC_NOERR)
         return cs_fail(error, "%s: it cannot be read as NetCDF (%s); copy it again or remove it", store->path,
                        nc_strerror(status));
@@ -195,6 +200,17 @@ void cs_netcdf_free(cs_netcdf_file *file) {
     free(file->axes);
     free(file->variables);
     free(file->offsets);
+}
+
+bool cs_netcdf_fail_to_read(const cs_netcdf_file *file, int id, cs_error *error) {
+    // Locating it tells of a filter that is lacking.
+    cs_array array = {0};
+    bool explained = file->store->hdf5 >= 0 &&
+                     !cs_array_open_hdf5(&array, file->store, file->variables[id].name, error) &&
+                     array.rank > 0;
+    cs_array_close(&array);
+    return !explained && cs_fail(error, "%s: the values of %s cannot be read; write the file again with them",
+                                 file->path, file->variables[id].name);
 }
 
 bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char text[CS_ATTRIBUTE_SIZE]) {
@@ -235,14 +251,19 @@ static bool same_shape(const cs_netcdf_variable *variable, const cs_array *array
 
 bool cs_netcdf_locate(const cs_netcdf_file *file, int id, cs_array *array, cs_error *error) {
     const cs_netcdf_variable *variable = &file->variables[id];
+    cs_codec codec = CS_CODEC_NONE;
     if (!file->offsets) {
         bool ok = cs_array_open_hdf5(array, file->store, variable->name, error);
-        if (same_shape(variable, array))
+        if (same_shape(variable, array) || (!ok && array->rank == variable->rank))
             return ok;
+        codec = array->codec;
         cs_array_close(array);
     }
-    *array = (cs_array){
-        .store = file->store, .rank = variable->rank, .storage = CS_THROUGH_NETCDF, .variable = id};
+    *array = (cs_array){.store = file->store,
+                        .rank = variable->rank,
+                        .storage = CS_THROUGH_NETCDF,
+                        .codec = codec,
+                        .variable = id};
     snprintf(array->name, sizeof array->name, "%s", variable->name);
     for (int axis = 0; axis < variable->rank; axis++)
         array->shape[axis] = variable->axes[axis]->length;

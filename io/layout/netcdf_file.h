@@ -64,6 +64,8 @@ bool cs_netcdf_has(const cs_netcdf_file *file, int variable, const char *name);
 // All `count` values of a small variable, unpacked, and if `masked` with NaN for missing ones. The caller
 // frees them; NULL if they cannot be read.
 double *cs_netcdf_values(const cs_netcdf_file *file, int variable, int64_t count, bool masked);
+// Says why that gave NULL. Returns false.
+bool cs_netcdf_fail_to_read(const cs_netcdf_file *file, int id, cs_error *error);
 
 // Entry `index` of a list of texts, or "" if it is too long. False if it cannot be read.
 bool cs_netcdf_text_value(const cs_netcdf_file *file, int id, size_t index, char text[CS_ATTRIBUTE_SIZE]);

@@ -95,7 +95,7 @@ static bool store_labels(const cs_plane_target *target, const float *stored, int
     const cs_array *array = target->plane.array;
     return cs_fail(error,
                    "%s: %s holds the label %g, which is outside the classes 0 to %d; correct it, mark such "
-                   "pixels as unlabelled with -1 or 255, or raise --classes",
+                   "pixels as unlabelled with -1 or 255, or use more classes",
                    array->store->path, array->name, (double)values[wrong], target->classes - 1);
 }
 

@@ -1,9 +1,11 @@
 #include "io/layout/source.h"
 
 #include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "io/field/vocabulary.h"
 #include "io/file/files.h"
 #include "io/layout/cf_layout.h"
+#include "io/layout/hdf5_filters.h"
 #include "io/layout/hdf5_layouts.h"
 
 #include <errno.h>
@@ -16,7 +18,9 @@
 // A source knows nothing of the other sources and ranks, so it leaves them most of the room.
 enum { OWN_CACHE_SHARERS = 8 };
 
-typedef enum { UNREADABLE, FOREIGN, CLASSIC_NETCDF, HDF5, GRIB } file_kind;
+enum { TAR_SIGNATURE_OFFSET = 257 };
+
+typedef enum { UNREADABLE, FOREIGN, CLASSIC_NETCDF, HDF5 } file_kind;
 
 static file_kind sniff(const cs_store *store) {
     char start[8] = {0};
@@ -24,8 +28,10 @@ static file_kind sniff(const cs_store *store) {
         return UNREADABLE;
     if (memcmp(start, "CDF", 3) == 0 && (start[3] == 1 || start[3] == 2 || start[3] == 5))
         return CLASSIC_NETCDF;
-    if (memcmp(start, "GRIB", 4) == 0)
-        return GRIB;
+    // The first file in a tar archive would pass for HDF5 after a user block.
+    if (pread(store->descriptor, start, sizeof start, TAR_SIGNATURE_OFFSET) == sizeof start &&
+        memcmp(start, "ustar", 5) == 0)
+        return FOREIGN;
     // HDF5 may start after a user block of 512 bytes times a power of 2.
     for (int64_t offset = 0; offset < store->size && offset <= 1 << 20; offset = offset ? 2 * offset : 512)
         if (pread(store->descriptor, start, sizeof start, offset) == sizeof start &&
@@ -45,18 +51,38 @@ bool cs_name_looks_like_data(const char *name) {
     return cs_word_in_list(cs_path_extension(name), ".h5 .hdf5 .he5 .nc .nc4 .nc3 .cdf .netcdf");
 }
 
+// What the file is instead, with the remedy.
+static const char *describe_foreign(const cs_store *store) {
+    static const struct {
+        int offset;
+        const char *signature, *advice;
+    } KINDS[] = {{0, "GRIB", "it is GRIB; convert it with cdo -f nc copy or grib_to_netcdf"},
+                 {0, "PK\3\4", "it is a zip archive; unpack it with unzip"},
+                 {0, "\37\213", "it is compressed with gzip; unpack it with gunzip"},
+                 {0, "BZh", "it is compressed with bzip2; unpack it with bunzip2"},
+                 {0, "\3757zXZ", "it is compressed with xz; unpack it with unxz"},
+                 {0, "\50\265\57\375", "it is compressed with Zstandard as a whole; unpack it with unzstd"},
+                 {TAR_SIGNATURE_OFFSET, "ustar", "it is a tar archive; unpack it with tar"},
+                 {0, "\16\3\23\1", "it is HDF4; convert it with h4tonccf_nc4"},
+                 {0, "version https://git-lfs", "it is a Git LFS pointer; fetch the file with git lfs pull"}};
+    char start[512] = {0};
+    if (pread(store->descriptor, start, sizeof start, 0) == 0)
+        return "the file is empty; copy it again or remove it";
+    for (int i = 0; i < CS_COUNT(KINDS); i++)
+        if (memcmp(start + KINDS[i].offset, KINDS[i].signature, strlen(KINDS[i].signature)) == 0)
+            return KINDS[i].advice;
+    return "it is neither an HDF5 nor a NetCDF file; copy it again or remove it";
+}
+
 static bool open_layout(cs_source *source, cs_error *error) {
     cs_store *store = &source->store;
     switch (sniff(store)) {
     case UNREADABLE:
         return cs_fail(error, "%s: cannot read it: %s; check the file system", store->path, strerror(errno));
-    case GRIB:
-        return cs_fail(error, "%s: it is GRIB; convert it with cdo -f nc copy or grib_to_netcdf",
-                       store->path);
     case FOREIGN:
-        return cs_fail(error, "%s: %s; copy it again or remove it", store->path,
-                       store->size ? "it is neither an HDF5 nor a NetCDF file" : "the file is empty");
+        return cs_fail(error, "%s: %s", store->path, describe_foreign(store));
     case HDF5:
+        cs_hdf5_lend_codecs();
         store->hdf5 = cs_hdf5_open(store->path, error);
         if (store->hdf5 < 0)
             return false;
@@ -282,7 +308,8 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
     if (request->labels && (request->label_set < 0 || request->label_set >= source->label_sets))
         return cs_fail(error, "%s: it has %d label sets, so none numbered %d; %s", path, source->label_sets,
                        request->label_set,
-                       source->label_sets ? "lower --label-id" : "make labels with climseg-data label");
+                       source->label_sets ? "choose one of those, counting from 0"
+                                          : "make labels with climseg-data label");
 
     band.values = (int64_t)source->channel_count * band.rows * source->grid.width;
     cs_plane_target *targets = cs_alloc((size_t)source->channel_count + 1, sizeof *targets);

@@ -166,7 +166,7 @@ cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_setti
         CS_ROUND_UP(CS_MAX(dataset->channels.count, 1) * plan.pixels * sizeof(float), ALIGNMENT);
     if (!cs_memory_fits((double)plan.slot_count * (double)slot_bytes(&plan), sharers(dataset),
                         "reading samples ahead",
-                        "lower --batch or --read-threads, or raise --spatial-partitions", error))
+                        "lower --read-threads or the batch size, or raise --spatial-partitions", error))
         return NULL;
 
     cs_prefetcher *self = cs_alloc(1, sizeof *self);

@@ -9,6 +9,7 @@ tests_data_test_reading_LDADD = $(UNIT_TEST_LIBS)
 # Each runs the Python file of its name, which writes and reads the files independently.
 data_scripts = \
 	tests/data/absurd_values.sh \
+	tests/data/advice.sh \
 	tests/data/bad_input.sh \
 	tests/data/hdf5_layouts.sh \
 	tests/data/importing.sh \
@@ -25,4 +26,4 @@ data_scripts = \
 TESTS += $(data_unit_tests) $(data_scripts) tests/data/missing_option.sh
 FUZZERS += tests/data/fuzz_classic.c tests/data/fuzz_names.c tests/data/fuzz_time.c
 EXTRA_DIST += $(data_scripts) $(data_scripts:.sh=.py) tests/data/reading.py tests/data/sample-1.h5 tests/data/stats-1.h5
-EXTRA_DIST += tests/data/missing_option.sh
+EXTRA_DIST += tests/data/missing_option.sh tests/data/hdf5-2.h5 tests/data/hdf5-2.nc

@@ -81,7 +81,10 @@ def flags(options):
 
 
 def run(*command, ranks=1, nodes=None, status=0, limit=None):
-    """With `nodes`, MPICH takes runs of ranks for nodes, and {node} in an argument becomes the node's number."""
+    """With `nodes`, MPICH takes runs of ranks for nodes, and {node} in an argument becomes the node's number.
+
+    A `status` of None admits both success and an error.
+    """
     command = [str(word) for word in command]
     environment = dict(os.environ)
     if nodes:
@@ -94,7 +97,7 @@ def run(*command, ranks=1, nodes=None, status=0, limit=None):
         command = ["bash", "-c", f'trap "" XFSZ; ulimit {limit}; exec "$@"', "-"] + command
     result = subprocess.run(command, capture_output=True, text=True, timeout=240, env=environment, check=False)
     report = f"{' '.join(command)} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
-    assert result.returncode == status, report
+    assert result.returncode == status or (status is None and result.returncode in (0, 1)), report
     assert not re.search("Sanitizer|runtime error|HDF5-DIAG", result.stderr), report
     return result
 
