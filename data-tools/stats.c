@@ -51,7 +51,7 @@ static bool add_sample(tally *self, int64_t sample, cs_moments *block, float *fi
     cs_request request = {.fields = fields, .labels = file->label_sets ? labels : NULL};
     if (!cs_dataset_read(self->dataset, sample, &request, error))
         return false;
-    for (int k = 0; k < self->channels; k++) {
+    for (int k = 0; k < self->channels && !self->dataset->samples[sample].repeated; k++) {
         cs_moments own = cs_moments_of(fields + k * pixels, pixels);
         cs_moments_merge(&block[k], &own);
     }
@@ -63,13 +63,16 @@ static bool add_sample(tally *self, int64_t sample, cs_moments *block, float *fi
 static bool add_own_blocks(tally *self, cs_error *error) {
     const cs_dataset *dataset = self->dataset;
     cs_progress progress = cs_progress_start(dataset->rank == 0, "reading", 0, dataset->count);
+    // Neighbours stay on one rank, as they may share files and chunks.
+    const int64_t first_block = self->blocks * dataset->rank / dataset->ranks;
+    const int64_t end_block = self->blocks * (dataset->rank + 1) / dataset->ranks;
     _Atomic bool ok = true;
 #pragma omp parallel
     {
         float *fields = cs_resize(NULL, (size_t)self->largest * self->channels, sizeof *fields);
         uint8_t *labels = cs_resize(NULL, (size_t)self->largest, 1);
 #pragma omp for schedule(dynamic)
-        for (int64_t block = dataset->rank; block < self->blocks; block += dataset->ranks) {
+        for (int64_t block = first_block; block < end_block; block++) {
             int64_t end = dataset->count * (block + 1) / self->blocks;
             for (int64_t sample = dataset->count * block / self->blocks; ok && sample < end; sample++) {
                 cs_error failure;
@@ -80,7 +83,7 @@ static bool add_own_blocks(tally *self, cs_error *error) {
                     *error = failure;
                 }
                 if (omp_get_thread_num() == 0)
-                    cs_progress_update(&progress, sample, NULL);
+                    cs_progress_update(&progress, sample * dataset->ranks, NULL);
             }
         }
         free(fields);
@@ -140,6 +143,8 @@ static bool summarise(const tally *self, summary *result, cs_error *error) {
     cs_source_close(source);
     double total = 0;
     for (int64_t i = 0; i < self->dataset->count * self->classes; i++) {
+        if (self->dataset->samples[i / self->classes].repeated)
+            continue;
         result->frequencies[i % self->classes] += (double)self->class_pixels[i];
         total += (double)self->class_pixels[i];
     }
@@ -182,16 +187,13 @@ static bool save(const tally *self, const summary *result, const char *path, cs_
 
 static void print_summary(const tally *self, const summary *result, const char *path) {
     const cs_dataset *dataset = self->dataset;
+    cs_dataset_warn_of_repeats(dataset);
     cs_print_indented(dataset->matches);
     printf("%-12s %13s %13s %13s %13s  units\n", "channel", "min", "max", "mean", "std");
     for (int k = 0; k < self->channels; k++) {
         const double *row = result->rows[k];
         printf("%-12s %13.7g %13.7g %13.7g %13.7g  %s\n", dataset->channels.names[k], row[0], row[1], row[2],
                row[3], dataset->units[k]);
-        if (row[0] < -1e15 || row[1] > 1e15)
-            cs_warn(
-                "%s reaches %g, which looks like an undeclared fill value; find it with climseg-data check",
-                dataset->channels.names[k], row[1] > 1e15 ? row[1] : row[0]);
     }
     for (int label = 0; self->any_labelled && label < self->classes; label++)
         printf("%s %.6g%s", label ? "" : "Class frequencies:", result->frequencies[label],

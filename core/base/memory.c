@@ -62,6 +62,17 @@ char *cs_format(const char *format, ...) {
     return text;
 }
 
+void cs_append(char **text, const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    size_t length = strlen(*text), added = (size_t)vsnprintf(NULL, 0, format, arguments);
+    *text = cs_resize(*text, length + added + 1, 1);
+    vsnprintf(*text + length, added + 1, format, again);
+    va_end(again);
+    va_end(arguments);
+}
+
 #ifdef __SANITIZE_ADDRESS__
 // The sanitizer guards only the heap.
 void *cs_pages_alloc(size_t bytes) {

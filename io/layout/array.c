@@ -2,11 +2,10 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/field/scaling.h"
 #include "io/file/files.h"
-#include "io/sample/scaling.h"
 
 #include <errno.h>
-#include <libdeflate.h>
 #include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +108,11 @@ static bool fetch_through_library(const cs_array *array, cs_tile *tile, cs_error
         cs_hdf5_close(stored);
     }
     cs_hdf5_unlock();
+    if (!ok && array->codec > CS_CODEC_DEFLATE && array->storage == CS_THROUGH_NETCDF)
+        return cs_fail(error,
+                       "%s: %s is shorter than its dimensions, so netCDF has to read it, which lacks %s; set "
+                       "HDF5_PLUGIN_PATH, or save it with gzip",
+                       array->store->path, array->name, cs_codec_name(array->codec));
     return ok || fail_damaged(array, "is damaged", error);
 }
 
@@ -128,7 +132,7 @@ CS_READER_LOOP static void unshuffle(const uint8_t *from, size_t count, int size
             to[i * size + byte] = from[byte * count + i];
 }
 
-// Leaves the chunk as stored in tile->values. `stored` is 0 for one that was never written.
+// Leaves the chunk as stored in tile->values. `stored` is 0 for one that is left to the library.
 static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uint32_t *skipped_filters,
                        cs_error *error) {
     hsize_t start[CS_HDF5_MAX_RANK], size = 0;
@@ -141,9 +145,10 @@ static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uin
                        : H5Dget_chunk_storage_size(array->dataset, start, &size);
     *stored = found >= 0 ? size : 0;
     bool ok = reserve(array, &tile->values, &tile->values_capacity, *stored, error);
-    if (ok && *stored && !array->few_chunks)
-        ok = H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped_filters, tile->values) >= 0 ||
-             fail_damaged(array, "has a damaged chunk", error);
+    // HDF5 may give a size even for a chunk that was never written.
+    if (ok && *stored && !array->few_chunks &&
+        H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped_filters, tile->values) < 0)
+        *stored = 0;
     cs_hdf5_unlock();
     tile->bytes_read += (int64_t)*stored;
     if (ok && *stored && array->few_chunks)
@@ -157,16 +162,13 @@ static bool fetch_chunk(const cs_array *array, cs_tile *tile, size_t bytes, cs_e
     uint32_t skipped_filters = 0;
     if (!read_chunk(array, tile, &stored, &skipped_filters, error))
         return false;
-    if (stored == 0 || skipped_filters || (!array->deflated && stored != bytes))
+    if (stored == 0 || skipped_filters || (!array->codec && stored != bytes))
         return fetch_through_library(array, tile, error);
-    if ((array->deflated || array->shuffled) &&
+    if ((array->codec || array->shuffled) &&
         !reserve(array, &tile->spare, &tile->spare_capacity, bytes, error))
         return false;
-    if (array->deflated) {
-        if (!tile->inflater)
-            tile->inflater = libdeflate_alloc_decompressor();
-        if (!tile->inflater || libdeflate_zlib_decompress(tile->inflater, tile->values, stored, tile->spare,
-                                                          bytes, NULL) != LIBDEFLATE_SUCCESS)
+    if (array->codec) {
+        if (!cs_decompress(&tile->decompressor, array->codec, tile->values, stored, tile->spare, bytes))
             return fail_damaged(array, "has a damaged chunk", error);
         swap_buffers(tile);
     }
@@ -214,9 +216,41 @@ bool cs_array_fetch(const cs_array *array, cs_tile *tile, cs_error *error) {
     return ok;
 }
 
+void cs_tile_copy_box(const cs_array *array, const cs_tile *tile, const cs_tile *box) {
+    // The inner axes that the box takes whole, and one more, make a run of bytes.
+    int outer = array->rank - 1;
+    size_t size = (size_t)cs_element_size(array->element), run = size;
+    for (; outer > 0 && box->count[outer] == tile->count[outer]; outer--)
+        run *= (size_t)box->count[outer];
+    const size_t inner_bytes = run;
+    run *= (size_t)box->count[outer];
+    const int64_t runs = (int64_t)count_elements(array, box) * (int64_t)size / (int64_t)run;
+    for (int64_t i = 0; i < runs; i++) {
+        int64_t offset = box->start[outer] - tile->start[outer], stride = tile->count[outer], rest = i;
+        for (int axis = outer - 1; axis >= 0; stride *= tile->count[axis--]) {
+            offset += (box->start[axis] - tile->start[axis] + rest % box->count[axis]) * stride;
+            rest /= box->count[axis];
+        }
+        memcpy(box->values + i * run, tile->values + offset * inner_bytes, run);
+    }
+}
+
 void cs_tile_free(cs_tile *tile) {
     free(tile->values);
     free(tile->spare);
-    libdeflate_free_decompressor(tile->inflater);
+    cs_decompressor_free(&tile->decompressor);
     *tile = (cs_tile){0};
+}
+
+int cs_element_size(cs_element element) {
+    static const int SIZES[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
+    return SIZES[element];
+}
+
+void cs_array_close(cs_array *array) {
+    if (array->type > 0)
+        cs_hdf5_close(array->type);
+    if (array->dataset > 0)
+        cs_hdf5_close(array->dataset);
+    *array = (cs_array){0};
 }

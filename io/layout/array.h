@@ -3,26 +3,8 @@
 #ifndef CS_IO_LAYOUT_ARRAY_H
 #define CS_IO_LAYOUT_ARRAY_H
 
-#include "io/file/hdf5.h"
-
-#include <mpi.h>
-
-// An open file. Whatever is not in use is negative, or MPI_FILE_NULL.
-typedef struct {
-    char *path;
-    int64_t size;
-    int descriptor;
-    MPI_File parallel; // used instead of the descriptor for a merged file
-    hid_t hdf5;
-    int netcdf;
-} cs_store;
-
-// Opens the descriptor. Close the store even after a failure.
-bool cs_store_open(cs_store *store, const char *path, cs_error *error);
-// Reads through MPI-IO from now on, where MPI runs and admits threads.
-void cs_store_use_mpi_io(cs_store *store);
-// Also takes one that is all zeros.
-void cs_store_close(cs_store *store);
+#include "io/layout/codec.h"
+#include "io/layout/store.h"
 
 typedef enum {
     CS_ELEMENT_INT8,
@@ -42,7 +24,7 @@ int cs_element_size(cs_element element);
 
 typedef enum {
     CS_CONTIGUOUS,     // at `offset`
-    CS_CHUNKED,        // plain, or shuffled and deflated
+    CS_CHUNKED,        // plain, or shuffled and compressed
     CS_THROUGH_HDF5,   // other filters and storage, which the library has to read
     CS_THROUGH_NETCDF, // whatever could not be located
 } cs_storage;
@@ -58,14 +40,13 @@ typedef struct {
 
     int64_t offset, record_bytes;    // contiguous: the first byte, and the stride of axis 0 if it has gaps
     int64_t chunk[CS_HDF5_MAX_RANK]; // zeros if it has none
-    bool shuffled, deflated;
+    bool shuffled;
+    cs_codec codec;  // applied after the shuffle
     bool few_chunks; // so that asking HDF5 for a chunk's address is quick
     hid_t dataset, type;
     int variable; // netCDF's
 } cs_array;
 
-// Locates a dataset of the store's HDF5 file. Close the array even after a failure.
-bool cs_array_open_hdf5(cs_array *array, const cs_store *store, const char *name, cs_error *error);
 // Also takes one that is all zeros.
 void cs_array_close(cs_array *array);
 
@@ -76,12 +57,14 @@ typedef struct {
     int64_t bytes_read; // summed over the fetches
     char *spare;
     size_t values_capacity, spare_capacity;
-    struct libdeflate_decompressor *inflater;
+    cs_decompressor decompressor;
 } cs_tile;
 
 // Fills the box `start`, `count`. For a contiguous array that is one run of bytes. For one with chunks it is
 // one chunk, and `count` may be cut to the array's edge.
 bool cs_array_fetch(const cs_array *array, cs_tile *tile, cs_error *error);
+// Fills `box`, which lies within `tile` and has its own room for values.
+void cs_tile_copy_box(const cs_array *array, const cs_tile *tile, const cs_tile *box);
 void cs_tile_free(cs_tile *tile);
 
 #endif

@@ -1,10 +1,10 @@
-// The HDF5 layouts: pair, single, MLPerf DeepCAM and merged. All keep their arrays in the group /climate.
-#include "io/layout/source.h"
+#include "io/layout/hdf5_layouts.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/field/vocabulary.h"
 #include "io/file/files.h"
-#include "io/sample/vocabulary.h"
+#include "io/layout/hdf5_array.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +36,11 @@ static char *shape_text(const cs_array *array, char text[SHAPE_TEXT]) {
     return text;
 }
 
+// Also where the link leads nowhere, which must not pass for absent labels.
+static bool has_link(const layout *self, const char *name) {
+    return H5Lexists(self->file, name, H5P_DEFAULT) > 0;
+}
+
 static bool add_labels(layout *self, const cs_store *store, const char *name, cs_error *error) {
     cs_array *array = self->labels[self->label_arrays++] = cs_source_new_array(self->source);
     return cs_array_open_hdf5(array, store, name, error);
@@ -57,12 +62,12 @@ static bool open_companion(layout *self, cs_error *error) {
 static bool open_labels(layout *self, cs_error *error) {
     cs_source *source = self->source;
     source->layout = self->merged ? "HDF5 merged" : "HDF5 single";
-    if (cs_hdf5_exists(self->file, "/climate/labels"))
+    if (has_link(self, "/climate/labels"))
         return add_labels(self, &source->store, "/climate/labels", error);
     while (self->label_arrays < CS_MAX_LABEL_SETS) {
         char name[32];
         snprintf(name, sizeof name, "/climate/labels_%d", self->label_arrays);
-        if (!cs_hdf5_exists(self->file, name))
+        if (!has_link(self, name))
             break;
         source->layout = "HDF5 DeepCAM";
         if (!add_labels(self, &source->store, name, error))
@@ -119,14 +124,14 @@ static bool place_labels(layout *self, cs_error *error) {
                             sets, error))
         return false;
     for (int set = 0; set < sets; set++) {
-        const cs_array *array = self->labels[stacked ? 0 : set];
+        cs_array *array = self->labels[stacked ? 0 : set];
         cs_plane *plane = &source->labels[set];
         *plane = cs_plane_of(array, array->rank - 2, array->rank - 1);
         plane->step_axis = self->merged ? 0 : -1;
         if (stacked)
             plane->at[self->merged] = set;
-        cs_hdf5_read_attribute(array->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
-                               plane->encoding.missing);
+        if (!cs_hdf5_encoding(array, &plane->encoding, error))
+            return false;
     }
     if (sets > 0)
         source->label_origin = cs_hdf5_read_text_attribute(self->labels[0]->dataset, ".", "source");
@@ -164,11 +169,17 @@ static bool read_times(layout *self, cs_error *error) {
     double *values = cs_alloc((size_t)source->steps, sizeof *values);
     cs_calendar calendar;
     cs_time_units units;
+    cs_array *array = cs_source_new_array(source);
+    cs_encoding encoding;
     bool ok = cs_calendar_from_name(calendar_name ? calendar_name : "", &calendar) &&
               cs_time_units_parse(text, calendar, &units) &&
+              cs_array_open_hdf5(array, &source->store, "/climate/time", error) &&
+              cs_hdf5_encoding(array, &encoding, error) &&
               cs_hdf5_read(self->file, "/climate/time", H5T_NATIVE_DOUBLE, source->steps, values);
+    // NaN stands for a sample without a time, and a fill value for one that was never written.
     for (int step = 0; ok && step < source->steps; step++)
-        ok = isnan(values[step]) || cs_time_decode(&units, values[step], &source->times[step]);
+        ok = isnan(values[step]) ||
+             cs_time_decode(&units, cs_decode_value(&encoding, values[step]), &source->times[step]);
     free(values);
     free(calendar_name);
     free(text);
@@ -234,10 +245,12 @@ static bool place_channels(layout *self, cs_error *error) {
         if (source->offered && k < CS_MAX_CHANNELS)
             memcpy(source->offered->names[source->offered->count++], self->names[k], CS_CHANNEL_NAME_SIZE);
     }
+    if (source->offered && source->stored_channels > CS_MAX_CHANNELS)
+        cs_append(&source->not_offered, "the channels after the first %d", CS_MAX_CHANNELS);
     cs_plane plane = cs_plane_of(self->data, self->lat_axis, self->lon_axis);
     plane.step_axis = self->merged ? 0 : -1;
-    cs_hdf5_read_attribute(self->data->dataset, ".", "_FillValue", H5T_NATIVE_FLOAT, 1,
-                           plane.encoding.missing);
+    if (!cs_hdf5_encoding(self->data, &plane.encoding, error))
+        return false;
     for (cs_source_channel *channel = source->channels; channel < source->channels + source->channel_count;
          channel++) {
         if (cs_channel_from_grid(channel->name))
@@ -247,12 +260,13 @@ static bool place_channels(layout *self, cs_error *error) {
         if (channel->absent && source->detail == CS_OPTIONAL)
             continue;
         if (channel->absent)
-            return cs_fail(error, "%s: it has no channel %s; choose --channels among its %d: %s", self->path,
+            return cs_fail(error, "%s: it has no channel %s; choose among its %d: %s", self->path,
                            channel->name, source->stored_channels, source->inventory);
         channel->plane = plane;
         channel->plane.at[self->channel_axis] = position;
         memcpy(channel->origin, self->names[position], CS_CHANNEL_NAME_SIZE);
-        if (self->units[position][0])
+        channel->units_assumed = !self->units[position][0];
+        if (!channel->units_assumed)
             memcpy(channel->units, self->units[position], CS_CHANNEL_NAME_SIZE);
         if (!self->named && source->stored_channels != CS_CAM5_CHANNELS) {
             channel->units[0] = '\0';
@@ -291,7 +305,7 @@ static bool read_table(layout *self, const char *name, bool transposed, cs_chann
 }
 
 static bool open_data(layout *self, cs_error *error) {
-    if (!cs_hdf5_exists(self->file, "/climate/data"))
+    if (!has_link(self, "/climate/data"))
         return cs_fail(error, "%s: it has no dataset /climate/data, so it is not a sample; %s", self->path,
                        cs_hdf5_exists(self->file, "/climate/labels")
                            ? "put the data-*.h5 of these labels beside it"

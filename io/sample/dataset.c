@@ -1,11 +1,14 @@
-#include "io/sample/dataset_state.h"
+#include "io/sample/dataset.h"
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/file/files.h"
+#include "io/sample/dataset_state.h"
+#include "io/sample/input_identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BAND_VALUES = 16 << 20 };
 
@@ -17,6 +20,7 @@ void cs_dataset_close(cs_dataset *dataset) {
         cs_warn("%s", state->missing_report);
     for (int slot = 0; slot < CS_OPEN_SOURCES; slot++)
         cs_source_close(state->open[slot].source);
+    cs_chunk_cache_destroy(state->chunks);
     pthread_mutex_destroy(&state->mutex);
     cs_index_free(&state->origin);
     free(state->missing_report);
@@ -64,15 +68,31 @@ char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample) {
                            : cs_copy_text(file->name);
 }
 
+void cs_dataset_warn_of_repeats(const cs_dataset *dataset) {
+    if (dataset->repeats == 0 || dataset->rank > 0 || dataset->state->repeats_reported)
+        return;
+    dataset->state->repeats_reported = true;
+    int64_t first = 0;
+    while (!dataset->samples[first].repeated)
+        first++;
+    char *name = cs_dataset_sample_name(dataset, first), time[CS_TIME_TEXT];
+    cs_warn("%s: steps that an earlier file has too are left out: %lld, the first being %s (%s); "
+            "climseg-data check lists them",
+            dataset->folder, (long long)dataset->repeats, name,
+            cs_time_text(dataset->samples[first].time, time));
+    free(name);
+}
+
 void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count) {
     struct cs_dataset_state *state = dataset->state;
     pthread_mutex_lock(&state->mutex);
     if (count > 0 && !state->missing_reported && !state->missing_report) {
         char *name = cs_dataset_sample_name(dataset, sample), *path = cs_path_join(dataset->folder, name);
-        char *report =
-            cs_format("%s has %lld missing or non-finite values, which become 0 after normalisation; "
-                      "climseg-data check lists all such samples",
-                      path, (long long)count);
+        char *report = cs_format(
+            "%s has %lld missing or non-finite values, which %s; climseg-data check lists all such samples",
+            path, (long long)count,
+            dataset->options.missing == CS_MISSING_MIN ? "become 0 after normalisation"
+                                                       : "are filled from the values around them");
         state->missing_reported = !dataset->world || dataset->world->rank == 0;
         if (state->missing_reported) {
             cs_warn("%s", report);
@@ -118,6 +138,18 @@ cs_source *cs_dataset_open_source(const cs_dataset *dataset, const char *name, c
     return source;
 }
 
+// The mutex is held.
+static cs_source *use_open(struct cs_dataset_state *state, int64_t file) {
+    for (struct cs_open_source *slot = state->open; slot < state->open + CS_OPEN_SOURCES; slot++) {
+        if (slot->source && slot->file == file) {
+            slot->users++;
+            slot->last_use = ++state->uses;
+            return slot->source;
+        }
+    }
+    return NULL;
+}
+
 // Puts a source in the place of the one that has been idle longest, and returns what is to be closed.
 static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_source *source) {
     struct cs_open_source *oldest = NULL;
@@ -134,19 +166,17 @@ static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_sou
 // A few files stay open, since the next read is often of another step, band or label set of the same.
 static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
     struct cs_dataset_state *state = dataset->state;
-    cs_source *source = NULL;
     pthread_mutex_lock(&state->mutex);
-    for (struct cs_open_source *slot = state->open; !source && slot < state->open + CS_OPEN_SOURCES; slot++) {
-        if (slot->source && slot->file == file) {
-            source = slot->source;
-            slot->users++;
-            slot->last_use = ++state->uses;
-        }
-    }
+    cs_source *source = use_open(state, file);
     pthread_mutex_unlock(&state->mutex);
     const cs_data_file *listed = &dataset->files[file];
     if (source || !(source = cs_dataset_open_source(dataset, listed->name, error)))
         return source;
+    if (!cs_input_is_unchanged(source->store.path, &listed->identity)) {
+        cs_store_fail_changed(&source->store, error);
+        cs_source_close(source);
+        return NULL;
+    }
     if (source->steps != listed->steps || source->grid.height != listed->height ||
         source->grid.width != listed->width) {
         cs_error_set(error, CS_EXIT_FAILED,
@@ -157,11 +187,13 @@ static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
         cs_source_close(source);
         return NULL;
     }
+    cs_source_borrow_cache(source, state->chunks);
     pthread_mutex_lock(&state->mutex);
-    cs_source *evicted = keep_open(state, file, source);
+    // Another thread may have been faster, and two sources would each inflate the chunks.
+    cs_source *twin = use_open(state, file), *spare = twin ? source : keep_open(state, file, source);
     pthread_mutex_unlock(&state->mutex);
-    cs_source_close(evicted);
-    return source;
+    cs_source_close(spare);
+    return twin ? twin : source;
 }
 
 // After a failure the file is opened anew, which cures a stale handle.
@@ -202,11 +234,82 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
     }
     region.number = own.bytes - request->bytes;
     cs_region_end(&region);
+    if (dataset->rank == 0 && cs_chunk_cache_starts_to_thrash(dataset->state->chunks))
+        cs_warn(
+            "%s: its chunks span many time steps, and this order of reading inflates each of them over and "
+            "over; write it as samples with climseg-data import, or rechunk it with nccopy -c time/1",
+            path);
     free(path);
-    if (request->normalization)
-        cs_dataset_note_missing(dataset, sample, own.missing - request->missing);
     request->missing = own.missing;
     request->bytes = own.bytes;
+    return ok;
+}
+
+static bool fill_sample(cs_dataset *dataset, int64_t sample, float *fields, cs_error *error) {
+    cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    if (!source)
+        return false;
+    const cs_grid *grid = &source->grid;
+    int k = 0;
+    while (k < source->channel_count && cs_fill_holes(fields + (int64_t)k * grid->height * grid->width,
+                                                      grid->height, grid->width, grid->wraps))
+        k++;
+    bool ok = k == source->channel_count;
+    if (!ok) {
+        char *name = cs_dataset_sample_name(dataset, sample);
+        cs_error_set(error, CS_EXIT_FAILED,
+                     "%s/%s: %s is missing everywhere, so nothing can fill it; take the sample out, or give "
+                     "--missing min",
+                     dataset->folder, name, source->channels[k].name);
+        free(name);
+    }
+    release(dataset, source, false);
+    return ok;
+}
+
+static bool fill_band(cs_dataset *dataset, int64_t sample, cs_request *band, cs_error *error) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    const size_t channels = (size_t)dataset->channels.count, pixels = (size_t)file->height * file->width;
+    if (!cs_memory_fits((double)(channels * pixels * sizeof(float)),
+                        dataset->world ? dataset->world->node_size : 1, "filling the holes of a whole sample",
+                        "give --missing min", error))
+        return false;
+    cs_request whole = {.fields = cs_resize(NULL, channels * pixels, sizeof(float))};
+    bool ok =
+        cs_dataset_read(dataset, sample, &whole, error) && fill_sample(dataset, sample, whole.fields, error);
+    const size_t band_pixels = (size_t)band->rows * file->width;
+    for (size_t k = 0; ok && k < channels; k++)
+        memcpy(band->fields + k * band_pixels,
+               whole.fields + k * pixels + (size_t)band->first_row * file->width,
+               band_pixels * sizeof(float));
+    band->bytes += whole.bytes;
+    free(whole.fields);
+    return ok;
+}
+
+bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error) {
+    if (dataset->options.missing == CS_MISSING_MIN || !request->fields)
+        return cs_dataset_read(dataset, sample, request, error);
+    // Normalising while reading is faster, but hides the holes: it is tried until a sample has some.
+    const cs_normalization *range = request->normalization;
+    const bool fused = range && !dataset->state->has_holes;
+    cs_request own = {request->first_row, request->rows,      request->fields,
+                      request->labels,    request->label_set, .normalization = fused ? range : NULL};
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    const int rows = own.rows ? own.rows : file->height;
+    bool ok = cs_dataset_read(dataset, sample, &own, error);
+    const int64_t missing = own.missing;
+    if (ok && missing) {
+        dataset->state->has_holes = true;
+        own.normalization = NULL;
+        ok = rows < file->height ? fill_band(dataset, sample, &own, error)
+                                 : (!fused || cs_dataset_read(dataset, sample, &own, error)) &&
+                                       fill_sample(dataset, sample, own.fields, error);
+    }
+    if (ok && range && !own.normalization)
+        cs_normalize(range, own.fields, (int64_t)rows * file->width, own.fields);
+    request->missing += missing;
+    request->bytes += own.bytes;
     return ok;
 }
 

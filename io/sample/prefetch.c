@@ -4,8 +4,8 @@
 #include "core/base/numeric.h"
 #include "core/base/work_queue.h"
 #include "io/sample/cache.h"
-#include "io/sample/dataset_state.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +53,7 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
     bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache;
     cs_request request = {item->first_row, item->rows, item->fields, item->labels,
                           .normalization = fused ? &item->range : NULL};
-    bool ok = cs_dataset_read(self->dataset, item->sample, &request, &item->error);
+    bool ok = cs_dataset_read_filled(self->dataset, item->sample, &request, &item->error);
     item->bytes = request.bytes;
     item->missing = request.missing;
     *physical = fused ? NULL : item->fields;
@@ -166,7 +166,7 @@ cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_setti
         CS_ROUND_UP(CS_MAX(dataset->channels.count, 1) * plan.pixels * sizeof(float), ALIGNMENT);
     if (!cs_memory_fits((double)plan.slot_count * (double)slot_bytes(&plan), sharers(dataset),
                         "reading samples ahead",
-                        "lower --batch or --read-threads, or raise --spatial-partitions", error))
+                        "lower --read-threads or the batch size, or raise --spatial-partitions", error))
         return NULL;
 
     cs_prefetcher *self = cs_alloc(1, sizeof *self);

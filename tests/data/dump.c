@@ -12,10 +12,11 @@ typedef struct {
     const char *datadir, *output, *stats;
     cs_text_list channels;
     cs_int_list band;
-    int label_id, threads, passes, max_files;
+    int label_id, threads, passes, max_files, chunk_cache, stride;
     bool labels, normalize, running, cache, local, skip, count;
     cs_split_mode mode;
     cs_set set;
+    cs_missing_rule missing;
 } settings;
 
 #define OPTION(name, field)                                                                                  \
@@ -30,6 +31,8 @@ static const cs_option OPTIONS[] = {
     OPTION("threads", threads),
     OPTION("passes", passes),
     OPTION("max-files", max_files),
+    OPTION("chunk-cache", chunk_cache),
+    OPTION("stride", stride),
     OPTION("labels", labels),
     OPTION("normalize", normalize),
     OPTION("running", running),
@@ -38,6 +41,7 @@ static const cs_option OPTIONS[] = {
     OPTION("skip", skip),
     OPTION("count", count),
     {"mode", CS_FIELD(settings, mode), .choices = cs_split_mode_names, .help = ""},
+    {"missing", CS_FIELD(settings, missing), .choices = cs_missing_rule_names, .fallback = "min", .help = ""},
     {"set", CS_FIELD(settings, set), .choices = cs_set_names, .help = ""},
     {0}};
 
@@ -104,6 +108,9 @@ static bool print_dataset(const settings *options, cs_dataset *dataset, FILE *js
     print_numbers(json, "lat", dataset->grid.lat, dataset->grid.height);
     print_numbers(json, "lon", dataset->grid.lon, dataset->grid.width);
     print_numbers(json, "pixels", (double[]){(double)pixels[0], (double)pixels[1], (double)pixels[2]}, 3);
+    // With a stride, the samples of a whole dataset come far out of order.
+    for (int64_t i = 0; options->stride && i < subset.count; i++)
+        subset.samples[i] = i * options->stride % subset.count;
     cs_prefetch_list list = {subset.samples, subset.count,
                              options->normalize || options->running ? &range : NULL,
                              .running = options->running};
@@ -133,8 +140,10 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                   .need_labels = options->labels,
                                   .label_id = options->label_id,
                                   .local = options->local,
+                                  .missing = options->missing,
                                   .skip_bad_files = options->skip,
                                   .max_files = options->max_files,
+                                  .chunk_cache_bytes = (size_t)options->chunk_cache,
                                   .stats_path = options->stats};
     cs_dataset *dataset = cs_dataset_open(options->datadir, &opening, job->world, error);
     if (!dataset)

@@ -38,7 +38,7 @@ def close(actual, expected, tolerance=1e-6):
 
 def write_netcdf(path, variables, format="NETCDF4", unlimited=(), lat=LAT, lon=LON, **storage):
     """`variables` maps names to (dimensions, stored values, attributes). lat and lon are added unless None."""
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     coordinates = {
         name: (name, values, {"units": units})
         for name, values, units in [("lat", lat, "degrees_north"), ("lon", lon, "degrees_east")]
@@ -64,7 +64,7 @@ def write_netcdf(path, variables, format="NETCDF4", unlimited=(), lat=LAT, lon=L
 
 
 def write_hdf5(path, storage=None, **datasets):
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with h5py.File(path, "w") as file:
         for name, values in datasets.items():
             file.create_dataset("climate/" + name, data=values, **(storage or {}) if name == "data" else {})
@@ -81,7 +81,10 @@ def flags(options):
 
 
 def run(*command, ranks=1, nodes=None, status=0, limit=None):
-    """With `nodes`, MPICH takes runs of ranks for nodes, and {node} in an argument becomes the node's number."""
+    """With `nodes`, MPICH takes runs of ranks for nodes, and {node} in an argument becomes the node's number.
+
+    A `status` of None admits both success and an error.
+    """
     command = [str(word) for word in command]
     environment = dict(os.environ)
     if nodes:
@@ -94,7 +97,7 @@ def run(*command, ranks=1, nodes=None, status=0, limit=None):
         command = ["bash", "-c", f'trap "" XFSZ; ulimit {limit}; exec "$@"', "-"] + command
     result = subprocess.run(command, capture_output=True, text=True, timeout=240, env=environment, check=False)
     report = f"{' '.join(command)} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
-    assert result.returncode == status, report
+    assert result.returncode == status or (status is None and result.returncode in (0, 1)), report
     assert not re.search("Sanitizer|runtime error|HDF5-DIAG", result.stderr), report
     return result
 

@@ -1,9 +1,10 @@
-// Finding the variable, and the level, that a channel's name stands for.
-#include "io/layout/netcdf_file.h"
+#include "io/layout/cf_match.h"
 
 #include "core/base/memory.h"
-#include "io/sample/vocabulary.h"
+#include "core/base/numeric.h"
+#include "io/field/vocabulary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,23 +12,41 @@
 // The best comes first.
 typedef enum { SAME_NAME, SAME_BUT_CASE, ALIAS, ALIAS_AT_LEVEL, STANDARD_NAME, NO_MATCH } quality;
 
+// No model has more, so a bare `level` beyond this is a pressure.
+enum { MOST_MODEL_LEVELS = 137 };
+
+static bool is_model_level(const cs_netcdf_file *file, int variable) {
+    static const char *const SIGNS[] = {"hybrid", "model", "sigma"};
+    char long_name[CS_ATTRIBUTE_SIZE], standard_name[CS_ATTRIBUTE_SIZE];
+    cs_netcdf_text(file, variable, "long_name", long_name);
+    if (strcmp(cs_netcdf_text(file, variable, "standard_name", standard_name), "air_pressure") == 0)
+        long_name[0] = '\0';
+    bool found = cs_netcdf_has(file, variable, "formula_terms");
+    for (int i = 0; i < CS_COUNT(SIGNS); i++)
+        found = found || strcasestr(long_name, SIGNS[i]) || strcasestr(standard_name, SIGNS[i]);
+    return found;
+}
+
 // In hPa. The caller frees them; NULL if the variable does not hold pressures.
 static double *read_pressures(const cs_netcdf_file *file, int variable, int64_t count) {
-    char text[CS_ATTRIBUTE_SIZE];
-    if (variable < 0 || cs_netcdf_text(file, variable, "formula_terms", text)[0] ||
-        strcasestr(cs_netcdf_text(file, variable, "long_name", text), "hybrid"))
+    if (variable < 0 || is_model_level(file, variable))
         return NULL;
-    cs_conversion to_pascals = {.scale = 0};
-    if (cs_netcdf_text(file, variable, "units", text)[0]
-            ? !cs_find_conversion(text, "Pa", &to_pascals)
-            : !cs_word_in_list(file->variables[variable].name,
-                               "level plev pressure pressure_level isobaricInhPa"))
+    char units[CS_ATTRIBUTE_SIZE];
+    const char *name = file->variables[variable].name;
+    cs_conversion to_pascals = {0};
+    if (cs_netcdf_text(file, variable, "units", units)[0]
+            ? !cs_find_conversion(units, "Pa", &to_pascals)
+            : !cs_word_in_list(name, "level plev pressure pressure_level isobaricInhPa"))
         return NULL;
-    double *values = cs_netcdf_values(file, variable, count), scale = to_pascals.scale / 100;
-    for (int64_t i = 0; values && !to_pascals.scale && i < count; i++)
-        scale = values[i] > 1100 || scale == 0.01 ? 0.01 : 1;
+    double *values = cs_netcdf_values(file, variable, count, false), largest = 0;
     for (int64_t i = 0; values && i < count; i++)
-        values[i] *= scale;
+        largest = fmax(largest, values[i]);
+    if (!units[0] && strcasecmp(name, "level") == 0 && largest <= MOST_MODEL_LEVELS) {
+        free(values);
+        return NULL;
+    }
+    for (int64_t i = 0; values && i < count; i++)
+        values[i] *= units[0] ? to_pascals.scale / 100 : largest > 1100 ? 0.01 : 1;
     return values;
 }
 
@@ -51,7 +70,7 @@ static double *levels_of(const cs_netcdf_file *file, int id, int *axis, int64_t 
     return levels;
 }
 
-static bool pick_level(const cs_netcdf_file *file, double level, cs_netcdf_match *match) {
+static bool pick_level(const cs_netcdf_file *file, double level, cs_cf_match *match) {
     int64_t count;
     int axis;
     double *levels = levels_of(file, match->variable, &axis, &count);
@@ -59,7 +78,7 @@ static bool pick_level(const cs_netcdf_file *file, double level, cs_netcdf_match
     for (int i = 0; levels && i < count && !found; i++) {
         found = fabs(levels[i] - level) < 1e-4 * level;
         if (found)
-            *match = (cs_netcdf_match){match->variable, axis, i, level};
+            *match = (cs_cf_match){match->variable, axis, i, level};
     }
     free(levels);
     return found;
@@ -73,7 +92,7 @@ static bool has_variable(const cs_netcdf_file *file, const char *name) {
 }
 
 static quality rate(const cs_netcdf_file *file, const char *name, const cs_meaning *wanted,
-                    cs_netcdf_match *match) {
+                    cs_cf_match *match) {
     const char *own = file->variables[match->variable].name;
     if (strcasecmp(own, name) == 0)
         return strcmp(own, name) == 0 ? SAME_NAME : SAME_BUT_CASE;
@@ -97,14 +116,14 @@ static quality rate(const cs_netcdf_file *file, const char *name, const cs_meani
                : NO_MATCH;
 }
 
-bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *inventory,
-                    cs_netcdf_match *match, cs_error *error) {
+bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *inventory, cs_cf_match *match,
+                cs_error *error) {
     cs_meaning wanted = cs_meaning_of(name);
     quality best = NO_MATCH;
     int rival = -1;
     match->variable = -1;
     for (int id = 0; id < file->variable_count; id++) {
-        cs_netcdf_match candidate = {.variable = id, .level_axis = -1};
+        cs_cf_match candidate = {.variable = id, .level_axis = -1};
         quality rating = file->variables[id].lat_axis >= 0 ? rate(file, name, &wanted, &candidate) : NO_MATCH;
         if (rating < best) {
             best = rating;
@@ -115,16 +134,18 @@ bool cs_netcdf_find(const cs_netcdf_file *file, const char *name, const char *in
         }
     }
     if (best == NO_MATCH)
-        return cs_fail(error, "%s: no variable matches the channel %s; choose --channels among: %s",
+        return cs_fail(error,
+                       "%s: no variable matches the channel %s; name one that it has, or join it with the "
+                       "files that hold the channel by climseg-data import. It has: %s",
                        file->path, name, inventory);
     if (rival >= 0)
         return cs_fail(
-            error, "%s: both %s and %s could be the channel %s; name one with --channels, among: %s",
+            error, "%s: both %s and %s could be the channel %s; ask for one by its own name, among: %s",
             file->path, file->variables[match->variable].name, file->variables[rival].name, name, inventory);
     return true;
 }
 
-void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
+void cs_cf_inventory(const cs_netcdf_file *file, char **text) {
     for (int id = 0; id < file->variable_count; id++) {
         if (file->variables[id].lat_axis < 0)
             continue;
@@ -134,6 +155,8 @@ void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
         double *levels = levels_of(file, id, &axis, &count);
         for (int i = 0; levels && i < count; i++)
             cs_append(text, "%c%g", i ? '|' : '@', levels[i]);
+        if (!levels && axis >= 0 && count > 1)
+            cs_append(text, " (on %lld model levels or heights, not pressures)", (long long)count);
         free(levels);
         char units[CS_ATTRIBUTE_SIZE];
         if (cs_netcdf_text(file, id, "units", units)[0])
@@ -142,33 +165,35 @@ void cs_netcdf_inventory(const cs_netcdf_file *file, char **text) {
 }
 
 // Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
-static void offer(const cs_netcdf_file *file, const char *name, cs_netcdf_match *taken,
-                  cs_channels *channels) {
-    cs_netcdf_match match;
+// Returns whether what it finds is now among the channels.
+static bool offer(const cs_netcdf_file *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
+    cs_cf_match match;
     cs_error ignored;
-    if (!cs_netcdf_find(file, name, "", &match, &ignored))
-        return;
+    if (!cs_cf_find(file, name, "", &match, &ignored))
+        return false;
     for (int k = 0; k < channels->count; k++)
         if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
-            return;
+            return true;
     const cs_netcdf_variable *variable = &file->variables[match.variable];
     const cs_netcdf_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
     if (first->axes[first->lat_axis] != variable->axes[variable->lat_axis] ||
         first->axes[first->lon_axis] != variable->axes[variable->lon_axis])
-        return;
+        return false;
     int series = 0;
     for (int axis = 0; axis < variable->rank; axis++) {
         const cs_netcdf_axis *other = variable->axes[axis];
         if (axis != variable->lat_axis && axis != variable->lon_axis && axis != match.level_axis &&
-            other->length > 1)
+            other->length > 1 && other->kind != CS_AXIS_LEAD && other->kind != CS_AXIS_VERSION)
             series += other->kind == CS_AXIS_TIME || other->kind == CS_AXIS_OTHER ? 1 : 2;
     }
-    if (series <= 1 && cs_channels_add(channels, name, &ignored))
+    bool added = series <= 1 && cs_channels_add(channels, name, &ignored);
+    if (added)
         taken[channels->count - 1] = match;
+    return added;
 }
 
-void cs_netcdf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels) {
-    cs_netcdf_match taken[CS_MAX_CHANNELS] = {0};
+void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels, char **left_out) {
+    cs_cf_match taken[CS_MAX_CHANNELS] = {0};
     for (int index = 0; index < CS_CAM5_CHANNELS; index++)
         offer(file, cs_cam5_name(index), taken, channels);
     for (int id = 0; id < file->variable_count; id++) {
@@ -177,13 +202,14 @@ void cs_netcdf_offer(const cs_netcdf_file *file, int labels, cs_channels *channe
         int64_t count;
         int axis;
         double *levels = levels_of(file, id, &axis, &count);
-        if (!levels)
-            offer(file, file->variables[id].name, taken, channels);
+        bool whole = levels || offer(file, file->variables[id].name, taken, channels);
         for (int i = 0; levels && i < count; i++) {
             char *name = cs_format("%s@%g", file->variables[id].name, levels[i]);
-            offer(file, name, taken, channels);
+            whole &= offer(file, name, taken, channels);
             free(name);
         }
+        if (!whole)
+            cs_append(left_out, "%s%s", **left_out ? ", " : "", file->variables[id].name);
         free(levels);
     }
 }

@@ -1,8 +1,8 @@
 // What to read of one sample, and where to put it.
-#ifndef CS_IO_SAMPLE_REQUEST_H
-#define CS_IO_SAMPLE_REQUEST_H
+#ifndef CS_IO_FIELD_REQUEST_H
+#define CS_IO_FIELD_REQUEST_H
 
-#include "io/sample/normalization.h"
+#include "io/field/normalization.h"
 
 // Rows run south to north and columns as in cs_grid, whatever the file's order.
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     int label_set;       // from 0; cs_dataset_read adds the dataset's `label_id` to it
     // NULL gives physical values in the channel's units, with NaN for what is missing or not finite.
     const cs_normalization *normalization;
+    bool allow_absurd; // leaves judging the values to the caller
 
     // Results, added to what they hold.
     int64_t missing; // field values
