@@ -1,6 +1,7 @@
 libclimseg_a_SOURCES += \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
+	io/file/identity.c io/file/identity.h \
 	io/layout/array.c io/layout/array.h \
 	io/layout/hdf5_layouts.c \
 	io/layout/netcdf_catalogue.c \
