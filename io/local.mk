@@ -22,6 +22,7 @@ libclimseg_a_SOURCES += \
 	io/model/parameters.c io/model/parameters.h \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
+	io/output/base64.c io/output/base64.h \
 	io/output/chart.c io/output/chart.h \
 	io/output/classes.c io/output/classes.h \
 	io/output/coast.c io/output/coast.h \

@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
+#include "io/output/base64.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
 #include "io/output/text.h"
@@ -96,17 +97,6 @@ void cs_geo_map_end(const cs_geo_map *map) {
     fputs("</svg>\n", map->out);
 }
 
-static void write_base64(FILE *out, const uint8_t *bytes, size_t count) {
-    static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < count; at += 3) {
-        uint32_t bits = 0;
-        for (size_t i = at; i < at + 3; i++)
-            bits = bits << 8 | (i < count ? bytes[i] : 0);
-        for (size_t digit = 0; digit < 4; digit++)
-            fputc(at + digit <= count ? DIGITS[bits >> (18 - 6 * digit) & 63] : '=', out);
-    }
-}
-
 bool cs_geo_map_field(cs_geo_map *map, const float *values, cs_shade_range range, const char *label,
                       cs_error *error) {
     cs_picture image = cs_shade_field(map->grid, values, range, CS_MIN(map->grid->height, FIELD_POINTS),
@@ -120,7 +110,7 @@ bool cs_geo_map_field(cs_geo_map *map, const float *values, cs_shade_range range
     fprintf(map->out,
             "<image width='%.1f' height='%.1f' preserveAspectRatio='none' href='data:image/png;base64,",
             map_width(map), map_height(map));
-    write_base64(map->out, png, bytes);
+    cs_write_base64(map->out, png, bytes);
     fputs("'/>\n", map->out);
     free(png);
     map->range = range;

@@ -1,7 +1,6 @@
 #include "io/output/text.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 // The length of the well-formed UTF-8 sequence that starts with this non-ASCII byte, or 0.
@@ -18,6 +17,13 @@ static int sequence_length(const unsigned char *bytes) {
     bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
     bool surrogate = code >= 0xD800 && code <= 0xDFFF;
     return overlong || surrogate || code > 0x10FFFF ? 0 : length;
+}
+
+bool cs_is_utf8(const char *text) {
+    const unsigned char *next = (const unsigned char *)text;
+    for (int length = 1; *next && length; next += length)
+        length = *next < 0x80 ? 1 : sequence_length(next);
+    return !*next;
 }
 
 static void write_escaped(FILE *out, const char *text, void (*write_ascii)(FILE *, int)) {

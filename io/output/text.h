@@ -3,7 +3,10 @@
 #ifndef CS_IO_OUTPUT_TEXT_H
 #define CS_IO_OUTPUT_TEXT_H
 
+#include <stdbool.h>
 #include <stdio.h>
+
+bool cs_is_utf8(const char *text);
 
 // One field, quoted where it needs to be. Text that a spreadsheet would run as a formula gets a leading '.
 void cs_write_csv_text(FILE *out, const char *text);

@@ -1,6 +1,7 @@
 #include "src/options/config_file.h"
 
 #include "core/base/memory.h"
+#include "io/output/base64.h"
 #include "src/options/internal.h"
 
 #include <errno.h>
@@ -64,7 +65,13 @@ static bool take_word(reader *self, const cs_option *option, char **words, int *
                              option->name);
     if (*count == CS_LIST_LIMIT)
         return cs_fail_usage(error, "%s has more than %d values", option->name, CS_LIST_LIMIT);
-    words[(*count)++] = cs_copy_text(scalar_text(self));
+    const char *tag = (const char *)self->event.data.scalar.tag;
+    const bool binary = tag && strcmp(tag, "tag:yaml.org,2002:binary") == 0;
+    char *word = binary ? cs_base64_to_text(scalar_text(self)) : cs_copy_text(scalar_text(self));
+    if (!word)
+        return cs_fail_usage(error, "%s: after !!binary comes a text in base64, with no zero byte",
+                             option->name);
+    words[(*count)++] = word;
     return true;
 }
 

@@ -1,5 +1,8 @@
 // Writing the settings as the YAML that config.c reads.
+#include "core/base/numeric.h"
 #include "core/base/text_stream.h"
+#include "io/output/base64.h"
+#include "io/output/text.h"
 #include "src/options/internal.h"
 
 #include <ctype.h>
@@ -28,7 +31,26 @@ static bool needs_quotes(const char *text) {
     return !*text || *text == '-' || cs_same_name(text, "null");
 }
 
+// YAML has no bytes in its texts, and gives a meaning to some characters beyond ASCII.
+static bool suits_yaml(const char *text) {
+    static const char *const SPECIAL[] = {"\xE2\x80\xA8", "\xE2\x80\xA9", "\xEF\xBB\xBF", "\xEF\xBF\xBE",
+                                          "\xEF\xBF\xBF"};
+    for (int i = 0; i < CS_COUNT(SPECIAL); i++)
+        if (strstr(text, SPECIAL[i]))
+            return false;
+    for (const char *lead = text; (lead = strchr(lead, '\xC2')); lead++)
+        if ((unsigned char)lead[1] < 0xA0)
+            return false;
+    return cs_is_utf8(text);
+}
+
 static void write_text(FILE *out, const char *text) {
+    if (!suits_yaml(text)) {
+        fputs("!!binary \"", out);
+        cs_write_base64(out, text, strlen(text));
+        fputc('"', out);
+        return;
+    }
     if (!needs_quotes(text)) {
         fputs(text, out);
         return;
