@@ -1,7 +1,11 @@
 libclimseg_a_SOURCES += \
+	io/file/claim.c io/file/claim.h \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
 	io/file/identity.c io/file/identity.h \
+	io/file/netcdf_path.c io/file/netcdf_path.h \
+	io/file/overwrite.c io/file/overwrite.h \
+	io/file/resume_log.c io/file/resume_log.h \
 	io/layout/array.c io/layout/array.h \
 	io/layout/hdf5_layouts.c \
 	io/layout/netcdf_catalogue.c \

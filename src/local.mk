@@ -35,6 +35,7 @@ libclimseg_a_SOURCES += \
 	src/monitor/origin.c src/monitor/origin.h \
 	src/monitor/span.h \
 	src/monitor/summary.c src/monitor/summary.h \
+	src/monitor/supervisor.c src/monitor/supervisor.h \
 	src/monitor/timing_log.c src/monitor/timing_log.h \
 	src/monitor/trace.c src/monitor/trace.h \
 	src/monitor/watchdog.c src/monitor/watchdog.h \
@@ -45,6 +46,7 @@ libclimseg_a_SOURCES += \
 	src/options/options.c src/options/options.h \
 	src/options/program.c src/options/program.h \
 	src/options/saving.c \
+	src/options/stop.c src/options/stop.h \
 	src/options/table.h \
 	src/options/values.c \
 	src/predict/outputs.c src/predict/outputs.h \
@@ -61,13 +63,13 @@ libclimseg_a_SOURCES += \
 	src/train/augment.c src/train/augment.h \
 	src/train/banner.c src/train/banner.h \
 	src/train/benchmark.c src/train/benchmark.h \
-	src/train/claim.c src/train/claim.h \
 	src/train/data.c src/train/data.h \
 	src/train/dry_run.c src/train/dry_run.h \
 	src/train/feed.c src/train/feed.h \
 	src/train/fingerprint.c src/train/fingerprint.h \
 	src/train/journal.c src/train/journal.h \
 	src/train/modes.c src/train/modes.h \
+	src/train/output_folder.c src/train/output_folder.h \
 	src/train/placement.c src/train/placement.h \
 	src/train/reading.c src/train/reading.h \
 	src/train/report.c src/train/report.h \
@@ -80,7 +82,6 @@ libclimseg_a_SOURCES += \
 	src/train/settings.c src/train/settings.h \
 	src/train/start.c \
 	src/train/step.c \
-	src/train/stop.c src/train/stop.h \
 	src/train/trainer.c src/train/trainer.h \
 	src/train/validation.c \
 	src/train/warp.c src/train/warp.h

@@ -1,16 +1,22 @@
 #include "io/file/files.h"
 
 #include "core/base/memory.h"
+#include "core/base/random.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40 };
 
 const char *cs_path_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -32,6 +38,21 @@ char *cs_path_folder(const char *path) {
 char *cs_path_join(const char *folder, const char *name) {
     size_t length = strlen(folder);
     return cs_format("%s%s%s", folder, length == 0 || folder[length - 1] == '/' ? "" : "/", name);
+}
+
+uint64_t cs_name_key(const char *name) {
+    uint64_t key = 0;
+    for (; *name; name++)
+        key = cs_random_key(key, (unsigned char)*name);
+    return key;
+}
+
+char *cs_path_hidden(const char *path, const char *suffix) {
+    const char *name = cs_path_name(path);
+    const int folder = (int)(name - path);
+    if (strlen(name) + strlen(suffix) + 2 <= NAME_MAX)
+        return cs_format("%.*s.%s.%s", folder, path, name, suffix);
+    return cs_format("%.*s.%016llx.%s", folder, path, (unsigned long long)cs_name_key(name), suffix);
 }
 
 bool cs_is_folder(const char *path) {
@@ -76,10 +97,11 @@ bool cs_make_folders(const char *path, cs_error *error) {
     return ok && make_one_folder(path, error);
 }
 
-static bool fail_to_write(const char *path, int cause, cs_error *error) {
-    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+bool cs_fail_to_write(const char *path, int cause, cs_error *error) {
     return cs_fail(error, "cannot write %s: %s; %s", path, strerror(cause),
-                   full ? "free some space or choose another place" : "choose a place that you can write to");
+                   cause == ENOSPC || cause == EDQUOT ? "free some space or choose another place"
+                   : cause == EFBIG                   ? "raise ulimit -f or choose another place"
+                                                      : "choose a place that you can write to");
 }
 
 bool cs_make_writable_folder(const char *path, cs_error *error) {
@@ -92,7 +114,7 @@ bool cs_make_writable_folder(const char *path, cs_error *error) {
         unlink(probe);
     }
     free(probe);
-    return descriptor >= 0 || fail_to_write(path, cause, error);
+    return descriptor >= 0 || cs_fail_to_write(path, cause, error);
 }
 
 bool cs_check_free_space(const char *path, double bytes, cs_error *error) {
@@ -108,49 +130,147 @@ bool cs_check_free_space(const char *path, double bytes, cs_error *error) {
                                          path, bytes / 1e9, available / 1e9);
 }
 
-bool cs_replacement_begin(cs_replacement *replacement, const char *path, cs_error *error) {
+char *cs_output_target(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return NULL;
+    char *target = cs_copy_text(path), link[PATH_MAX];
+    ssize_t length;
+    for (int i = 0; target && i < MOST_LINKS && (length = readlink(target, link, sizeof link - 1)) > 0; i++) {
+        link[length] = '\0';
+        char *folder = cs_path_folder(target);
+        struct statfs system;
+        free(target);
+        if (statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            target = NULL;
+        else
+            target = link[0] == '/' ? cs_copy_text(link) : cs_path_join(folder, link);
+        free(folder);
+    }
+    return target;
+}
+
+void cs_remove_output(const char *path) {
+    char *target = cs_output_target(path);
+    if (target)
+        unlink(target);
+    free(target);
+}
+
+// HDF5 and TIFF cannot be written in order, so what goes to a device or pipe is a file first.
+static bool make_scratch_file(cs_replacement *replacement, cs_error *error) {
+    const char *folder = getenv("TMPDIR");
+    replacement->temporary = cs_path_join(folder && *folder ? folder : "/tmp", "climseg-XXXXXX");
+    int descriptor = mkstemp(replacement->temporary);
+    return descriptor >= 0 ? close(descriptor) == 0 : cs_fail_to_write(replacement->temporary, errno, error);
+}
+
+bool cs_replacement_resume(cs_replacement *replacement, const char *path, cs_error *error) {
     *replacement = (cs_replacement){0};
     if (cs_is_folder(path))
         return cs_fail(error, "cannot write %s: it is a folder; give a file's name", path);
-    char *folder = cs_path_folder(path);
-    bool ok = cs_make_folders(folder, error);
-    if (ok) {
-        replacement->path = cs_copy_text(path);
-        replacement->temporary = cs_format("%s/.%s.partial", folder, cs_path_name(path));
-        unlink(replacement->temporary);
+    *replacement = (cs_replacement){.path = cs_copy_text(path), .target = cs_output_target(path)};
+    bool ok;
+    if (replacement->target) {
+        char *folder = cs_path_folder(replacement->target);
+        replacement->temporary = cs_path_hidden(replacement->target, "partial");
+        ok = cs_make_folders(folder, error);
+        free(folder);
+    } else {
+        ok = make_scratch_file(replacement, error);
     }
-    free(folder);
+    if (!ok)
+        cs_replacement_suspend(replacement);
+    return ok;
+}
+
+void cs_replacement_suspend(cs_replacement *replacement) {
+    free(replacement->path);
+    free(replacement->target);
+    free(replacement->temporary);
+    *replacement = (cs_replacement){0};
+}
+
+bool cs_replacement_begin(cs_replacement *replacement, const char *path, cs_error *error) {
+    if (!cs_replacement_resume(replacement, path, error))
+        return false;
+    if (replacement->target)
+        unlink(replacement->temporary);
+    return true;
+}
+
+// Some file systems cannot sync.
+static bool synced(int result) {
+    return result == 0 || errno == EINVAL || errno == ENOTSUP || errno == ENOSYS;
+}
+
+bool cs_sync_data(int descriptor) {
+    return synced(fdatasync(descriptor));
+}
+
+// Keeps errno, and returns `ok`.
+static bool close_after(int descriptor, bool ok) {
+    int cause = errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    errno = cause;
     return ok;
 }
 
 static bool sync_path(const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    return close_after(descriptor, descriptor >= 0 && synced(fsync(descriptor)));
+}
+
+static bool put_in_place(const cs_replacement *replacement) {
+    if (!sync_path(replacement->temporary) || rename(replacement->temporary, replacement->target) != 0)
         return false;
-    // Some file systems have no fsync.
-    bool ok = fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
-    int cause = errno;
-    close(descriptor);
-    errno = cause;
-    return ok;
+    // The file is in place by now, so a folder that cannot be synced is no failure.
+    char *folder = cs_path_folder(replacement->target);
+    sync_path(folder);
+    free(folder);
+    return true;
+}
+
+// Where that is stdout or stderr, the program's own lines and this output must share one position.
+static int open_stream(const char *path) {
+    struct stat named, own;
+    fflush(stdout);
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (stat(path, &named) == 0 && fstat(descriptor, &own) == 0 && named.st_dev == own.st_dev &&
+            named.st_ino == own.st_ino)
+            return dup(descriptor);
+    return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+}
+
+static bool copy_to_stream(const cs_replacement *replacement) {
+    int from = open(replacement->temporary, O_RDONLY | O_CLOEXEC);
+    unlink(replacement->temporary); // a pipe may keep this process waiting until it is killed
+    int to = from >= 0 ? open_stream(replacement->path) : -1;
+    char block[1 << 16];
+    ssize_t count = -1;
+    while (to >= 0 && (count = read(from, block, sizeof block)) > 0 && cs_write_all(to, block, (size_t)count))
+        continue;
+    return close_after(from, close_after(to, count == 0));
 }
 
 bool cs_replacement_end(cs_replacement *replacement, bool written, cs_error *error) {
-    bool ok = written;
-    if (ok && (!sync_path(replacement->temporary) || rename(replacement->temporary, replacement->path) != 0))
-        ok = fail_to_write(replacement->path, errno, error);
-    if (ok) {
-        // The file is in place by now, so a folder that cannot be synced is no failure.
-        char *folder = cs_path_folder(replacement->path);
-        sync_path(folder);
-        free(folder);
-    } else if (replacement->temporary) {
+    bool ok = written && ((replacement->target ? put_in_place(replacement) : copy_to_stream(replacement)) ||
+                          cs_fail_to_write(replacement->path, errno, error));
+    if (!ok && replacement->temporary)
         unlink(replacement->temporary);
-    }
-    free(replacement->path);
-    free(replacement->temporary);
-    *replacement = (cs_replacement){0};
+    cs_replacement_suspend(replacement);
     return ok;
+}
+
+bool cs_write_all_at(int descriptor, const void *bytes, size_t size, int64_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(descriptor, (const char *)bytes + done, size - done, offset + (off_t)done);
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
 }
 
 bool cs_write_all(int descriptor, const void *bytes, size_t size) {
@@ -168,9 +288,10 @@ bool cs_replace_file(const char *path, const void *bytes, size_t size, cs_error 
     if (!cs_replacement_begin(&replacement, path, error))
         return false;
     int descriptor = open(replacement.temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = (descriptor >= 0 && cs_write_all(descriptor, bytes, size)) || fail_to_write(path, errno, error);
+    bool ok =
+        (descriptor >= 0 && cs_write_all(descriptor, bytes, size)) || cs_fail_to_write(path, errno, error);
     if (descriptor >= 0 && close(descriptor) != 0 && ok)
-        ok = fail_to_write(path, errno, error);
+        ok = cs_fail_to_write(path, errno, error);
     return cs_replacement_end(&replacement, ok, error);
 }
 

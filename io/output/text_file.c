@@ -4,11 +4,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool cannot_write(const cs_text_file *stream, cs_error *error) {
-    return cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
-                   stream->replacement.path, strerror(errno));
+    return cs_fail_to_write(stream->replacement.path, errno, error);
 }
 
 bool cs_text_file_open(cs_text_file *stream, const char *folder, const char *name, cs_error *error) {

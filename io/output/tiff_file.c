@@ -18,8 +18,7 @@ struct cs_tiff_file {
 };
 
 static bool cannot_write(const cs_tiff_file *file, cs_error *error) {
-    return cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
-                   file->replacement.path, strerror(errno));
+    return cs_fail_to_write(file->replacement.path, errno, error);
 }
 
 cs_tiff_file *cs_tiff_file_create(const char *path, int height, int width, int pages, cs_error *error) {

@@ -147,6 +147,8 @@ static const cs_option compute_options[] = {
 static const cs_option file_options[] = {
     {"output", FIELD(output), .value_name = "DIR", .fallback = "output",
      .help = "The folder for models, logs and pictures."},
+    {"overwrite", FIELD(overwrite), .unsaved = true,
+     .help = "Replace another run's models in --output, or a file that --json names."},
     {"log-every", FIELD(log_every), .value_name = "STEPS", .fallback = "10", COUNT_FROM(1),
      .help = "How often the training loss is reported."},
     {"images", FIELD(images), .fallback = "4", CS_RANGE(0, 1e6),

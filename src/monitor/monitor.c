@@ -167,14 +167,14 @@ bool cs_monitor_finish(cs_monitor *monitor, const cs_work_done *work, char **tab
     cs_time_sums sums = monitor->sums;
     bool traced = monitor->tracing && monitor->trace_path;
     monitor->tracing = false;
-    cs_timing_log_close(monitor->log);
+    const bool logged = cs_timing_log_close(monitor->log, error);
     monitor->log = NULL;
     pthread_mutex_unlock(&monitor->records_lock);
 
     bool ok = !traced || cs_trace_write(&monitor->trace, monitor->world, &monitor->origin, monitor->started,
                                         monitor->trace_path, error);
     *table = NULL;
-    if (!cs_world_agree(monitor->world, ok, error))
+    if (!cs_world_agree(monitor->world, ok && logged, error))
         return false;
     sums.reading_s = cs_activity_count(monitor->activity).reading_s;
     *table = cs_summary_table(&sums, work, monitor->world, &monitor->origin);
@@ -184,7 +184,7 @@ bool cs_monitor_finish(cs_monitor *monitor, const cs_work_done *work, char **tab
 void cs_monitor_destroy(cs_monitor *monitor) {
     if (!monitor)
         return;
-    cs_timing_log_close(monitor->log);
+    cs_timing_log_close(monitor->log, &(cs_error){0});
     if (monitor->watchdog)
         cs_watchdog_stop(monitor->watchdog);
     cs_last_words_remove();

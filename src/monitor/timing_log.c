@@ -18,6 +18,7 @@ struct cs_timing_log {
     char *path; // NULL until it is opened
     FILE *file;
     double flushed_at;
+    int failure; // an errno value, or 0
     cs_span early[EARLY_SPANS];
     int early_count;
 };
@@ -87,10 +88,6 @@ static void write_row(FILE *out, const cs_origin *origin, const cs_span *span) {
     fputc('\n', out);
 }
 
-static void warn_of_loss(const cs_timing_log *log) {
-    cs_warn("%s: %s; the timing log ends here", log->path, strerror(errno));
-}
-
 void cs_timing_log_add(cs_timing_log *log, const cs_span *span) {
     // A survey of many files must leave room for the regions around it.
     int room = span->kind == CS_REGION_READ_SAMPLE ? EARLY_SPANS / 2 : EARLY_SPANS;
@@ -104,17 +101,20 @@ void cs_timing_log_add(cs_timing_log *log, const cs_span *span) {
         log->flushed_at = cs_now();
     }
     if (ferror(log->file)) {
-        warn_of_loss(log);
+        log->failure = errno ? errno : EIO;
+        cs_warn("%s: %s; the timing log ends here", log->path, strerror(log->failure));
         fclose(log->file);
         log->file = NULL;
     }
 }
 
-void cs_timing_log_close(cs_timing_log *log) {
+bool cs_timing_log_close(cs_timing_log *log, cs_error *error) {
     if (!log)
-        return;
+        return true;
     if (log->file && fclose(log->file) != 0)
-        warn_of_loss(log);
+        log->failure = errno;
+    const bool ok = !log->failure || cs_fail_to_write(log->path, log->failure, error);
     free(log->path);
     free(log);
+    return ok;
 }

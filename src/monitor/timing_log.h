@@ -14,7 +14,7 @@ bool cs_timing_log_open(cs_timing_log *log, const char *output, int ranks, bool 
 // A failed write draws one warning and ends the log, but not the run.
 void cs_timing_log_add(cs_timing_log *log, const cs_span *span);
 
-// NULL is allowed.
-void cs_timing_log_close(cs_timing_log *log);
+// Fails if any row was lost. NULL is allowed.
+bool cs_timing_log_close(cs_timing_log *log, cs_error *error);
 
 #endif

@@ -6,9 +6,13 @@
 #include "core/base/region.h"
 #include "src/options/help.h"
 #include "src/options/internal.h"
+#include "src/options/stop.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // Help needs no MPI, so that it works on a login node; a launcher's variables tell who prints it.
 static bool is_first_task(void) {
@@ -82,21 +86,64 @@ static bool parse_and_run(const cs_command *command, int count, char **arguments
     return ok;
 }
 
+// A line that was lost earlier has left no cause behind.
+static bool check_stdout(cs_error *error) {
+    const int cause = fflush(stdout) == 0 ? 0 : errno;
+    return (!cause && !ferror(stdout)) ||
+           cs_fail(error,
+                   "cannot write to the standard output%s%s; make room where it goes, or raise ulimit -f",
+                   cause ? ": " : "", cause ? strerror(cause) : "");
+}
+
+// UCX shares memory through files of several megabytes unless it is told not to, and MPI cannot start
+// without.
+static void adapt_to_file_size_limit(void) {
+    signal(SIGXFSZ, SIG_IGN); // a write beyond the limit then fails like any other
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < 64 << 20)
+        setenv("UCX_TLS", "^posix", false);
+}
+
+// MPICH takes SIGUSR1 for news from its launcher, and then waits for that news forever.
+static bool start_world(cs_world *world, bool resumable, cs_error *error) {
+    sigset_t held, before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    bool ok = cs_world_start(world, error);
+    if (resumable)
+        cs_stop_listen();
+    else
+        signal(SIGUSR1, SIG_DFL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return ok;
+}
+
 int cs_main(const cs_command *program, int argc, char **argv) {
+    adapt_to_file_size_limit();
     cs_error error = {.status = CS_EXIT_FAILED};
     const cs_command *command = choose_command(program, argc, argv, &error);
-    if (answer_request(program, command ? command : program, argc, argv))
-        return fflush(stdout) == 0 ? CS_EXIT_DONE : CS_EXIT_FAILED;
+    if (answer_request(program, command ? command : program, argc, argv)) {
+        if (check_stdout(&error))
+            return CS_EXIT_DONE;
+        cs_error_print(&error);
+        return error.status;
+    }
 
     cs_world world;
-    cs_job job = {.world = &world, .started = cs_now()};
+    cs_claims claims = {0};
+    cs_job job = {.world = &world, .started = cs_now(), .claims = &claims};
     cs_region starting = cs_region_begin(NULL, CS_REGION_INIT_MPI, 0, NULL);
-    bool ok = cs_world_start(&world, &error);
+    bool ok = start_world(&world, command && command->resumable, &error);
     cs_region_end(&starting);
     job.mpi_ready = cs_now();
     cs_region_name_rank(world.rank);
 
     int skipped = CS_MIN(argc, program->commands ? 2 : 1);
     ok = ok && command && parse_and_run(command, argc - skipped, argv + skipped, &job, &error);
+    if (ok || error.status == CS_EXIT_STOPPED)
+        ok = check_stdout(&error) && ok;
+    ok = cs_world_agree(&world, ok, &error);
+    cs_claims_release(&claims);
     return cs_world_finish(&world, ok, &error);
 }

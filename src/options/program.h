@@ -3,12 +3,14 @@
 #define CS_OPTIONS_PROGRAM_H
 
 #include "core/base/world.h"
+#include "io/file/claim.h"
 #include "src/options/options.h"
 
 typedef struct {
     const cs_world *world;
     const cs_options *options;
     double started, mpi_ready; // cs_now() before and after MPI's start
+    cs_claims *claims;         // released when all ranks have finished
 } cs_job;
 
 // A program, or one of its sub-commands.
@@ -24,6 +26,7 @@ typedef struct cs_command {
     // Runs on every rank, with the parsed settings, which it may change. It may fail on some ranks only if
     // the others make no further collective call. An error with an empty message only sets the exit status.
     bool (*run)(void *settings, const cs_job *job, cs_error *error);
+    bool resumable; // it asks cs_stop_signal, so the signals of stop.h do not end it
 
     // Or NULL-terminated sub-commands.
     const struct cs_command *const *commands;

@@ -3,10 +3,11 @@
 #include "core/base/random.h"
 #include "core/base/text_stream.h"
 #include "io/file/files.h"
+#include "io/file/overwrite.h"
 #include "io/output/text.h"
 #include "src/scores/score.h"
 #include "src/train/banner.h"
-#include "src/train/claim.h"
+#include "src/train/output_folder.h"
 #include "src/train/runner.h"
 
 #include <inttypes.h>
@@ -271,13 +272,13 @@ static bool write_json(const benchmark *self, const result *train, const result 
 }
 
 // On rank 0: finds an unwritable place before the work is done.
-static bool prepare_output(const cs_train_settings *settings, cs_claim **claim, cs_error *error) {
-    char *folder = settings->json ? cs_path_folder(settings->json) : NULL;
-    bool ok = !folder || cs_make_writable_folder(folder, error);
-    free(folder);
-    if (ok && settings->monitor.timeline)
-        ok = (*claim = cs_claim_take(settings->output, "output", error)) != NULL;
-    return ok;
+static bool prepare_output(const cs_session *session, cs_error *error) {
+    const cs_train_settings *settings = session->settings;
+    if (settings->json && !(cs_claim_file(session->job->claims, settings->json, "json", error) &&
+                            (settings->overwrite || cs_check_text_output(settings->json, "\"latency_p99_s\"",
+                                                                         "a benchmark's result", error))))
+        return false;
+    return !settings->monitor.timeline || cs_output_folder_claim(session->job, settings, error);
 }
 
 bool cs_benchmark(const cs_session *session, cs_error *error) {
@@ -289,11 +290,10 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
                       .settings = settings,
                       .journal.speaks = world->rank == 0,
                       .steps = settings->steps ? settings->steps : USUAL_STEPS};
-    cs_claim *claim = NULL;
     result train, predict;
     // Prediction needs less memory and comes first, so that its peak can be seen.
     bool ok =
-        cs_world_agree(world, world->rank != 0 || prepare_output(settings, &claim, error), error) &&
+        cs_world_agree(world, world->rank != 0 || prepare_output(session, error), error) &&
         (!settings->monitor.timeline || cs_monitor_open(session->monitor, settings->output, true, error)) &&
         check_memory(&self, error) && measure(&self, CS_EVALUATE, &predict, error) &&
         measure(&self, CS_TRAIN, &train, error);
@@ -307,6 +307,5 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
                             error);
     }
     release(&self);
-    cs_claim_release(claim);
     return ok;
 }

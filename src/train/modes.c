@@ -2,10 +2,10 @@
 
 #include "src/engine/select.h"
 #include "src/engine/self_check.h"
+#include "src/options/stop.h"
 #include "src/train/benchmark.h"
 #include "src/train/dry_run.h"
 #include "src/train/reading.h"
-#include "src/train/stop.h"
 #include "src/train/trainer.h"
 
 // Every rank checks its own device.

@@ -2,7 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "src/train/banner.h"
-#include "src/train/claim.h"
+#include "src/train/output_folder.h"
 
 #include <inttypes.h>
 
@@ -111,9 +111,11 @@ bool cs_read_without_training(const cs_session *session, cs_error *error) {
     const cs_world *world = session->job->world;
     const char *output = session->settings->output;
     reading self = {.session = session, .journal.speaks = world->rank == 0};
-    cs_claim *claim = world->rank == 0 ? cs_claim_take(output, "output", error) : NULL;
-    bool ok = cs_world_agree(world, world->rank != 0 || claim, error) && prepare(&self, error) &&
-              cs_monitor_open(session->monitor, output, true, error) && read_epochs(&self, error) &&
+    bool ok = cs_world_agree(
+                  world, world->rank != 0 || cs_output_folder_claim(session->job, session->settings, error),
+                  error) &&
+              prepare(&self, error) && cs_monitor_open(session->monitor, output, true, error) &&
+              read_epochs(&self, error) &&
               cs_session_summarise(session, &self.journal, &(cs_work_done){.samples = self.samples}, error);
     if (ok) {
         cs_dataset_report_missing(self.data.training.dataset);
@@ -121,6 +123,5 @@ bool cs_read_without_training(const cs_session *session, cs_error *error) {
     }
     cs_train_data_close(&self.data);
     cs_journal_close(&self.journal);
-    cs_claim_release(claim);
     return ok;
 }

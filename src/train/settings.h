@@ -60,7 +60,7 @@ typedef struct {
     int64_t checkpoint_epochs, checkpoint_steps, log_every;
     double checkpoint_minutes;
     int checkpoint_keep, images;
-    bool per_rank_output;
+    bool per_rank_output, overwrite;
 
     bool benchmark, dry_run, self_check, disable_training;
     cs_int_list grid;

@@ -3,9 +3,11 @@
 #include "io/file/files.h"
 #include "io/model/checkpoint_folder.h"
 #include "io/model/warm_start.h"
+#include "src/options/stop.h"
 #include "src/scores/score.h"
 #include "src/train/banner.h"
 #include "src/train/fingerprint.h"
+#include "src/train/output_folder.h"
 #include "src/train/run.h"
 
 #include <inttypes.h>
@@ -21,12 +23,6 @@ typedef struct {
     char range_origin[CS_ORIGIN_SIZE];
 } origin;
 
-// Slurm gives a requeued job its first command line again, but it must go on from where it stopped.
-static bool requeued(void) {
-    const char *count = getenv("SLURM_RESTART_COUNT");
-    return count && strtol(count, NULL, 10) > 0;
-}
-
 static bool refuse_checkpoints(const cs_run *run, cs_error *error) {
     char *path;
     bool ok = cs_checkpoint_folder_newest(run->checkpoint_folder, &path, error) &&
@@ -41,9 +37,9 @@ static bool refuse_checkpoints(const cs_run *run, cs_error *error) {
 // On rank 0. Sets `saved_path` if there is one.
 static bool find_checkpoint(cs_run *run, cs_checkpoint *checkpoint, cs_error *error) {
     const cs_train_settings *settings = run->settings;
-    if (settings->resume == CS_RESUME_NEVER && !requeued())
+    if (settings->resume == CS_RESUME_NEVER && !cs_requeued())
         return refuse_checkpoints(run, error);
-    if ((!settings->checkpoint || requeued()) &&
+    if ((!settings->checkpoint || cs_requeued()) &&
         !cs_checkpoint_folder_read(run->checkpoint_folder, checkpoint, &run->saved_path, error))
         return false;
     if (run->saved_path || !settings->checkpoint)
@@ -198,15 +194,6 @@ static bool prepare_model(cs_run *run, origin *from, cs_error *error) {
     return ok;
 }
 
-static bool save_options(const cs_run *run, cs_error *error) {
-    char *path = cs_path_join(run->settings->output, "params.yaml"),
-         *yaml = cs_options_yaml(run->job->options);
-    bool ok = cs_replace_file(path, yaml, strlen(yaml), error);
-    free(yaml);
-    free(path);
-    return ok;
-}
-
 static bool open_records(cs_run *run, const origin *from, cs_error *error) {
     const cs_position *position = &run->position;
     // An epoch's events carry its last step. A run that stopped between the two drops and repeats both.
@@ -215,9 +202,10 @@ static bool open_records(cs_run *run, const origin *from, cs_error *error) {
                                     .epochs = position->epochs,
                                     .board_step = position->step - awaits_validation,
                                     .metrics = from->metrics};
-    bool ok = cs_journal_open(&run->journal, run->settings->output, run->settings->network.classes, &start,
-                              error) &&
-              (run->world->rank != 0 || save_options(run, error));
+    bool ok =
+        (run->world->rank != 0 ||
+         cs_output_folder_adopt(run->job, run->settings, run->fingerprint, run->saved_path, error)) &&
+        cs_journal_open(&run->journal, run->settings->output, run->settings->network.classes, &start, error);
     cs_score total;
     if (!cs_world_agree(run->world, ok, error) || !cs_run_total_score(run, &total, error))
         return false;

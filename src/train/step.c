@@ -1,8 +1,8 @@
 // One training step, and what the ranks must agree on in it.
 #include "core/base/numeric.h"
+#include "src/options/stop.h"
 #include "src/scores/score.h"
 #include "src/train/report.h"
-#include "src/train/stop.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,10 +2,10 @@
 
 #include "core/base/memory.h"
 #include "io/file/files.h"
+#include "src/options/stop.h"
 #include "src/scores/score.h"
-#include "src/train/claim.h"
+#include "src/train/output_folder.h"
 #include "src/train/report.h"
-#include "src/train/stop.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -190,15 +190,10 @@ static bool train_and_report(const cs_session *session, cs_run *run, cs_error *e
     return false;
 }
 
-static bool claim_folders(const cs_run *run, cs_claim *claims[2], cs_error *error) {
-    const char *output = run->settings->output;
-    claims[0] = cs_claim_take(output, "output", error);
-    if (!claims[0] || cs_same_file(output, run->checkpoint_folder))
-        return claims[0] != NULL;
-    if (!run->settings->checkpoint_folder)
-        return cs_make_writable_folder(run->checkpoint_folder, error); // the first claim covers it
-    claims[1] = cs_claim_take(run->checkpoint_folder, "chkpt-dir", error);
-    return claims[1] != NULL;
+static bool claim_folders(const cs_run *run, cs_error *error) {
+    return cs_output_folder_claim(run->job, run->settings, error) &&
+           cs_claim_names(run->job->claims, run->checkpoint_folder, (const char *[]){"checkpoint-*.h5"}, 1,
+                          run->settings->checkpoint_folder ? "chkpt-dir" : "output", error);
 }
 
 static void free_run(cs_run *run) {
@@ -225,12 +220,9 @@ bool cs_train(const cs_session *session, cs_error *error) {
     run->checkpoint_folder = settings->checkpoint_folder ? settings->checkpoint_folder : usual_folder;
     run->journal.speaks = world->rank == 0;
 
-    cs_claim *claims[2] = {NULL, NULL};
-    bool ok = cs_world_agree(world, world->rank != 0 || claim_folders(run, claims, error), error) &&
+    bool ok = cs_world_agree(world, world->rank != 0 || claim_folders(run, error), error) &&
               cs_run_start(run, session->monitor, error) && train_and_report(session, run, error);
     free_run(run);
-    cs_claim_release(claims[1]);
-    cs_claim_release(claims[0]);
     free(usual_folder);
     return ok;
 }

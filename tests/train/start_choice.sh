@@ -39,6 +39,24 @@ ok "${run[@]}" --epochs 3 --output branch --chkpt "$(checkpoint_file before 14)"
 expect_equal "$(metric branch epoch | xargs)" "1 2 3"
 expect_file branch/best.h5
 
+# Another run's models stay, and so does the one that a run starts from.
+cp -r before finished
+rm -r finished/checkpoint
+touch finished/test_pred_epoch9_estep0_rank0.png
+run "${run[@]}" --epochs 1 --output finished --seed 3 --resume never
+expect_error 1 'finished/model.h5 is the model of another run' --overwrite
+run "${run[@]}" --epochs 3 --output finished --chkpt "$(checkpoint_file before 14)"
+expect_error 1 'finished/model.h5 is the model of another run'
+run "${run[@]}" --epochs 1 --output finished --chkpt-dir apart --init-weights finished/best.h5
+expect_error 1 'finished/best.h5 is the model that this run starts from'
+rm finished/model.h5
+run "${run[@]}" --epochs 1 --output finished --seed 3
+expect_error 1 'finished/best.h5 is the model of another run'
+cmp finished/best.h5 before/best.h5
+ok "${run[@]}" --epochs 1 --output finished --seed 3 --overwrite
+expect_no_file finished/test_pred_epoch9_estep0_rank0.png
+expect_not_in_file finished/params.yaml overwrite
+
 # Stopped before step 1, it saves its first weights and goes on from them.
 ok "${run[@]}" --steps 0 --output first
 expect_equal "$(checkpoints first)" 0

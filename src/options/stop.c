@@ -1,8 +1,8 @@
-#include "src/train/stop.h"
+#include "src/options/stop.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 static atomic_int received; // any thread may run the handler
 
@@ -24,4 +24,9 @@ int cs_stop_signal(void) {
 
 const char *cs_stop_signal_name(int number) {
     return number == SIGTERM ? "SIGTERM" : number == SIGUSR1 ? "SIGUSR1" : "SIGINT";
+}
+
+bool cs_requeued(void) {
+    const char *count = getenv("SLURM_RESTART_COUNT");
+    return count && strtol(count, NULL, 10) > 0;
 }
