@@ -2,6 +2,7 @@ libclimseg_a_SOURCES += \
 	io/file/claim.c io/file/claim.h \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
+	io/file/hdf5_output.c io/file/hdf5_output.h \
 	io/file/identity.c io/file/identity.h \
 	io/file/netcdf_path.c io/file/netcdf_path.h \
 	io/file/overwrite.c io/file/overwrite.h \
@@ -33,6 +34,8 @@ libclimseg_a_SOURCES += \
 	io/output/map.c io/output/map.h \
 	io/output/mask_chunks.c io/output/mask_chunks.h \
 	io/output/mask_file.c io/output/mask_file.h \
+	io/output/mask_origin.c io/output/mask_origin.h \
+	io/output/mask_probabilities.c io/output/mask_probabilities.h \
 	io/output/page.c io/output/page.h \
 	io/output/picture.c io/output/picture.h \
 	io/output/shading.c io/output/shading.h \
@@ -47,6 +50,7 @@ libclimseg_a_SOURCES += \
 	io/sample/dataset_state.h \
 	io/sample/limits.h \
 	io/sample/listing.c io/sample/listing.h \
+	io/sample/mask_folder.c io/sample/mask_folder.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/normalization.c io/sample/normalization.h \
 	io/sample/prefetch.c io/sample/prefetch.h \

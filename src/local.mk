@@ -11,6 +11,7 @@ libclimseg_a_SOURCES += \
 	src/events/events.c src/events/events.h \
 	src/events/linker.c src/events/linker.h \
 	src/events/measure.c src/events/measure.h \
+	src/events/output_folder.c src/events/output_folder.h \
 	src/events/patches.c src/events/patches.h \
 	src/events/quantities.c src/events/quantities.h \
 	src/events/settings.h \
@@ -51,6 +52,8 @@ libclimseg_a_SOURCES += \
 	src/options/values.c \
 	src/predict/outputs.c src/predict/outputs.h \
 	src/predict/predict.c src/predict/predict.h \
+	src/predict/settings.h \
+	src/predict/survey.c src/predict/survey.h \
 	src/predict/writer.c src/predict/writer.h \
 	src/report/report.c src/report/report.h \
 	src/report/report_maps.c \

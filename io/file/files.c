@@ -150,6 +150,13 @@ char *cs_output_target(const char *path) {
     return target;
 }
 
+bool cs_is_replaced(const char *path) {
+    char *target = cs_output_target(path);
+    const bool replaced = target != NULL;
+    free(target);
+    return replaced;
+}
+
 void cs_remove_output(const char *path) {
     char *target = cs_output_target(path);
     if (target)

@@ -39,6 +39,8 @@ bool cs_fail_to_write(const char *path, int cause, cs_error *error);
 // The file that an output named `path` replaces, after any links, which the caller frees. NULL for a device,
 // a pipe or an open descriptor such as /dev/stdout, which is written to instead.
 char *cs_output_target(const char *path);
+// Whether that is not NULL.
+bool cs_is_replaced(const char *path);
 // Removes that file if there is one, and leaves any links.
 void cs_remove_output(const char *path);
 

@@ -1,6 +1,7 @@
 #include "io/file/netcdf_path.h"
 
 #include "core/base/memory.h"
+#include "io/file/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,4 +31,11 @@ int cs_netcdf_open(const char *path, int *id) {
 
 int cs_netcdf_create(const char *path, int *id) {
     return call(nc_create, NC_NETCDF4 | NC_CLOBBER, path, O_RDWR | O_CREAT, id);
+}
+
+bool cs_netcdf_fail_to_write(const char *path, int status, int cause, cs_error *error) {
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || status > 0)
+        return cs_fail_to_write(path, cause && cause != ENOENT ? cause : status, error);
+    return cs_fail(error, "cannot write %s: %s; check the space and permissions there", path,
+                   nc_strerror(status));
 }

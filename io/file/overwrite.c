@@ -11,11 +11,8 @@
 enum { MARKER_WITHIN = 4096 };
 
 bool cs_holds_content(const char *path) {
-    char *target = cs_output_target(path);
     struct stat status;
-    bool holds = target && stat(target, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-    free(target);
-    return holds;
+    return stat(path, &status) == 0 && status.st_size > 0 && cs_is_replaced(path);
 }
 
 bool cs_refuse_to_replace(const char *path, const char *why, cs_error *error) {

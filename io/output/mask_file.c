@@ -6,6 +6,8 @@
 #include "core/base/numeric.h"
 #include "core/net/objective.h"
 #include "io/file/hdf5.h"
+#include "io/file/hdf5_output.h"
+#include "io/file/netcdf_path.h"
 #include "io/output/classes.h"
 
 #include <errno.h>
@@ -14,31 +16,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500, LONGEST_ATTRIBUTE = 1 << 20 };
+enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500 };
 
 enum { TIME, PLANE, PROBABILITY, VARIABLES };
 
 struct cs_mask_file {
     cs_mask_layout layout;
     cs_replacement replacement;
-    const char *failure;              // why the first call that failed did
+    int status, cause;                // of the first call that failed: netCDF's status, and errno
     int id;                           // netCDF's, while it defines the file
     hid_t hdf5, variables[VARIABLES]; // negative where absent
 };
 
+static bool has_failed(const cs_mask_file *file) {
+    return file->status != NC_NOERR || file->cause;
+}
+
 static void note(cs_mask_file *file, int status) {
-    if (!file->failure && status != NC_NOERR)
-        file->failure = nc_strerror(status);
+    if (!has_failed(file) && status != NC_NOERR) {
+        file->status = status;
+        file->cause = errno;
+    }
 }
 
 static void note_hdf5(cs_mask_file *file, bool ok) {
-    note(file, ok ? NC_NOERR : errno > 0 ? errno : NC_EHDFERR);
+    note(file, ok ? NC_NOERR : NC_EHDFERR);
 }
 
 static bool check(const cs_mask_file *file, cs_error *error) {
-    return !file->failure ||
-           cs_fail(error, "%s: cannot write: %s; check the folder's permissions and free space",
-                   file->replacement.path, file->failure);
+    // A cause without a status comes from the driver.
+    return !has_failed(file) ||
+           cs_netcdf_fail_to_write(file->replacement.path, file->status ? file->status : file->cause,
+                                   file->cause, error);
 }
 
 static const struct {
@@ -148,9 +157,9 @@ static void open_for_chunks(cs_mask_file *file) {
                                           STORED[main_variable(layout)].name,
                                           layout->probabilities ? STORED[CS_MASK_PROBABILITIES].name : NULL};
     errno = 0;
-    if (!file->failure)
-        note_hdf5(file, (file->hdf5 = H5Fopen(file->replacement.temporary, H5F_ACC_RDWR, H5P_DEFAULT)) >= 0);
-    for (int i = 0; i < VARIABLES && !file->failure; i++)
+    if (!has_failed(file))
+        note_hdf5(file, (file->hdf5 = cs_hdf5_output_reopen(file->replacement.temporary, &file->cause)) >= 0);
+    for (int i = 0; i < VARIABLES && !has_failed(file); i++)
         if (names[i])
             note_hdf5(file, (file->variables[i] = H5Dopen2(file->hdf5, names[i], H5P_DEFAULT)) >= 0);
 }
@@ -173,8 +182,9 @@ cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout
         return NULL;
     }
     cs_hdf5_lock();
-    note(file, nc_create(file->replacement.temporary, NC_NETCDF4 | NC_CLOBBER, &file->id));
-    if (!file->failure) {
+    errno = 0;
+    note(file, cs_netcdf_create(file->replacement.temporary, &file->id));
+    if (!has_failed(file)) {
         define(file);
         note(file, nc_close(file->id));
     }
@@ -211,7 +221,7 @@ static void put_chunks(cs_mask_file *file, int which, hsize_t step, const cs_mas
     shape[lat_axis + 1] = grid->file_width;
     note_hdf5(file, H5Dset_extent(file->variables[which], shape) >= 0);
     for (hsize_t plane = 0; plane < planes; plane++)
-        for (int row = 0; row < grid->height && !file->failure; row += rows) {
+        for (int row = 0; row < grid->height && !has_failed(file); row += rows) {
             size_t bytes;
             const void *chunk = cs_mask_chunks_next(chunks, offset, &bytes);
             start[1] = plane;
@@ -247,6 +257,11 @@ bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const vo
     return ok;
 }
 
+bool cs_mask_file_flush(cs_mask_file *file, cs_error *error) {
+    close_for_chunks(file);
+    return check(file, error);
+}
+
 bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error) {
     if (!file)
         return ok;
@@ -256,94 +271,15 @@ bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error) {
     return ok;
 }
 
-static char *get_text(int id, const char *name) {
-    size_t length;
-    if (nc_inq_attlen(id, NC_GLOBAL, name, &length) != NC_NOERR || length > LONGEST_ATTRIBUTE)
-        return NULL;
-    char *value = cs_alloc(length + 1, 1);
-    if (nc_get_att_text(id, NC_GLOBAL, name, value) == NC_NOERR)
-        return value;
-    free(value);
-    return NULL;
-}
-
-// On success the caller holds the lock until close_read.
-static bool open_to_read(const char *path, int *id) {
-    cs_hdf5_lock();
-    if (cs_is_file(path) && nc_open(path, NC_NOWRITE, id) == NC_NOERR)
-        return true;
-    cs_hdf5_unlock();
-    return false;
-}
-
-static void close_read(int id) {
-    nc_close(id);
-    cs_hdf5_unlock();
-}
-
-bool cs_mask_file_has(const char *path, const cs_attribute *attributes) {
-    int id;
-    if (!open_to_read(path, &id))
-        return false;
-    bool has = true;
-    for (; has && attributes->name; attributes++) {
-        char *value = get_text(id, attributes->name);
-        has = value && strcmp(value, attributes->value) == 0;
-        free(value);
-    }
-    close_read(id);
-    return has;
-}
-
-char *cs_mask_file_attribute(const char *path, const char *name) {
-    int id;
-    if (!open_to_read(path, &id))
-        return NULL;
-    char *value = get_text(id, name);
-    close_read(id);
-    return value;
-}
-
-static bool find_probabilities(int id, const size_t shape[4], int *variable) {
-    int rank, dimensions[4];
-    if (nc_inq_varid(id, "probability", variable) != NC_NOERR ||
-        nc_inq_varndims(id, *variable, &rank) != NC_NOERR || rank != 4 ||
-        nc_inq_vardimid(id, *variable, dimensions) != NC_NOERR)
-        return false;
-    size_t size;
-    for (int axis = 1; axis < 4; axis++)
-        if (nc_inq_dimlen(id, dimensions[axis], &size) != NC_NOERR || size != shape[axis])
-            return false;
-    return true;
-}
-
-bool cs_mask_file_read_probabilities(const char *path, const cs_grid *grid, int step, int classes,
-                                     float *probabilities, bool *found, cs_error *error) {
-    const size_t shape[] = {1, classes, grid->height, grid->file_width};
-    int id, variable;
-    *found = false;
-    if (!open_to_read(path, &id))
-        return true;
-    *found = find_probabilities(id, shape, &variable);
-    float *stored = *found ? cs_alloc(shape[1] * shape[2] * shape[3], sizeof *stored) : NULL;
-    int status =
-        stored ? nc_get_vara_float(id, variable, (size_t[]){step, 0, 0, 0}, shape, stored) : NC_NOERR;
-    close_read(id);
-    const float *next = stored;
-    for (size_t class_id = 0; stored && class_id < shape[1]; class_id++)
-        for (int i = 0; i < grid->height; i++)
-            for (int j = 0; j < grid->file_width; j++)
-                probabilities[(class_id * grid->height + grid->row_of[i]) * grid->width +
-                              grid->column_of[j]] = *next++;
-    free(stored);
-    return status == NC_NOERR ||
-           cs_fail(error, "%s: cannot read `probability`: %s; predict it again", path, nc_strerror(status));
+bool cs_is_mask_name(const char *name) {
+    const size_t length = strlen(name), suffix = strlen(CS_MASK_SUFFIX);
+    return length > suffix && strcasecmp(name + length - suffix, CS_MASK_SUFFIX) == 0;
 }
 
 char *cs_mask_stem(const char *name) {
-    size_t length = strlen(name), suffix = strlen(CS_MASK_SUFFIX);
-    if (length > suffix && strcasecmp(name + length - suffix, CS_MASK_SUFFIX) == 0)
-        return cs_format("%.*s", (int)(length - suffix), name);
+    const size_t length = strlen(name);
+    if (cs_is_mask_name(name))
+        return cs_format("%.*s", (int)(length - strlen(CS_MASK_SUFFIX)), name);
     // What follows the last dot of "run.2011060100" tells files apart, and is no extension.
     const char *extension = cs_path_extension(name);
     bool known = false;

@@ -32,21 +32,16 @@ bool cs_mask_file_write_chunks(cs_mask_file *file, int64_t step, cs_time time, c
 // The same from one plane (height, width) in the network's order, for a layout without probabilities.
 bool cs_mask_file_write(cs_mask_file *file, int64_t step, cs_time time, const void *plane, cs_error *error);
 
+// Writes what is left after the last step, without giving the file its name.
+bool cs_mask_file_flush(cs_mask_file *file, cs_error *error);
+
 // Keeps the file if `ok`. Takes NULL.
 bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error);
 
-// Whether `path` is a NetCDF file that has all these global attributes, with these values.
-bool cs_mask_file_has(const char *path, const cs_attribute *attributes);
-
-// A global text attribute, which the caller frees; NULL if there is none.
-char *cs_mask_file_attribute(const char *path, const char *name);
-
-// Overwrites `probabilities` (classes, height, width) from a file with this grid. `found` says whether it has
-// them, for that many classes.
-bool cs_mask_file_read_probabilities(const char *path, const cs_grid *grid, int step, int classes,
-                                     float *probabilities, bool *found, cs_error *error);
-
 // "X" of "X.h5", "X.nc" or "X.mask.nc". The caller frees it.
 char *cs_mask_stem(const char *name);
+
+// Whether the name ends with CS_MASK_SUFFIX.
+bool cs_is_mask_name(const char *name);
 
 #endif

@@ -26,6 +26,9 @@ void cs_picture_free(cs_picture *image);
 // Encodes into memory that the caller frees.
 bool cs_png_encode(const cs_picture *image, uint8_t **png, size_t *bytes, cs_error *error);
 
+// What a picture file has near its start.
+#define CS_PNG_MARKER "climseg"
+
 // Encodes and writes; the file appears whole or not at all.
 bool cs_png_write(const cs_picture *image, const char *path, cs_error *error);
 

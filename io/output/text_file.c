@@ -20,6 +20,10 @@ bool cs_text_file_open(cs_text_file *stream, const char *folder, const char *nam
     return stream->out || cs_replacement_end(&stream->replacement, cannot_write(stream, error), error);
 }
 
+bool cs_text_file_flush(cs_text_file *stream, cs_error *error) {
+    return (fflush(stream->out) == 0 && !ferror(stream->out)) || cannot_write(stream, error);
+}
+
 bool cs_text_file_close(cs_text_file *stream, bool ok, cs_error *error) {
     if (!stream->out)
         return ok;

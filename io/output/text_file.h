@@ -14,6 +14,9 @@ typedef struct {
 // Opens FOLDER/NAME, or NAME if `folder` is NULL.
 bool cs_text_file_open(cs_text_file *stream, const char *folder, const char *name, cs_error *error);
 
+// Whether all writes so far have succeeded.
+bool cs_text_file_flush(cs_text_file *stream, cs_error *error);
+
 // Keeps the file if `ok` and all writes succeeded. Safe after a failed open, and on a zeroed stream.
 bool cs_text_file_close(cs_text_file *stream, bool ok, cs_error *error);
 

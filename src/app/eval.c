@@ -40,6 +40,8 @@ static const cs_option output_options[] = {
     {"csv", CS_FIELD(cs_eval_settings, csv), .value_name = "FILE", .help = "Write a row of scores a sample."},
     {"report", CS_FIELD(cs_eval_settings, report), .value_name = "DIR",
      .help = "Write index.html, which needs no other file, with scores.json and samples.csv."},
+    {"overwrite", CS_FIELD(cs_eval_settings, overwrite),
+     .help = "Replace files that are not an evaluation's."},
     {"maps", CS_FIELD(cs_eval_settings, maps), .fallback = "3", CS_RANGE(0, 50),
      .help = "How many of the best samples, and of the worst, the report shows."},
     {"metrics", CS_FIELD(cs_eval_settings, metrics), .value_name = "FILE",
@@ -58,7 +60,7 @@ static const cs_option_group groups[] = {
 };
 
 static bool run(void *settings, const cs_job *job, cs_error *error) {
-    return cs_evaluate(settings, job->options, job->world, error);
+    return cs_evaluate(settings, job, error);
 }
 
 static const cs_command program = {

@@ -12,6 +12,8 @@ static const cs_option file_options[] = {
      .help = "Where events.csv, tracks.csv, tracks.geojson, event_ids.nc and index.html go."},
     {"id-mask", CS_FIELD(cs_events_settings, id_mask), .fallback = "yes",
      .help = "Write event_ids.nc, which has each pixel's event."},
+    {"overwrite", CS_FIELD(cs_events_settings, overwrite),
+     .help = "Replace files in --output that this program did not write."},
     {"coastlines", CS_FIELD(cs_events_settings, coastlines), .value_name = "FILE",
      .help = "A shapefile for the maps, or none. Without it, Natural Earth's is used if it is installed."},
     {0},
@@ -48,7 +50,7 @@ static const cs_option_group groups[] = {
 };
 
 static bool run(void *settings, const cs_job *job, cs_error *error) {
-    return cs_track_events(settings, job->world, error);
+    return cs_track_events(settings, job, error);
 }
 
 static const cs_command program = {

@@ -13,7 +13,8 @@ static const cs_option file_options[] = {
     {"coastlines", CS_FIELD(cs_predict_settings, coastlines), .value_name = "FILE",
      .help =
          "A shapefile for the pictures, or none. Without it, Natural Earth's is used if it is installed."},
-    {"overwrite", CS_FIELD(cs_predict_settings, overwrite), .help = "Make finished outputs again."},
+    {"overwrite", CS_FIELD(cs_predict_settings, overwrite),
+     .help = "Make finished outputs again, and replace those of other models, inputs and programs."},
     {"skip-bad-files", CS_FIELD(cs_predict_settings, skip_bad_files),
      .help = "Warn of a file that cannot be opened or lacks a channel, and go on."},
     {0},
@@ -22,11 +23,12 @@ static const cs_option file_options[] = {
 static const cs_option_group groups[] = {
     {"Files", file_options, 0},
     {"Model", cs_inference_options, offsetof(cs_predict_settings, inference)},
+    {"Time", cs_time_limit_options, offsetof(cs_predict_settings, limits)},
     {0},
 };
 
 static bool run(void *settings, const cs_job *job, cs_error *error) {
-    return cs_predict(settings, job->world, error);
+    return cs_predict(settings, job, error);
 }
 
 static const cs_command program = {
@@ -35,12 +37,15 @@ static const cs_command program = {
     .description =
         "Applies a model to every time step of the data and writes CF NetCDF masks, on each input's "
         "own coordinates and in its own order. Any number of ranks share the steps.\n\n"
-        "A second run skips what the same model has finished with the same settings.",
+        "A second run skips what the same model has finished with the same settings, also within a file. "
+        "SIGTERM, "
+        "SIGUSR1, SIGINT and --max-time stop it with status 75.",
     .examples = "climseg-predict --model output/best.h5 --datadir era5 --output masks --png\n"
                 "mpiexec -n 8 climseg-predict --model a.h5 b.h5 --mirror --datadir 1995.nc --output masks",
     .groups = groups,
     .settings_size = sizeof(cs_predict_settings),
     .run = run,
+    .resumable = true,
 };
 
 int main(int argc, char **argv) {

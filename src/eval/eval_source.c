@@ -1,7 +1,7 @@
 #include "src/eval/eval_source.h"
 
 #include "core/base/memory.h"
-#include "io/output/mask_file.h"
+#include "io/output/mask_origin.h"
 #include "io/sample/matching.h"
 #include "src/inference/min_area.h"
 
@@ -13,15 +13,15 @@ static cs_model_split split_of_masks(const cs_dataset *masks) {
     cs_model_split split = {0};
     if (masks->world->rank == 0) {
         char *path = cs_dataset_path(masks, 0);
-        char *mode = cs_mask_file_attribute(path, "model_split_mode");
-        char *files = cs_mask_file_attribute(path, "model_split_files");
+        cs_mask_origin origin = cs_mask_origin_read(path);
+        const char *mode = cs_mask_origin_get(&origin, "model_split_mode");
+        const char *files = cs_mask_origin_get(&origin, "model_split_files");
         split.folders = mode && strcmp(mode, "folders") == 0;
         if (mode && strcmp(mode, cs_split_mode_names[CS_SPLIT_CHRONOLOGICAL]) == 0)
             split.mode = CS_SPLIT_CHRONOLOGICAL;
         split.max_files = files ? strtoll(files, NULL, 10) : 0;
         free(path);
-        free(mode);
-        free(files);
+        cs_mask_origin_free(&origin);
     }
     cs_broadcast(&split, sizeof split, 0, masks->world->comm);
     return split;
@@ -140,6 +140,7 @@ void cs_eval_source_close(cs_eval_source *source) {
     cs_dataset_close(source->masks);
     cs_predictor_close(&source->predictor);
     forget_saved(&source->saved);
+    cs_probability_reader_close(&source->probabilities);
     free(source->list.samples);
     free(source->mask_of);
     free(source->samples);
@@ -161,7 +162,7 @@ static bool read_grids(const cs_eval_source *source, int64_t sample, cs_grid *gr
                source->dataset->files[labels].name, grid->height, grid->width);
 }
 
-static bool read_saved(const cs_eval_source *source, const cs_grid *mask_grid, cs_prediction *saved,
+static bool read_saved(cs_eval_source *source, const cs_grid *mask_grid, cs_prediction *saved,
                        cs_error *error) {
     const size_t pixels = (size_t)saved->grid.height * saved->grid.width;
     saved->mask = cs_resize(NULL, pixels, 1);
@@ -174,8 +175,8 @@ static bool read_saved(const cs_eval_source *source, const cs_grid *mask_grid, c
     const cs_sample stored = source->masks->samples[source->mask_of[saved->sample]];
     float *probabilities = cs_resize(NULL, source->classes * pixels, sizeof(float));
     char *path = cs_dataset_path(source->masks, stored.file);
-    bool found, ok = cs_mask_file_read_probabilities(path, mask_grid, stored.step, source->classes,
-                                                     probabilities, &found, error);
+    bool found, ok = cs_probabilities_read(&source->probabilities, path, mask_grid, stored.step,
+                                           source->classes, probabilities, &found, error);
     if (found)
         saved->probabilities = probabilities;
     else

@@ -2,6 +2,7 @@
 #ifndef CS_EVAL_EVAL_SOURCE_H
 #define CS_EVAL_EVAL_SOURCE_H
 
+#include "io/output/mask_probabilities.h"
 #include "src/eval/settings.h"
 #include "src/inference/pipeline.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     int64_t *mask_of; // by sample of `dataset`
     int64_t *samples, count, next;
     cs_prediction saved;
+    cs_probability_reader probabilities;
 } cs_eval_source;
 
 // Collective, with the same outcome on all ranks. The source must stay where it is. Closing is always safe.

@@ -3,8 +3,9 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "io/output/mask_file.h"
+#include "io/file/overwrite.h"
 #include "io/output/text_file.h"
+#include "io/sample/mask_folder.h"
 #include "src/eval/eval_source.h"
 #include "src/report/report.h"
 
@@ -14,6 +15,7 @@
 typedef struct {
     const cs_eval_settings *settings;
     const cs_world *world;
+    cs_claims *claims;
     cs_eval_source source;
     cs_results results;
     // For the report, on rank 0.
@@ -23,31 +25,43 @@ typedef struct {
     int exhibit_count;
 } evaluation;
 
-static bool check_output_file(const evaluation *job, const char *path, cs_error *error) {
-    if (!path)
+static bool is_input(const cs_eval_settings *settings, const char *path) {
+    bool found = cs_same_file(path, settings->datadir);
+    for (int i = 0; i < settings->inference.models.count; i++)
+        found = found || cs_same_file(path, settings->inference.models.values[i]);
+    return found;
+}
+
+// `folder` may be NULL, and so may `name` for an output that is not wanted.
+static bool reserve(const evaluation *job, const char *option, const char *folder, const char *name,
+                    const char *marker, cs_error *error) {
+    if (!name)
         return true;
-    if (cs_is_folder(path))
-        return cs_fail(error, "%s is a folder; name a file", path);
-    const cs_text_list *models = &job->settings->inference.models;
-    bool is_input = cs_same_file(path, job->settings->datadir);
-    for (int i = 0; i < models->count; i++)
-        is_input = is_input || cs_same_file(path, models->values[i]);
-    if (is_input)
-        return cs_fail(error, "%s is an input; name another file for the output", path);
-    char *folder = cs_path_folder(path);
-    bool ok = cs_make_writable_folder(folder, error);
-    free(folder);
+    char *path = folder ? cs_path_join(folder, name) : cs_copy_text(name);
+    const bool ok = (!is_input(job->settings, path) ||
+                     cs_fail(error, "%s is an input; name another file for the output", path)) &&
+                    cs_claim_file(job->claims, path, option, error) &&
+                    (job->settings->overwrite ||
+                     cs_check_text_output(path, marker, "such an output of climseg-eval", error));
+    free(path);
     return ok;
 }
 
 // Finds what would spoil the outputs before the work is done.
 static bool prepare_outputs(evaluation *job, cs_error *error) {
     const cs_eval_settings *settings = job->settings;
-    if (!check_output_file(job, settings->json, error) || !check_output_file(job, settings->csv, error))
+    if (settings->json && settings->csv && strcmp(settings->json, settings->csv) == 0 &&
+        cs_is_replaced(settings->json))
+        return cs_fail_usage(error, "--json and --csv both name %s; give each a file of its own",
+                             settings->json);
+    if (!reserve(job, "json", NULL, settings->json, CS_RESULTS_JSON_MARKER, error) ||
+        !reserve(job, "csv", NULL, settings->csv, CS_RESULTS_CSV_MARKER, error))
         return false;
     if (!settings->report)
         return true;
-    if (!cs_make_writable_folder(settings->report, error) ||
+    if (!reserve(job, "report", settings->report, "index.html", "<title>" CS_REPORT_TITLE, error) ||
+        !reserve(job, "report", settings->report, "scores.json", CS_RESULTS_JSON_MARKER, error) ||
+        !reserve(job, "report", settings->report, "samples.csv", CS_RESULTS_CSV_MARKER, error) ||
         !cs_coast_read(&job->coast, settings->coastlines, error))
         return false;
     if (settings->metrics)
@@ -60,6 +74,15 @@ static bool prepare_outputs(evaluation *job, cs_error *error) {
     return true;
 }
 
+static char *model_of_masks(const cs_eval_source *source) {
+    bool *used = cs_alloc(source->masks->file_count, sizeof *used);
+    for (int64_t i = 0; i < source->list.count; i++)
+        used[source->masks->samples[source->mask_of[source->list.samples[i]]].file] = true;
+    char *identity = cs_model_of_masks(source->masks, used);
+    free(used);
+    return identity;
+}
+
 static void describe(evaluation *job) {
     const cs_eval_settings *settings = job->settings;
     const cs_eval_source *source = &job->source;
@@ -70,14 +93,13 @@ static void describe(evaluation *job) {
     results->rule = settings->rule;
     results->datadir = settings->datadir;
     results->split = cs_set_names[settings->split];
+    if (source->masks)
+        results->identity = model_of_masks(source);
     if (job->world->rank != 0)
         return;
     results->counts = cs_alloc(source->list.count * source->classes, sizeof *results->counts);
     if (source->masks) {
-        char *path = cs_dataset_path(source->masks, 0);
         results->source = cs_copy_text(settings->predictions);
-        results->identity = cs_mask_file_attribute(path, "model_identity");
-        free(path);
     } else {
         results->source = cs_predictor_paths(&source->predictor);
         results->identity = cs_predictor_identity(&source->predictor);
@@ -222,12 +244,12 @@ static bool run(evaluation *job, const cs_options *options, cs_error *error) {
            cs_world_agree(world, collect_exhibits(job, error) && (!first || write_report(job, error)), error);
 }
 
-bool cs_evaluate(const cs_eval_settings *settings, const cs_options *options, const cs_world *world,
-                 cs_error *error) {
+bool cs_evaluate(const cs_eval_settings *settings, const cs_job *launch, cs_error *error) {
     evaluation *job = cs_alloc(1, sizeof *job);
     job->settings = settings;
-    job->world = world;
-    bool ok = run(job, options, error);
+    job->world = launch->world;
+    job->claims = launch->claims;
+    bool ok = run(job, launch->options, error);
     for (int i = 0; i < job->exhibit_count; i++)
         cs_exhibit_free(&job->exhibits[i]);
     free(job->exhibits);

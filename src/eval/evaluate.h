@@ -3,9 +3,9 @@
 #define CS_EVAL_EVALUATE_H
 
 #include "src/eval/settings.h"
+#include "src/options/program.h"
 
-// What `options` does not give is taken from the model. Collective, with the same outcome on all ranks.
-bool cs_evaluate(const cs_eval_settings *settings, const cs_options *options, const cs_world *world,
-                 cs_error *error);
+// What the options do not give is taken from the model. Collective, with the same outcome on all ranks.
+bool cs_evaluate(const cs_eval_settings *settings, const cs_job *launch, cs_error *error);
 
 #endif

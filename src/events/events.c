@@ -9,8 +9,10 @@
 #include "io/output/classes.h"
 #include "io/output/mask_file.h"
 #include "io/output/text_file.h"
+#include "io/sample/mask_folder.h"
 #include "io/sample/matching.h"
 #include "src/events/atlas.h"
+#include "src/events/output_folder.h"
 
 #include <stdlib.h>
 
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     const cs_events_settings *settings;
     const cs_world *world;
+    cs_claims *claims;
     cs_quantities quantities;
     series masks, fields;
     int64_t *fields_of; // by sample of the masks
@@ -209,6 +212,7 @@ static bool open_inputs(tracking *job, cs_error *error) {
     if (!job->masks.dataset ||
         !cs_timeline_make(&job->timeline, job->masks.dataset, settings->max_gap, error))
         return false;
+    free(cs_model_of_masks(job->masks.dataset, NULL));
     job->grid = &job->masks.dataset->grid;
     job->pixels = (size_t)job->grid->height * job->grid->width;
     job->mask = cs_alloc(job->pixels, 1);
@@ -226,13 +230,13 @@ static bool open_outputs(tracking *job, cs_error *error) {
     job->catalogue =
         (cs_catalogue){.grid = job->grid, .timeline = &job->timeline, .quantities = &job->quantities};
     bool ok = cs_coast_read(&job->coast, settings->coastlines, error) &&
-              cs_make_writable_folder(settings->output, error) &&
+              cs_events_folder_claim(job->claims, settings, error) &&
               cs_spool_open(&job->patches, settings->output, 1, error) &&
               cs_spool_open(&job->linker.tracks, settings->output, sizeof(cs_track), error) &&
               cs_catalogue_open(&job->catalogue, settings->output, error);
     if (!ok || !settings->id_mask)
         return ok;
-    char *path = cs_path_join(settings->output, "event_ids.nc");
+    char *path = cs_path_join(settings->output, CS_EVENT_IDS_NAME);
     char *method = cs_format("--min-pixels %d --min-steps %d", settings->min_pixels, settings->min_steps);
     const cs_attribute attributes[] = {
         {"title", "Tracked events"}, {"input", settings->datadir}, {"method", method}, {0}};
@@ -242,15 +246,6 @@ static bool open_outputs(tracking *job, cs_error *error) {
     free(path);
     free(method);
     return job->id_mask != NULL;
-}
-
-static bool write_table(tracking *job, const char *name, void (*write)(FILE *, cs_catalogue *),
-                        cs_error *error) {
-    cs_text_file stream;
-    if (!cs_text_file_open(&stream, job->settings->output, name, error))
-        return false;
-    write(stream.out, &job->catalogue);
-    return cs_text_file_close(&stream, cs_catalogue_check(&job->catalogue, error), error);
 }
 
 static void print_summary(const tracking *job) {
@@ -273,22 +268,37 @@ static void print_summary(const tracking *job) {
            settings->output, settings->output);
 }
 
+// The earlier outputs go only when all the new ones are written.
 static bool write_outputs(tracking *job, cs_error *error) {
+    static const struct {
+        const char *name;
+        void (*write)(FILE *, cs_catalogue *);
+    } TABLES[] = {{"tracks.csv", cs_catalogue_write_tracks},
+                  {"events.csv", cs_catalogue_write_events},
+                  {"tracks.geojson", cs_catalogue_write_geojson}};
+    const char *folder = job->settings->output;
     job->catalogue.patches = job->sifting;
     cs_catalogue_summarise(&job->catalogue);
-    bool ok = cs_mask_file_close(job->id_mask, true, error);
+    cs_text_file files[CS_COUNT(TABLES) + 1] = {0}, *page = &files[CS_COUNT(TABLES)];
+    bool ok = !job->id_mask || cs_mask_file_flush(job->id_mask, error);
+    for (int i = 0; ok && i < CS_COUNT(TABLES); i++) {
+        ok = cs_text_file_open(&files[i], folder, TABLES[i].name, error);
+        if (ok)
+            TABLES[i].write(files[i].out, &job->catalogue);
+        ok = ok && cs_text_file_flush(&files[i], error);
+    }
+    ok = ok && cs_text_file_open(page, folder, "index.html", error) &&
+         cs_atlas_write(page->out, &job->catalogue, job->settings, &job->coast, error) &&
+         cs_text_file_flush(page, error) && cs_catalogue_check(&job->catalogue, error);
+    if (ok)
+        cs_events_folder_clear(job->settings);
+    ok = cs_mask_file_close(job->id_mask, ok, error);
     job->id_mask = NULL;
-    cs_text_file page = {0};
-    ok = ok && write_table(job, "tracks.csv", cs_catalogue_write_tracks, error) &&
-         write_table(job, "events.csv", cs_catalogue_write_events, error) &&
-         write_table(job, "tracks.geojson", cs_catalogue_write_geojson, error) &&
-         cs_text_file_open(&page, job->settings->output, "index.html", error) &&
-         cs_atlas_write(page.out, &job->catalogue, job->settings, &job->coast, error) &&
-         cs_catalogue_check(&job->catalogue, error);
-    if (!cs_text_file_close(&page, ok, error))
-        return false;
-    print_summary(job);
-    return true;
+    for (int i = 0; i < CS_COUNT(files); i++)
+        ok = cs_text_file_close(&files[i], ok, error);
+    if (ok)
+        print_summary(job);
+    return ok;
 }
 
 static bool run(tracking *job, cs_error *error) {
@@ -304,10 +314,11 @@ static bool run(tracking *job, cs_error *error) {
            cs_world_agree(world, !first || write_outputs(job, error), error);
 }
 
-bool cs_track_events(const cs_events_settings *settings, const cs_world *world, cs_error *error) {
+bool cs_track_events(const cs_events_settings *settings, const cs_job *launch, cs_error *error) {
     tracking *job = cs_alloc(1, sizeof *job);
     job->settings = settings;
-    job->world = world;
+    job->world = launch->world;
+    job->claims = launch->claims;
     bool ok = run(job, error);
     cs_mask_file_close(job->id_mask, false, error);
     cs_catalogue_close(&job->catalogue);

@@ -3,8 +3,9 @@
 #define CS_EVENTS_EVENTS_H
 
 #include "src/events/settings.h"
+#include "src/options/program.h"
 
 // Collective, with the same outcome on all ranks.
-bool cs_track_events(const cs_events_settings *settings, const cs_world *world, cs_error *error);
+bool cs_track_events(const cs_events_settings *settings, const cs_job *launch, cs_error *error);
 
 #endif

@@ -8,7 +8,7 @@ typedef struct {
     const char *datadir, *fields, *output, *coastlines;
     int label_id, min_pixels, min_steps;
     double max_gap;
-    bool id_mask;
+    bool id_mask, overwrite;
     cs_text_list quantities[CS_REDUCTIONS];
 } cs_events_settings;
 

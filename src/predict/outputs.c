@@ -1,6 +1,9 @@
 #include "src/predict/outputs.h"
 
+#include "config.h"
 #include "core/base/text_stream.h"
+#include "io/file/overwrite.h"
+#include "io/output/mask_origin.h"
 
 #include <stdlib.h>
 
@@ -33,36 +36,23 @@ static char *describe_method(const cs_inference *settings) {
     return cs_text_stream_close(&text);
 }
 
-static char *input_stamp(const cs_data_file *file) {
-    return cs_format("%lld bytes, changed at %lld", (long long)file->size, (long long)file->changed);
+static char *join_real_paths(const cs_text_list *models) {
+    cs_text_stream text;
+    FILE *out = cs_text_stream_open(&text);
+    for (int i = 0; i < models->count; i++) {
+        char *folder = cs_real_folder(models->values[i]);
+        fprintf(out, "%s%s/%s", i ? " " : "", folder, cs_path_name(models->values[i]));
+        free(folder);
+    }
+    return cs_text_stream_close(&text);
 }
 
-static bool exists(char *path) {
-    bool found = cs_is_file(path);
-    free(path);
-    return found;
-}
-
-bool cs_outputs_finished(const cs_outputs *outputs, const cs_data_file *file) {
+char *cs_outputs_recipe(const cs_outputs *outputs, int64_t file) {
     const cs_predict_settings *settings = outputs->settings;
-    char *path = cs_output_path(outputs, file, CS_MASK_SUFFIX), *stamp = input_stamp(file);
-    // The mask says what was made with it, since pictures that merely exist may be an earlier model's.
-    cs_attribute wanted[7] = {
-        {"model_identity", outputs->identity}, {"method", outputs->method}, {"input_stamp", stamp}};
-    int count = 3;
-    if (settings->probabilities)
-        wanted[count++] = (cs_attribute){"has_probability", "yes"};
-    if (settings->png)
-        wanted[count++] = (cs_attribute){"made_with_png", "yes"};
-    if (settings->tiff)
-        wanted[count++] = (cs_attribute){"made_with_tiff", "yes"};
-    bool finished = !settings->overwrite && cs_mask_file_has(path, wanted) &&
-                    (!settings->tiff || exists(cs_output_path(outputs, file, CS_TIFF_SUFFIX)));
-    for (int step = 0; step < file->steps && finished && settings->png; step++)
-        finished = exists(cs_output_picture_path(outputs, file, step));
-    free(path);
-    free(stamp);
-    return finished;
+    return cs_format(PACKAGE_STRING " predict %s %s, input %s, probabilities %d, png %d, tiff %d",
+                     outputs->identity, outputs->method,
+                     cs_input_stamp_of(outputs->progress[file].input_key).text, settings->probabilities,
+                     settings->png, settings->tiff);
 }
 
 cs_mask_file *cs_outputs_create_mask(const cs_outputs *outputs, int64_t sample, const cs_grid *grid,
@@ -70,17 +60,21 @@ cs_mask_file *cs_outputs_create_mask(const cs_outputs *outputs, int64_t sample, 
     const cs_dataset *dataset = outputs->predictor->dataset;
     const cs_data_file *file = cs_dataset_file_of(dataset, sample);
     const cs_model_split *split = &outputs->predictor->members[0].model.info.split;
-    char *path = cs_output_path(outputs, file, CS_MASK_SUFFIX), *stamp = input_stamp(file);
+    char *path = cs_output_path(outputs, file, CS_MASK_SUFFIX);
+    const cs_input_stamp stamp =
+        cs_input_stamp_of(outputs->progress[dataset->samples[sample].file].input_key);
     char *file_limit = cs_format("%lld", (long long)split->max_files);
     const cs_attribute attributes[] = {
         {"title", "Classes predicted by a neural network"},
         {"model", outputs->model_paths},
+        {"model_real_path", outputs->real_model_paths},
         {"model_identity", outputs->identity},
         {"model_split_mode", split->folders ? "folders" : cs_split_mode_names[split->mode]},
         {"model_split_files", file_limit},
         {"method", outputs->method},
         {"input", file->name},
-        {"input_stamp", stamp},
+        {"input_folder", outputs->input_folder},
+        {"input_stamp", stamp.text},
         {"has_probability", outputs->settings->probabilities ? "yes" : "no"},
         {"made_with_png", outputs->settings->png ? "yes" : "no"},
         {"made_with_tiff", outputs->settings->tiff ? "yes" : "no"},
@@ -89,18 +83,29 @@ cs_mask_file *cs_outputs_create_mask(const cs_outputs *outputs, int64_t sample, 
                              outputs->settings->probabilities, attributes};
     cs_mask_file *mask = cs_mask_file_create(path, &layout, error);
     free(path);
-    free(stamp);
     free(file_limit);
     return mask;
 }
 
 cs_outputs cs_outputs_of(const cs_predict_settings *settings, const cs_predictor *predictor) {
-    return (cs_outputs){settings, predictor, cs_predictor_identity(predictor), cs_predictor_paths(predictor),
-                        describe_method(&settings->inference)};
+    char *first = cs_dataset_path(predictor->dataset, 0);
+    const cs_outputs outputs = {settings,
+                                predictor,
+                                cs_predictor_identity(predictor),
+                                cs_predictor_paths(predictor),
+                                describe_method(&settings->inference),
+                                join_real_paths(&settings->inference.models),
+                                cs_real_folder(first),
+                                cs_alloc(predictor->dataset->file_count, sizeof(cs_file_progress))};
+    free(first);
+    return outputs;
 }
 
 void cs_outputs_free(cs_outputs *outputs) {
     free(outputs->identity);
     free(outputs->model_paths);
     free(outputs->method);
+    free(outputs->real_model_paths);
+    free(outputs->input_folder);
+    free(outputs->progress);
 }

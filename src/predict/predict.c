@@ -1,25 +1,27 @@
 // Groups take the samples in turn, so that one long file keeps all of them busy. The group that takes a
-// file's first step writes the file, and the others send it their steps.
+// file's first pending step writes the file, and the others send it their steps.
 #include "src/predict/predict.h"
 
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "io/output/backdrop.h"
 #include "io/output/shading.h"
-#include "io/sample/matching.h"
 #include "src/inference/pipeline.h"
+#include "src/predict/survey.h"
 #include "src/predict/writer.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const cs_predict_settings *settings;
+    cs_supervisor supervisor;
     cs_groups groups;
     cs_predictor predictor;
     cs_outputs outputs;
     cs_coast coast;
     cs_subset pending;
-    int64_t pending_files;
+    int64_t pending_files, resumed_steps;
+    int64_t predicted; // of the pending samples
 
     cs_pipeline *pipeline;
     cs_mask_writer *writer;
@@ -28,19 +30,17 @@ typedef struct {
 
 static void list_pending(prediction_job *job) {
     const cs_dataset *dataset = job->predictor.dataset;
-    const cs_world *world = job->groups.world;
-    uint8_t *finished = cs_alloc(dataset->file_count, 1);
-    for (int64_t file = world->rank; file < dataset->file_count; file += world->size)
-        finished[file] = cs_outputs_finished(&job->outputs, &dataset->files[file]);
-    cs_allreduce(finished, dataset->file_count, MPI_UINT8_T, MPI_MAX, world->comm);
     job->pending.samples = cs_alloc(dataset->count, sizeof *job->pending.samples);
     for (int64_t sample = 0; sample < dataset->count; sample++) {
-        if (finished[dataset->samples[sample].file])
-            continue;
-        job->pending.samples[job->pending.count++] = sample;
-        job->pending_files += dataset->samples[sample].step == 0;
+        const cs_sample entry = dataset->samples[sample];
+        const int64_t done = job->outputs.progress[entry.file].done_steps;
+        if (entry.step >= done)
+            job->pending.samples[job->pending.count++] = sample;
+        if (entry.step == done) {
+            job->pending_files++;
+            job->resumed_steps += done;
+        }
     }
-    free(finished);
 }
 
 static bool write_picture(const prediction_job *job, const cs_prediction *made, cs_error *error) {
@@ -73,7 +73,9 @@ static bool deliver(prediction_job *job, int64_t position, cs_prediction *own, b
     MPI_Comm comm = groups->world->comm;
     const int64_t sample = job->pending.samples[position];
     const int maker = (int)(position % groups->count);
-    const int writer = (int)((position - job->predictor.dataset->samples[sample].step) % groups->count);
+    const cs_sample entry = job->predictor.dataset->samples[sample];
+    const int64_t opening = position - entry.step + job->outputs.progress[entry.file].done_steps;
+    const int writer = (int)(opening % groups->count);
     size_t bytes = 0;
     void *packed = NULL;
     if (groups->own == maker && ok) {
@@ -116,19 +118,22 @@ static bool predict_pending(prediction_job *job, cs_error *error) {
         &job->predictor, &(cs_pipeline_settings){job->settings->probabilities, finish_step, job});
     cs_pipeline_start(job->pipeline, own, count);
     free(own);
-    job->writer = cs_mask_writer_create(&job->outputs, error);
+    job->writer = cs_mask_writer_create(&job->outputs, job->supervisor.observer, error);
 
-    bool ok = job->writer != NULL;
+    bool ok = job->writer != NULL, stop = false;
     cs_late_agreement agreement = {0};
     cs_progress progress = cs_progress_start(world->rank == 0, "Predicting", 0, job->pending.count);
-    for (int64_t first = 0; first < job->pending.count && cs_world_agree_late(world, &agreement, ok);
-         first += job->groups.count) {
-        ok = run_round(job, first, ok, error);
-        cs_progress_update(&progress, CS_MIN(first + job->groups.count, job->pending.count), NULL);
+    while (job->predicted < job->pending.count && cs_world_agree_late(world, &agreement, ok && !stop)) {
+        ok = run_round(job, job->predicted, ok, error);
+        job->predicted = CS_MIN(job->predicted + job->groups.count, job->pending.count);
+        stop = cs_supervisor_wants_stop(&job->supervisor);
+        cs_progress_update(&progress, job->predicted, NULL);
     }
     cs_progress_clear(&progress);
-    ok = cs_mask_writer_close(job->writer, ok ? error : &(cs_error){0}) && ok;
-    return cs_world_agree_at_last(world, &agreement, ok, error);
+    // Whether this is a stop or another rank's failure decides what is kept.
+    ok = cs_world_agree_at_last(world, &agreement, ok, error);
+    const bool closed = cs_mask_writer_close(job->writer, ok, ok ? error : &(cs_error){0});
+    return ok && cs_world_agree(world, closed, error);
 }
 
 static bool prepare(prediction_job *job, const cs_world *world, cs_error *error) {
@@ -138,39 +143,52 @@ static bool prepare(prediction_job *job, const cs_world *world, cs_error *error)
     if (!cs_groups_form(&job->groups, world, settings->inference.spatial_partitions, error) ||
         !cs_predictor_load(&job->predictor, &settings->inference, &job->groups, error) ||
         !cs_predictor_open(&job->predictor, settings->datadir,
-                           (cs_dataset_options){.skip_bad_files = settings->skip_bad_files}, error))
+                           (cs_dataset_options){.skip_bad_files = settings->skip_bad_files,
+                                                .observer = job->supervisor.observer},
+                           error))
         return false;
-    bool ok = !settings->png || cs_coast_read(&job->coast, settings->coastlines, error);
-    if (ok && world->rank == 0)
-        ok = cs_check_distinct_stems(job->predictor.dataset, error) &&
-             cs_make_writable_folder(settings->output, error);
-    if (!cs_world_agree(world, ok, error))
+    if (!cs_world_agree(world, !settings->png || cs_coast_read(&job->coast, settings->coastlines, error),
+                        error))
         return false;
     job->outputs = cs_outputs_of(settings, &job->predictor);
+    if (!cs_survey_outputs(&job->outputs, &job->supervisor, error))
+        return false;
     list_pending(job);
     return true;
 }
 
-bool cs_predict(const cs_predict_settings *settings, const cs_world *world, cs_error *error) {
-    prediction_job job = {.settings = settings};
+static void print_summary(const prediction_job *job, double seconds) {
+    const int64_t finished_files = job->predictor.dataset->file_count - job->pending_files;
+    printf("Predicted: %lld samples in %lld files, %.1f s\n", (long long)job->pending.count,
+           (long long)job->pending_files, seconds);
+    if (finished_files)
+        printf("Already finished: %lld files\n", (long long)finished_files);
+    if (job->resumed_steps)
+        printf("Resumed: %lld samples of unfinished files were kept\n", (long long)job->resumed_steps);
+    printf("Masks: %s\n", job->settings->output);
+}
+
+bool cs_predict(const cs_predict_settings *settings, const cs_job *launch, cs_error *error) {
+    const cs_world *world = launch->world;
+    prediction_job job = {.settings = settings, .supervisor = cs_supervisor_start(launch, &settings->limits)};
     bool ok = prepare(&job, world, error);
     double started = cs_now();
     ok = ok && predict_pending(&job, error);
     if (ok)
         cs_pipeline_report_missing(job.pipeline);
-    if (ok && world->rank == 0) {
-        printf("Predicted: %lld samples in %lld files, %.1f s\n", (long long)job.pending.count,
-               (long long)job.pending_files, cs_now() - started);
-        if (job.pending_files < job.predictor.dataset->file_count)
-            printf("Already finished: %lld files\n",
-                   (long long)(job.predictor.dataset->file_count - job.pending_files));
-        printf("Masks: %s\n", settings->output);
+    if (ok && job.predicted < job.pending.count) {
+        const int64_t total = job.predictor.dataset->count;
+        ok = cs_supervisor_report_stop(&job.supervisor, total - job.pending.count + job.predicted, total,
+                                       error);
     }
+    if (ok && world->rank == 0)
+        print_summary(&job, cs_now() - started);
     cs_pipeline_destroy(job.pipeline);
     cs_coast_free(&job.coast);
     cs_outputs_free(&job.outputs);
     free(job.pending.samples);
     cs_predictor_close(&job.predictor);
     cs_groups_leave(&job.groups);
+    cs_supervisor_end(&job.supervisor);
     return ok;
 }

@@ -11,15 +11,16 @@ void *cs_pack_step(const cs_outputs *outputs, const cs_grid *grid, const uint8_t
 
 typedef struct cs_mask_writer cs_mask_writer;
 
-// Borrows `outputs`. NULL on failure.
-cs_mask_writer *cs_mask_writer_create(const cs_outputs *outputs, cs_error *error);
+// Borrows `outputs`, and shows the observer signs of life. NULL on failure.
+cs_mask_writer *cs_mask_writer_create(const cs_outputs *outputs, cs_observer *observer, cs_error *error);
 
-// Takes over a packed step. A file's steps come in order, and only its first needs `grid`. Fails if an
-// earlier step has, after which nothing more is written.
+// Takes over a packed step. A file's steps come in order from the first that is not done, and only that needs
+// `grid`. Fails if an earlier step has, after which nothing more is written.
 bool cs_mask_writer_put(cs_mask_writer *self, int64_t sample, const cs_grid *grid, void *packed, size_t bytes,
                         cs_error *error);
 
-// Writes what it has been given, discards a file that then lacks steps, and frees the writer. Takes NULL.
-bool cs_mask_writer_close(cs_mask_writer *self, cs_error *error);
+// Writes what it has been given, and frees the writer. Of a file that then lacks steps only the resume log
+// stays, if the job is `stopping` or the log holds much work. Takes NULL.
+bool cs_mask_writer_close(cs_mask_writer *self, bool stopping, cs_error *error);
 
 #endif

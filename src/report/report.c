@@ -228,7 +228,7 @@ static void write_latitudes(FILE *out, const cs_results *results) {
 
 bool cs_report_write(FILE *out, const cs_report *report, cs_error *error) {
     const cs_results *results = report->results;
-    cs_page_begin(out, "Evaluation report");
+    cs_page_begin(out, CS_REPORT_TITLE);
     write_facts(out, results);
     write_cards(out, results);
     write_scores(out, results);

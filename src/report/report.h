@@ -7,6 +7,8 @@
 #include "src/report/training_curves.h"
 #include "src/scores/results.h"
 
+#define CS_REPORT_TITLE "Evaluation report"
+
 // A sample to show as a map. It owns its arrays.
 typedef struct {
     int64_t position; // in the results' list

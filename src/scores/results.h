@@ -39,6 +39,10 @@ void cs_results_summarise(cs_results *results, int resamples, uint64_t seed);
 // Mean IoU of one entry of the list over the classes from `first_class` up that it has; NaN if it has none.
 double cs_results_sample_iou(const cs_results *results, int64_t position, int first_class);
 
+// What stands near the start of the JSON and of the CSV.
+#define CS_RESULTS_JSON_MARKER "\"format\": \"climseg-eval\""
+#define CS_RESULTS_CSV_MARKER "file,step,time,mean_iou"
+
 void cs_results_print(FILE *out, const cs_results *results);
 void cs_results_write_json(FILE *out, const cs_results *results);
 void cs_results_write_csv(FILE *out, const cs_results *results);

@@ -192,7 +192,7 @@ static void json_agreement(FILE *out, const cs_results *results) {
 
 void cs_results_write_json(FILE *out, const cs_results *results) {
     const cs_score *score = &results->tally.score;
-    fprintf(out, "{\n  \"format\": \"climseg-eval\",\n  \"format_version\": %d", JSON_VERSION);
+    fprintf(out, "{\n  " CS_RESULTS_JSON_MARKER ",\n  \"format_version\": %d", JSON_VERSION);
     json_text(out, "source", results->source);
     json_text(out, "model_identity", results->identity);
     json_text(out, "datadir", results->datadir);
@@ -215,7 +215,7 @@ static void csv_heading(FILE *out, int classes) {
     static const char *const COLUMNS[] = {
         "iou",          "labelled_pixels", "predicted_pixels", "common_pixels",
         "storms_found", "storms_missed",   "storms_invented"};
-    fputs("file,step,time,mean_iou", out);
+    fputs(CS_RESULTS_CSV_MARKER, out);
     for (int class_id = 0; class_id < classes; class_id++)
         for (int column = 0; column < (class_id ? 7 : 4); column++)
             fprintf(out, ",%s_%s", COLUMNS[column], cs_class_name(class_id));

@@ -72,9 +72,11 @@ expect_stdout '^Predicted: 7 samples in 3 files'
 ok "${predict[@]}" --datadir in --output one --mirror
 expect_stdout '^Predicted: 12 samples'
 train_tiny other --datadir train.nc --seed 1
-ok climseg-predict --model other/model.h5 --datadir in --output one --mirror
+run climseg-predict --model other/model.h5 --datadir in --output one --mirror
+expect_error 1 'one/plain.mask.nc was predicted by another model .*/run/model.h5' --overwrite
+ok climseg-predict --model other/model.h5 --datadir in --output one --mirror --overwrite
 expect_stdout '^Predicted: 12 samples'
-# The pictures there are the first model's.
+expect_no_file one/plain.00003.png one/plain.mask.tif
 ok climseg-predict --model other/model.h5 --datadir in --output one --mirror --png
 expect_stdout '^Predicted: 12 samples'
 

@@ -1,0 +1,159 @@
+#include "src/predict/survey.h"
+
+#include "core/base/memory.h"
+#include "io/file/identity.h"
+#include "io/file/overwrite.h"
+#include "io/file/resume_log.h"
+#include "io/output/mask_origin.h"
+#include "io/output/picture.h"
+#include "io/sample/mask_folder.h"
+#include "src/options/stop.h"
+
+#include <stdlib.h>
+
+// One input, and the mask that has its name.
+typedef struct {
+    const cs_outputs *outputs;
+    const cs_data_file *file;
+    char *path;
+    cs_input_stamp stamp;
+    cs_mask_origin origin;
+} finding;
+
+static bool says(const finding *found, const char *name, const char *value) {
+    return cs_mask_origin_has(&found->origin, (cs_attribute[]){{name, value}, {0}});
+}
+
+static bool has_same_classes(const finding *found) {
+    return says(found, "model_identity", found->outputs->identity) &&
+           says(found, "method", found->outputs->method) && says(found, "input_stamp", found->stamp.text);
+}
+
+static bool exists(char *path) {
+    const bool found = cs_is_file(path);
+    free(path);
+    return found;
+}
+
+// The mask says what was made with it, since pictures that merely exist may be an earlier model's.
+static bool is_finished(const finding *found) {
+    const cs_predict_settings *settings = found->outputs->settings;
+    bool finished =
+        has_same_classes(found) && (!settings->probabilities || says(found, "has_probability", "yes")) &&
+        (!settings->png || says(found, "made_with_png", "yes")) &&
+        (!settings->tiff || (says(found, "made_with_tiff", "yes") &&
+                             exists(cs_output_path(found->outputs, found->file, CS_TIFF_SUFFIX))));
+    for (int step = 0; step < found->file->steps && finished && settings->png; step++)
+        finished = exists(cs_output_picture_path(found->outputs, found->file, step));
+    return finished;
+}
+
+// A command that is run again after more training names the same files, and replaces its masks.
+static bool check_model(const finding *found, cs_error *error) {
+    const cs_outputs *outputs = found->outputs;
+    const char *real_path = cs_mask_origin_get(&found->origin, "model_real_path");
+    if (found->origin.maker != CS_MADE_BY_PREDICT || says(found, "model_identity", outputs->identity) ||
+        (real_path ? says(found, "model_real_path", outputs->real_model_paths)
+                   : says(found, "model", outputs->model_paths)))
+        return true;
+    const char *model = real_path ? real_path : cs_mask_origin_get(&found->origin, "model");
+    char *why = cs_format("was predicted by another model (%s)", model ? model : "unnamed");
+    cs_refuse_to_replace(found->path, why, error);
+    free(why);
+    return false;
+}
+
+static bool check_pictures(const finding *found, cs_error *error) {
+    bool ok = true;
+    for (int step = 0; ok && step < found->file->steps; step++) {
+        char *path = cs_output_picture_path(found->outputs, found->file, step);
+        ok = cs_check_text_output(path, CS_PNG_MARKER, "a picture of climseg-predict", error);
+        free(path);
+    }
+    return ok;
+}
+
+static bool check_replaceable(const finding *found, cs_error *error) {
+    return cs_mask_origin_check(&found->origin, found->path, CS_MADE_BY_PREDICT, found->stamp.text,
+                                found->outputs->input_folder, error) &&
+           check_model(found, error) &&
+           (!found->outputs->settings->png || says(found, "made_with_png", "yes") ||
+            check_pictures(found, error));
+}
+
+// Sets `outdated` if the pictures beside the mask show other classes than it will have.
+static bool survey_file(cs_outputs *outputs, int64_t file, bool *outdated, cs_error *error) {
+    const cs_dataset *dataset = outputs->predictor->dataset;
+    cs_file_progress *progress = &outputs->progress[file];
+    char *input = cs_dataset_path(dataset, file);
+    cs_file_identity identity;
+    bool ok = cs_file_identify(input, &identity, error);
+    free(input);
+    if (!ok)
+        return false;
+    progress->input_key = (int64_t)cs_identity_key(&identity);
+    finding found = {outputs, &dataset->files[file],
+                     cs_output_path(outputs, &dataset->files[file], CS_MASK_SUFFIX),
+                     .stamp = cs_input_stamp_of(progress->input_key)};
+    found.origin = cs_mask_origin_read(found.path);
+    const bool overwrite = outputs->settings->overwrite;
+    if ((!overwrite || cs_requeued()) && is_finished(&found)) {
+        progress->done_steps = found.file->steps;
+        if (found.file->steps > 1)
+            cs_resume_log_remove(found.path);
+    } else {
+        ok = overwrite || check_replaceable(&found, error);
+        char *recipe = cs_outputs_recipe(outputs, file);
+        // The last step is never logged.
+        progress->done_steps =
+            ok && found.file->steps > 1 ? cs_resume_log_count(found.path, recipe) % found.file->steps : 0;
+        *outdated =
+            found.origin.maker == CS_MADE_BY_PREDICT && !has_same_classes(&found) && !progress->done_steps;
+        free(recipe);
+    }
+    cs_mask_origin_free(&found.origin);
+    free(found.path);
+    return ok;
+}
+
+static void remove_pictures(const cs_outputs *outputs, const cs_data_file *file) {
+    char *path = cs_output_path(outputs, file, CS_MASK_SUFFIX),
+         *tiff = cs_output_path(outputs, file, CS_TIFF_SUFFIX);
+    cs_mask_origin origin = cs_mask_origin_read(path);
+    const bool has_pictures = cs_mask_origin_has(&origin, (cs_attribute[]){{"made_with_png", "yes"}, {0}});
+    cs_remove_output(tiff);
+    for (int step = 0; step < file->steps; step++) {
+        char *picture = cs_output_picture_path(outputs, file, step);
+        if (has_pictures || cs_file_has_marker(picture, CS_PNG_MARKER))
+            cs_remove_output(picture);
+        free(picture);
+    }
+    cs_mask_origin_free(&origin);
+    free(tiff);
+    free(path);
+}
+
+bool cs_survey_outputs(cs_outputs *outputs, const cs_supervisor *supervisor, cs_error *error) {
+    const cs_dataset *dataset = outputs->predictor->dataset;
+    const cs_world *world = supervisor->job->world;
+    if (!cs_world_agree(world,
+                        world->rank > 0 || cs_claim_masks(supervisor->job->claims, dataset,
+                                                          outputs->settings->output, error),
+                        error))
+        return false;
+    bool ok = true, *outdated = cs_alloc(dataset->file_count, sizeof *outdated);
+    for (int64_t file = world->rank; ok && file < dataset->file_count; file += world->size) {
+        ok = survey_file(outputs, file, &outdated[file], error);
+        cs_region_tick(supervisor->observer);
+    }
+    ok = cs_world_agree(world, ok, error);
+    for (int64_t file = world->rank; ok && file < dataset->file_count; file += world->size)
+        if (outdated[file]) {
+            remove_pictures(outputs, &dataset->files[file]);
+            cs_region_tick(supervisor->observer);
+        }
+    free(outdated);
+    cs_allreduce(outputs->progress, dataset->file_count * (sizeof(cs_file_progress) / sizeof(int64_t)),
+                 MPI_INT64_T, MPI_SUM, world->comm);
+    return ok;
+}
