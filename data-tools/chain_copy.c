@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK = 4 << 20 };
+enum { BLOCK = 4 << 20, BILLION = 1000000000 };
 
 // What the first rank says after the last block.
 typedef struct {
@@ -85,7 +85,9 @@ static void verify(chain_copy *self) {
         readable = read_exactly(self->copy, self->block, bytes, offset);
         checksum = libdeflate_crc32(checksum, self->block, (size_t)bytes);
     }
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = delivery->changed}};
+    const int64_t fraction = (delivery->modified % BILLION + BILLION) % BILLION;
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                               {(delivery->modified - fraction) / BILLION, fraction}};
     if (!readable || futimens(self->copy, times) != 0) {
         fail(self, "write", delivery->destination, "check this node's disk");
     } else if (checksum != self->sent.checksum) {

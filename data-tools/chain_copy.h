@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *source, *destination;
-    int64_t size, changed; // of the source; the copy gets the same time
+    int64_t size, modified; // of the source, in bytes and nanoseconds; the copy gets the same time
     MPI_Comm comm;
     int previous, next; // ranks of `comm`, or MPI_PROC_NULL at the chain's ends
 } cs_delivery;

@@ -5,11 +5,16 @@
 #include "core/base/random.h"
 #include "core/geo/regrid.h"
 #include "data-tools/join.h"
-#include "data-tools/writer.h"
 #include "io/file/files.h"
 #include "io/layout/source.h"
 
 #include "core/net/objective.h"
+#include "data-tools/omissions.h"
+#include "data-tools/sample_folder.h"
+#include "data-tools/writer_merged.h"
+#include "io/file/identity.h"
+#include "io/file/overwrite.h"
+#include "io/file/resume_log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +23,13 @@ typedef struct {
     cs_text_list input, channels;
     const char *output, *start, *end;
     cs_int_list grid;
-    bool merged;
+    bool merged, overwrite;
+    cs_time_limits limits;
     cs_stored_type dtype;
     int classes, label_id;
 } settings;
+
+#define RECIPE_INPUTS ", from inputs "
 
 static const cs_option OPTIONS[] = {
     {"input", CS_FIELD(settings, input), .alias = "datadir", .value_name = "DIR...", .required = true,
@@ -46,6 +54,9 @@ static const cs_option OPTIONS[] = {
      .help = "Labels run from 0 to one below this."},
     {"label-id", CS_FIELD(settings, label_id), .fallback = "0", CS_RANGE(0, CS_MAX_LABEL_SETS - 1),
      .help = "The label set to take."},
+    {"overwrite", CS_FIELD(settings, overwrite),
+     .help =
+         "Replace files that were not imported from these inputs, or hold the samples in the other form."},
     {0}};
 
 typedef struct {
@@ -55,6 +66,10 @@ typedef struct {
     cs_grid grid;
     cs_sample_format format;
     char *label_origin, *recipe;
+    uint64_t *input_keys;     // by file of the join
+    cs_sample_folder singles; // the samples' own names, also where they are merged
+    cs_supervisor supervisor;
+    cs_gaps gaps;
     // The file that each part was last read from.
     cs_source *sources[CS_MAX_CHANNELS + 1];
     int source_files[CS_MAX_CHANNELS + 1];
@@ -113,7 +128,11 @@ static bool make_sample(void *context, int64_t sample, cs_sample_values *values,
             return false;
     if (pieces[channels].file < 0)
         values->labels = NULL;
-    return !values->labels || read_part(self, channels, pieces[channels], values->labels, error);
+    if (values->labels && !read_part(self, channels, pieces[channels], values->labels, error))
+        return false;
+    cs_gaps_count(&self->gaps, channels, (int64_t)self->grid.height * self->grid.width, values->fields,
+                  values->labels);
+    return true;
 }
 
 static bool check_join(const importer *self, cs_error *error) {
@@ -153,6 +172,9 @@ static bool describe_labels(importer *self, cs_error *error) {
         const cs_source *source = open_part(self, part, file, error);
         if (source && source->label_origin)
             self->format.label_origin = self->label_origin = cs_copy_text(source->label_origin);
+        if (source && source->label_sets > 1 && self->world->rank == 0)
+            cs_warn("left out: all but --label-id %d of the %d sets of labels in %s", self->options->label_id,
+                    source->label_sets, self->join.paths[file]);
         return source != NULL;
     }
     return true;
@@ -180,78 +202,204 @@ static bool settle_format(importer *self, cs_error *error) {
     return describe_labels(self, error);
 }
 
+static bool identify_input(const char *path, uint64_t *key, cs_error *error) {
+    cs_file_identity data, labels = {0};
+    char *companion = cs_labels_companion(path);
+    const bool ok = cs_file_identify(path, &data, error) &&
+                    (!companion || !cs_is_file(companion) || cs_file_identify(companion, &labels, error));
+    *key = cs_random_key(cs_identity_key(&data), cs_identity_key(&labels));
+    free(companion);
+    return ok;
+}
+
+static bool identify_inputs(importer *self, cs_error *error) {
+    const cs_join *join = &self->join;
+    self->input_keys = cs_alloc((size_t)join->file_count, sizeof *self->input_keys);
+    bool ok = true, *used = cs_alloc((size_t)join->file_count, sizeof *used);
+    for (int64_t i = 0; i < join->count * join->parts; i++)
+        if (join->pieces[i].file >= 0)
+            used[join->pieces[i].file] = true;
+    for (int64_t file = self->world->rank; ok && file < join->file_count; file += self->world->size) {
+        ok = !used[file] || identify_input(join->paths[file], &self->input_keys[file], error);
+        cs_region_tick(self->supervisor.observer);
+    }
+    free(used);
+    cs_allreduce(self->input_keys, (size_t)join->file_count, MPI_UINT64_T, MPI_SUM, self->world->comm);
+    return cs_world_agree(self->world, ok, error);
+}
+
 // What a file is made of. A rerun keeps a file whose recipe is the same.
 static char *recipe_of(const importer *self, int64_t first, int64_t count) {
     uint64_t key =
         (uint64_t)llround(1e6 * (self->grid.lat[0] + self->grid.lon[0])); // tells grids of one size apart
     for (int64_t i = first * self->join.parts; i < (first + count) * self->join.parts; i++) {
         cs_file_step piece = self->join.pieces[i];
-        key = cs_random_key(cs_random_key(key, piece.file < 0 ? 0 : self->join.fingerprints[piece.file]),
+        key = cs_random_key(cs_random_key(key, piece.file < 0 ? 0 : self->input_keys[piece.file]),
                             (uint64_t)piece.step);
     }
-    return cs_format("%s, from inputs %016llx", self->recipe, (unsigned long long)key);
-}
-
-static bool is_done(const char *path, const char *recipe) {
-    hid_t file = cs_is_file(path) ? cs_hdf5_open(path, &(cs_error){0}) : -1;
-    char *found = file >= 0 ? cs_hdf5_read_text_attribute(file, "/climate", "recipe") : NULL;
-    bool same = found && strcmp(found, recipe) == 0;
-    free(found);
-    cs_hdf5_close(file);
-    return same;
+    return cs_format("%s" RECIPE_INPUTS "%016llx", self->recipe, (unsigned long long)key);
 }
 
 // Samples of one time, such as an ensemble's or several experts', count as runs.
-static char *sample_path(const importer *self, int64_t sample) {
+static char *sample_name(const importer *self, int64_t sample) {
     const cs_time *times = self->join.times;
     if (times[sample].calendar == CS_NO_TIME)
-        return cs_format("%s/sample-%08lld.h5", self->options->output, (long long)sample);
+        return cs_format("sample-%08lld.h5", (long long)sample);
     int run = 1;
     while (run <= sample && cs_time_compare(times[sample - run], times[sample]) == 0)
         run++;
-    char *stem = cs_sample_file_stem(times[sample], run),
-         *path = cs_format("%s/%s.h5", self->options->output, stem);
+    char *stem = cs_sample_file_stem(times[sample], run), *name = cs_format("%s.h5", stem);
     free(stem);
-    return path;
+    return name;
+}
+
+// A file to write.
+typedef struct {
+    char *path, *recipe, *input_folder;
+} product;
+
+// The samples from `first` on if they are merged, or else that one.
+static product product_of(const importer *self, int64_t first) {
+    const bool merged = self->options->merged;
+    return (product){
+        cs_path_join(self->options->output, merged ? CS_MERGED_NAME : self->singles.names[first]),
+        recipe_of(self, first, merged ? self->join.count : 1),
+        cs_real_folder(self->join.paths[self->join.pieces[first * self->join.parts].file])};
+}
+
+static void free_product(product *file) {
+    free(file->path);
+    free(file->recipe);
+    free(file->input_folder);
+}
+
+static bool is_imported(const cs_sample_origin *origin) {
+    return origin->recipe && strstr(origin->recipe, RECIPE_INPUTS);
+}
+
+// Fails if the file that has its name is neither done nor this command's to replace.
+static bool survey_product(const importer *self, int64_t first, bool *done, cs_error *error) {
+    product file = product_of(self, first);
+    cs_sample_origin origin = cs_sample_origin_read(file.path);
+    *done = origin.recipe && strcmp(origin.recipe, file.recipe) == 0;
+    char *why = NULL;
+    if (origin.exists && !is_imported(&origin))
+        why = cs_copy_text("was not written by climseg-data import");
+    else if (!*done && cs_is_another_folder(origin.input_folder, file.input_folder))
+        why = cs_format("was imported from other inputs, in %s", origin.input_folder);
+    const bool ok = !why || self->options->overwrite || cs_refuse_to_replace(file.path, why, error);
+    cs_region_tick(self->supervisor.observer);
+    free(why);
+    cs_sample_origin_free(&origin);
+    free_product(&file);
+    return ok;
+}
+
+// Single files beside a merged one would have each sample read twice. Refuses an earlier import's files of
+// the form that is not being written, or with `removes`, removes them.
+static bool handle_other_form(const importer *self, bool removes, cs_error *error) {
+    const bool merged = self->options->merged;
+    bool ok = true;
+    for (int64_t i = self->world->rank; ok && i < (merged ? self->singles.count : 1);
+         i += self->world->size) {
+        char *path = cs_path_join(self->options->output, merged ? self->singles.names[i] : CS_MERGED_NAME);
+        cs_sample_origin origin = cs_sample_origin_read(path);
+        if (is_imported(&origin) && removes)
+            cs_remove_output(path);
+        else if (is_imported(&origin))
+            ok = cs_refuse_to_replace(
+                path, "is from an import in the other form, and would be read together with this one", error);
+        cs_region_tick(self->supervisor.observer);
+        cs_sample_origin_free(&origin);
+        free(path);
+    }
+    return cs_world_agree(self->world, ok, error);
+}
+
+static bool write_single(importer *self, int64_t sample, cs_sample_values values, cs_error *error) {
+    product file = product_of(self, sample);
+    self->format.recipe = file.recipe;
+    self->format.input_folder = file.input_folder;
+    const bool ok = make_sample(self, sample, &values, error) &&
+                    cs_write_hdf5_sample(file.path, CS_LAYOUT_SINGLE, &self->format, &values, error);
+    free_product(&file);
+    return ok;
 }
 
 static bool write_singles(importer *self, int64_t *kept, cs_error *error) {
     const cs_world *world = self->world;
     // Neighbours stay on one rank, as they tend to share their input files.
-    int64_t first = self->join.count * world->rank / world->size,
-            end = self->join.count * (world->rank + 1) / world->size;
+    const int64_t first = self->join.count * world->rank / world->size,
+                  count = self->join.count * (world->rank + 1) / world->size - first;
     cs_sample_values room;
-    bool ok = cs_sample_values_create(&self->format, world, &room, error);
+    bool ok = cs_sample_values_create(&self->format, world, &room, error),
+         *done = cs_alloc(count + 1, sizeof *done);
+    for (int64_t i = 0; ok && i < count; i++) {
+        ok = survey_product(self, first + i, &done[i], error);
+        *kept += done[i];
+    }
+    ok = cs_world_agree(world, ok, error);
+    int64_t finished = *kept;
     cs_progress progress = cs_progress_start(world->rank == 0, "importing", 0, self->join.count);
-    for (int64_t sample = first; ok && sample < end; sample++) {
-        char *path = sample_path(self, sample), *recipe = recipe_of(self, sample, 1);
-        cs_sample_values made = room;
-        self->format.recipe = recipe;
-        if (is_done(path, recipe))
-            ++*kept;
-        else
-            ok = make_sample(self, sample, &made, error) &&
-                 cs_write_hdf5_sample(path, CS_LAYOUT_SINGLE, &self->format, &made, error);
-        cs_progress_update(&progress, (sample - first) * world->size, NULL);
-        free(recipe);
-        free(path);
+    for (int64_t i = 0; ok && i < count; i++) {
+        if (done[i])
+            continue;
+        ok = write_single(self, first + i, room, error);
+        finished++;
+        cs_progress_update(&progress, i * world->size, NULL);
+        if (cs_supervisor_wants_stop(&self->supervisor))
+            break;
     }
     cs_progress_clear(&progress);
     cs_sample_values_free(&room);
+    free(done);
     cs_allreduce(kept, 1, MPI_INT64_T, MPI_SUM, world->comm);
-    return cs_world_agree(world, ok, error);
+    cs_allreduce(&finished, 1, MPI_INT64_T, MPI_SUM, world->comm);
+    return cs_world_agree(world, ok, error) &&
+           (finished == self->join.count ||
+            cs_supervisor_report_stop(&self->supervisor, finished, self->join.count, error));
 }
 
 static bool write_merged(importer *self, int64_t *kept, cs_error *error) {
-    char *path = cs_path_join(self->options->output, "merged.h5"),
-         *recipe = recipe_of(self, 0, self->join.count);
-    self->format.recipe = recipe;
-    *kept = self->world->rank == 0 && is_done(path, recipe) ? self->join.count : 0;
-    cs_broadcast(kept, sizeof *kept, 0, self->world->comm);
-    bool ok = *kept || cs_write_merged_file(path, &self->format, self->join.count, self->join.labelled > 0,
-                                            make_sample, self, self->world, error);
-    free(recipe);
-    free(path);
+    bool done = false;
+    if (!cs_world_agree(self->world, self->world->rank > 0 || survey_product(self, 0, &done, error), error))
+        return false;
+    product file = product_of(self, 0);
+    if (done)
+        cs_resume_log_remove(file.path);
+    cs_broadcast(&done, sizeof done, 0, self->world->comm);
+    *kept = self->join.count;
+    self->format.recipe = file.recipe;
+    self->format.input_folder = file.input_folder;
+    const cs_merged_plan plan = {
+        file.path,   &self->format, self->join.count, self->join.times, self->join.labelled > 0,
+        make_sample, self,          &self->supervisor};
+    const bool ok = done || cs_write_merged_file(&plan, self->world, kept, error);
+    free_product(&file);
+    return ok;
+}
+
+static bool write_samples(importer *self, const cs_job *job, int64_t *kept, cs_error *error) {
+    const settings *options = self->options;
+    for (int64_t sample = 0; sample < self->join.count; sample++)
+        cs_sample_folder_add(&self->singles, sample_name(self, sample));
+    const cs_sample_folder merged = {options->output, 1, (char *[]){CS_MERGED_NAME}};
+    const bool speaks = self->world->rank == 0;
+    self->supervisor = cs_supervisor_start(job, &options->limits);
+    // The single names are claimed in either form, so that two forms are not written at once.
+    const bool ok =
+        cs_world_agree(self->world,
+                       !speaks || (cs_sample_folder_claim(&self->singles, job->claims, error) &&
+                                   (!options->merged || cs_sample_folder_claim(&merged, job->claims, error))),
+                       error) &&
+        identify_inputs(self, error) && (options->overwrite || handle_other_form(self, false, error)) &&
+        (options->merged ? write_merged : write_singles)(self, kept, error) &&
+        (!options->overwrite || handle_other_form(self, true, error));
+    if (ok || error->status == CS_EXIT_STOPPED)
+        cs_gaps_report(&self->gaps, &self->format.channels, self->world);
+    cs_supervisor_end(&self->supervisor);
+    if (ok && speaks)
+        cs_sample_folder_warn_of_others(options->merged ? &merged : &self->singles);
     return ok;
 }
 
@@ -263,11 +411,15 @@ static bool join_inputs(importer *self, cs_error *error) {
         inputs[i] = cs_dataset_open(options->input.values[i], &(cs_dataset_options){0}, self->world, error);
         ok = inputs[i] && cs_refuse_to_overwrite(inputs[i], options->output, error);
     }
-    ok = ok && cs_join_inputs(inputs, options->input.count, &self->format.channels, options->start,
-                              options->end, &self->join, error);
+    ok = ok &&
+         cs_join_inputs(inputs, options->input.count, &self->format.channels, options->start, options->end,
+                        &self->join, error) &&
+         check_join(self, error);
+    if (ok && self->world->rank == 0)
+        cs_warn_of_unused_inputs(inputs, options->input.count, &self->join, options->start || options->end);
     for (int i = 0; i < options->input.count; i++)
         cs_dataset_close(inputs[i]);
-    return cs_world_agree(self->world, ok && check_join(self, error), error);
+    return cs_world_agree(self->world, ok, error);
 }
 
 static bool choose_channels(importer *self, cs_error *error) {
@@ -289,15 +441,14 @@ static bool choose_channels(importer *self, cs_error *error) {
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
     const cs_world *world = job->world;
-    importer self = {
-        .options = options, .world = world, .format = {.grid = &self.grid, .type = options->dtype}};
+    importer self = {.options = options,
+                     .world = world,
+                     .singles.path = options->output,
+                     .format = {.grid = &self.grid, .type = options->dtype}};
     int64_t kept = 0;
     bool ok = choose_channels(&self, error) && join_inputs(&self, error) &&
-              cs_world_agree(world,
-                             settle_format(&self, error) &&
-                                 (world->rank > 0 || cs_make_writable_folder(options->output, error)),
-                             error) &&
-              (options->merged ? write_merged : write_singles)(&self, &kept, error);
+              cs_world_agree(world, settle_format(&self, error), error) &&
+              write_samples(&self, job, &kept, error);
     if (ok && world->rank == 0)
         printf(
             "Imported %lld samples of %d channels on %d x %d to %s (%lld with labels, %lld already there)\n",
@@ -309,6 +460,8 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
     cs_grid_free(&self.grid);
     free(self.label_origin);
     free(self.recipe);
+    free(self.input_keys);
+    cs_sample_folder_free(&self.singles);
     return ok;
 }
 
@@ -319,12 +472,16 @@ const cs_command cs_import_command = {
         "Joins variables and labels from separate files by their times, converts known units, and regrids: "
         "fields bilinearly and periodically, labels by the nearest point.\n\n"
         "It can be stopped and run again. Finished files are kept unless their inputs or the options have "
-        "changed; an unfinished merged file starts over.",
+        "changed, and so is the finished part of a merged file. SIGTERM, SIGUSR1, SIGINT and --max-time stop "
+        "it with status 75.",
     .examples =
         "climseg-data import era5 masks --channels TMQ U850 V850 PSL --grid 768 1152 --output samples\n"
         "mpiexec -n 16 climseg-data import cmip --start 1990 --end 1999 --merged --dtype float16 --output "
         "samples",
-    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0}, {0}},
+    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        {"Time", cs_time_limit_options, offsetof(settings, limits)},
+                                        {0}},
     .settings_size = sizeof(settings),
     .run = run,
+    .resumable = true,
 };

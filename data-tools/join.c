@@ -1,8 +1,8 @@
 #include "data-tools/join.h"
 
 #include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "core/base/random.h"
 #include "io/layout/source.h"
 
 #include <stdlib.h>
@@ -32,13 +32,6 @@ static int compare_entries(const void *a, const void *b) {
                                                      : first->piece.step - second->piece.step;
 }
 
-static uint64_t fingerprint(const cs_data_file *file) {
-    uint64_t key = cs_random_key((uint64_t)file->size, (uint64_t)file->changed);
-    for (const char *letter = file->name; *letter; letter++)
-        key = cs_random_key(key, (unsigned char)*letter);
-    return key;
-}
-
 static void list_entries(joiner *self, cs_dataset *const *inputs, int input_count) {
     cs_join *join = self->join;
     int64_t files = 0, samples = 0;
@@ -47,7 +40,6 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
         samples += inputs[i]->count;
     }
     join->paths = cs_alloc((size_t)files, sizeof(char *));
-    join->fingerprints = cs_alloc((size_t)files, sizeof *join->fingerprints);
     self->steps = cs_alloc((size_t)files, sizeof *self->steps);
     self->entries = cs_alloc((size_t)samples, sizeof *self->entries);
     for (int i = 0; i < input_count; i++) {
@@ -59,7 +51,6 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
         }
         for (int64_t file = 0; file < input->file_count; file++) {
             self->steps[join->file_count] = input->files[file].steps;
-            join->fingerprints[join->file_count] = fingerprint(&input->files[file]);
             join->paths[join->file_count++] = cs_dataset_path(input, file);
         }
     }
@@ -245,7 +236,6 @@ void cs_join_free(cs_join *join) {
     for (int64_t file = 0; file < join->file_count; file++)
         free(join->paths[file]);
     free(join->paths);
-    free(join->fingerprints);
     free(join->times);
     free(join->pieces);
     *join = (cs_join){0};

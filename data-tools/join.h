@@ -12,7 +12,6 @@ typedef struct {
 typedef struct {
     int64_t file_count;
     char **paths;
-    uint64_t *fingerprints; // of each file's name, size and time of change
 
     int parts;            // of a sample: the channels, then the labels
     int64_t count;        // of samples, in the order of time

@@ -4,19 +4,22 @@
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "core/net/objective.h"
+#include "data-tools/label_output.h"
 #include "data-tools/threshold.h"
-#include "io/layout/source.h"
-#include "io/output/mask_file.h"
+#include "io/file/overwrite.h"
+#include "io/sample/mask_folder.h"
+#include "src/monitor/supervisor.h"
+#include "src/options/stop.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef enum { RIVERS_AUTO, RIVERS_TMQ, RIVERS_IVT } river_method;
 static const char *const RIVER_METHODS[] = {"auto", "tmq", "ivt", NULL};
 
 typedef struct {
     const char *datadir, *output;
-    bool list;
+    bool list, overwrite;
+    cs_time_limits limits;
     river_method method;
     cs_river_rule river;
     cs_cyclone_rule cyclone;
@@ -32,7 +35,10 @@ static const cs_option OPTIONS[] = {
     CS_DATADIR_OPTION(settings),
     {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true,
      .help = "The folder for the masks."},
-    {"list", CS_FIELD(settings, list), .help = "Print each cyclone's time, place, pressure and wind."},
+    {"list", CS_FIELD(settings, list),
+     .help = "Print each cyclone's time, place, pressure and wind. To that end, finished steps are labelled "
+             "again."},
+    {"overwrite", CS_FIELD(settings, overwrite), .help = "Replace masks of other inputs and programs."},
     {0}};
 
 static const cs_option RIVER_OPTIONS[] = {
@@ -69,14 +75,15 @@ enum { TMQ, IVT, IVTX, IVTY, PSL, U850, V850, UBOT, VBOT, T500, T200, FIELDS };
 static const char *const FIELD_NAMES[] = {"TMQ",  "IVT",  "IVTX", "IVTY", "PSL", "U850",
                                           "V850", "UBOT", "VBOT", "T500", "T200"};
 
-enum { SAMPLES, CYCLONES, RIVERS, WITHOUT_CYCLONE_FIELDS, WITHOUT_RIVER_FIELDS, COUNTS };
+enum { SAMPLES, KEPT, CYCLONES, RIVERS, WITHOUT_CYCLONE_FIELDS, WITHOUT_RIVER_FIELDS, COUNTS };
 enum { LISTED_CYCLONES = 100 };
 
 typedef struct {
     const settings *options;
     const cs_dataset *dataset;
     cs_channels channels;
-    char *rules;
+    cs_label_task task;
+    cs_supervisor supervisor;
     int64_t counts[COUNTS];
     cs_progress progress;
 } labeller;
@@ -151,38 +158,37 @@ static void label_step(labeller *self, workspace *work, int step) {
     }
 }
 
-static bool write_mask(labeller *self, workspace *work, int64_t file, cs_error *error) {
+static bool write_mask(labeller *self, workspace *work, int64_t file, cs_label_progress progress,
+                       cs_error *error) {
     const cs_source *source = work->source;
-    char *stem = cs_mask_stem(self->dataset->files[file].name);
-    char *path = cs_format("%s/%s" CS_MASK_SUFFIX, self->options->output, stem);
     char *origin = cs_format("threshold rules of climseg-data label (rivers %s, cyclones %s)",
                              !work->finds_rivers       ? "not sought"
                              : work->weather.transport ? "from IVT"
                                                        : "from TMQ",
                              work->finds_cyclones ? "from pressure, wind and core" : "not sought");
-    const cs_attribute attributes[] = {{"label_source", origin}, {"label_thresholds", self->rules}, {0}};
-    cs_mask_layout layout = {
-        .grid = &source->grid, .calendar = source->times[0].calendar, .classes = 3, .attributes = attributes};
-    cs_mask_file *mask = cs_mask_file_create(path, &layout, error);
-    bool ok = mask != NULL;
-    for (int step = 0; ok && step < source->steps; step++) {
+    cs_label_output output;
+    bool ok = cs_label_output_open(&output, &self->task, file, progress, source, origin, error);
+    for (int step = progress.done_steps; ok && step < source->steps && !self->supervisor.stopping; step++) {
         ok = cs_source_read(source, step, 0, &(cs_request){.fields = work->fields}, error);
         if (ok)
             label_step(self, work, step);
-        ok = ok && cs_mask_file_write(mask, step, source->times[step], work->labels, error);
+        ok = ok && cs_label_output_add(&output, work->labels, error);
         cs_progress_update(&self->progress, self->dataset->files[file].first_sample + step, NULL);
+        cs_supervisor_wants_stop(&self->supervisor);
     }
-    ok = cs_mask_file_close(mask, ok, error) && ok;
     free(origin);
-    free(path);
-    free(stem);
-    return ok;
+    return cs_label_output_close(&output, ok, error);
 }
 
-static bool label_file(labeller *self, int64_t file, cs_error *error) {
+static bool label_file(labeller *self, int64_t file, cs_label_progress progress, cs_error *error) {
     char *path = cs_dataset_path(self->dataset, file);
     workspace work = {.source = cs_source_open(path, &self->channels, CS_OPTIONAL, error)};
     bool ok = work.source != NULL;
+    if (ok && work.source->steps != self->dataset->files[file].steps)
+        ok = cs_fail(error,
+                     "%s: its fields have %d time steps, but %d were counted; save them in a file with one "
+                     "time axis, which does not change during the run",
+                     path, work.source->steps, self->dataset->files[file].steps);
     if (ok) {
         work.pixels = (size_t)work.source->grid.height * work.source->grid.width;
         ok = cs_memory_fits((4.0 * FIELDS + 16) * (double)work.pixels, self->dataset->world->node_size, path,
@@ -193,7 +199,8 @@ static bool label_file(labeller *self, int64_t file, cs_error *error) {
             cs_print_indented(work.source->matches);
         work.fields = cs_alloc(FIELDS * work.pixels, sizeof(float));
         work.labels = cs_alloc(work.pixels, 1);
-        ok = choose_fields(&work, self->options->method, error) && write_mask(self, &work, file, error);
+        ok = choose_fields(&work, self->options->method, error) &&
+             write_mask(self, &work, file, progress, error);
     }
     free(work.fields);
     free(work.labels);
@@ -208,42 +215,39 @@ static char *describe_rules(const settings *options) {
     for (int i = 0; i < CS_COUNT(tables); i++)
         for (const cs_option *row = tables[i]; row->name; row++)
             if (row->type == CS_OPTION_REAL)
-                cs_append(&text, "%s--%s %g", text[0] ? " " : "", row->name,
+                cs_append(&text, "%s--%s %.15g", text[0] ? " " : "", row->name,
                           *(const double *)((const char *)options + row->offset));
     return text;
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static bool check_names(const cs_dataset *dataset, cs_error *error) {
-    char **stems = cs_alloc((size_t)dataset->file_count, sizeof(char *));
-    for (int64_t file = 0; file < dataset->file_count; file++)
-        stems[file] = cs_mask_stem(dataset->files[file].name);
-    qsort(stems, (size_t)dataset->file_count, sizeof(char *), compare_texts);
+static bool label_own_files(labeller *self, cs_error *error) {
+    const cs_dataset *dataset = self->dataset;
+    cs_label_progress *progress = cs_alloc((size_t)dataset->file_count, sizeof *progress);
     bool ok = true;
-    for (int64_t file = 1; ok && file < dataset->file_count; file++)
-        if (strcmp(stems[file - 1], stems[file]) == 0)
-            ok = cs_fail(error,
-                         "%s: two of its files would both be labelled as %s" CS_MASK_SUFFIX "; rename one",
-                         dataset->folder, stems[file]);
-    for (int64_t file = 0; file < dataset->file_count; file++)
-        free(stems[file]);
-    free(stems);
-    return ok;
+    for (int64_t file = dataset->rank; ok && file < dataset->file_count; file += dataset->ranks) {
+        ok = cs_label_output_survey(&self->task, file, &progress[file], error);
+        self->counts[KEPT] += progress[file].done_steps;
+        cs_region_tick(self->supervisor.observer);
+    }
+    ok = cs_world_agree(dataset->world, ok, error);
+    self->progress = cs_progress_start(dataset->rank == 0, "labelling", 0, dataset->count);
+    for (int64_t file = dataset->rank; ok && file < dataset->file_count && !self->supervisor.stopping;
+         file += dataset->ranks)
+        ok = progress[file].done_steps == dataset->files[file].steps ||
+             label_file(self, file, progress[file], error);
+    cs_progress_clear(&self->progress);
+    free(progress);
+    return cs_world_agree(dataset->world, ok, error);
 }
 
 static bool label_all(labeller *self, cs_error *error) {
     const cs_dataset *dataset = self->dataset;
-    bool ok = true;
-    self->progress = cs_progress_start(dataset->rank == 0, "labelling", 0, dataset->count);
-    for (int64_t file = dataset->rank; ok && file < dataset->file_count; file += dataset->ranks)
-        ok = label_file(self, file, error);
-    cs_progress_clear(&self->progress);
-    if (!cs_world_agree(dataset->world, ok, error))
+    if (!label_own_files(self, error))
         return false;
     cs_allreduce(self->counts, COUNTS, MPI_INT64_T, MPI_SUM, dataset->comm);
+    const int64_t done = self->counts[SAMPLES] + self->counts[KEPT];
+    if (done < dataset->count)
+        return cs_supervisor_report_stop(&self->supervisor, done, dataset->count, error);
     if (dataset->rank > 0)
         return true;
     if (self->counts[WITHOUT_CYCLONE_FIELDS])
@@ -255,6 +259,8 @@ static bool label_all(labeller *self, cs_error *error) {
     printf("Wrote threshold labels of %lld samples to %s: %lld cyclones, %lld rivers\n",
            (long long)self->counts[SAMPLES], self->options->output, (long long)self->counts[CYCLONES],
            (long long)self->counts[RIVERS]);
+    if (self->counts[KEPT])
+        printf("Already finished: %lld samples\n", (long long)self->counts[KEPT]);
     return true;
 }
 
@@ -263,17 +269,33 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
     cs_dataset *dataset = cs_dataset_open(options->datadir, &(cs_dataset_options){0}, job->world, error);
     if (!dataset)
         return false;
-    labeller self = {
-        .options = options, .dataset = dataset, .channels.count = FIELDS, .rules = describe_rules(options)};
+    char *thresholds = describe_rules(options),
+         *method = cs_format("--river-rule %s", RIVER_METHODS[options->method]);
+    char *first = cs_dataset_path(dataset, 0), *input_folder = cs_real_folder(first);
+    labeller self = {.options = options,
+                     .dataset = dataset,
+                     .channels.count = FIELDS,
+                     .supervisor = cs_supervisor_start(job, &options->limits)};
+    self.task = (cs_label_task){dataset,
+                                options->output,
+                                input_folder,
+                                thresholds,
+                                method,
+                                options->overwrite,
+                                .repeat = options->list && !cs_requeued(),
+                                .observer = self.supervisor.observer};
     for (int field = 0; field < FIELDS; field++)
         snprintf(self.channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
     bool ok = cs_refuse_to_overwrite(dataset, options->output, error) &&
-              cs_world_agree(job->world,
-                             dataset->rank > 0 || (check_names(dataset, error) &&
-                                                   cs_make_writable_folder(options->output, error)),
-                             error) &&
+              cs_world_agree(
+                  job->world,
+                  dataset->rank > 0 || cs_claim_masks(job->claims, dataset, options->output, error), error) &&
               label_all(&self, error);
-    free(self.rules);
+    cs_supervisor_end(&self.supervisor);
+    free(input_folder);
+    free(first);
+    free(method);
+    free(thresholds);
     cs_dataset_close(dataset);
     return ok;
 }
@@ -286,11 +308,16 @@ const cs_command cs_label_command = {
         "import joins the masks with their fields for training; climseg-eval --predictions and "
         "climseg-events take them as they are.\n\n"
         "A river is a long, narrow, connected region of water vapour or of its transport. A cyclone is a "
-        "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.",
+        "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.\n\n"
+        "A second run keeps what is finished, also within a file. SIGTERM, SIGUSR1, SIGINT and --max-time "
+        "stop it with status 75.",
     .examples = "climseg-data label samples --output masks --list",
-    .groups =
-        (const cs_option_group[]){
-            {"Options", OPTIONS, 0}, {"Rivers", RIVER_OPTIONS, 0}, {"Cyclones", CYCLONE_OPTIONS, 0}, {0}},
+    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        {"Rivers", RIVER_OPTIONS, 0},
+                                        {"Cyclones", CYCLONE_OPTIONS, 0},
+                                        {"Time", cs_time_limit_options, offsetof(settings, limits)},
+                                        {0}},
     .settings_size = sizeof(settings),
     .run = run,
+    .resumable = true,
 };

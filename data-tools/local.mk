@@ -8,12 +8,15 @@ climseg_data_SOURCES = \
 	data-tools/info.c \
 	data-tools/join.c data-tools/join.h \
 	data-tools/label.c \
+	data-tools/label_output.c data-tools/label_output.h \
 	data-tools/moments.c data-tools/moments.h \
+	data-tools/omissions.c data-tools/omissions.h \
+	data-tools/sample_folder.c data-tools/sample_folder.h \
 	data-tools/scene.c data-tools/scene.h \
 	data-tools/stage.c \
 	data-tools/stats.c \
 	data-tools/synth.c \
 	data-tools/threshold.c data-tools/threshold.h \
 	data-tools/writer.c data-tools/writer.h \
-	data-tools/writer_merged.c \
+	data-tools/writer_merged.c data-tools/writer_merged.h \
 	data-tools/writer_netcdf.c

@@ -4,19 +4,21 @@
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "data-tools/chain_copy.h"
+#include "data-tools/sample_folder.h"
 #include "io/file/files.h"
+#include "io/file/identity.h"
+#include "io/file/overwrite.h"
 #include "io/sample/split.h"
 #include "io/sample/statistics_file.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     const char *datadir, *output;
     cs_split_mode split_mode;
     int64_t max_files;
-    bool all;
+    bool all, overwrite;
 } settings;
 
 static const cs_option OPTIONS[] = {
@@ -28,18 +30,25 @@ static const cs_option OPTIONS[] = {
     {"trn-sz", CS_FIELD(settings, max_files), CS_RANGE(0, CS_MAX_SAMPLES),
      .help = "Stage only so many of the sorted files, as in training."},
     {"all", CS_FIELD(settings, all), .help = "Give every node every file, which also serves --fs global."},
+    {"overwrite", CS_FIELD(settings, overwrite),
+     .help = "Replace files in a folder that staging did not fill."},
     {0}};
+
+#define UNFINISHED_NAME ".climseg-staging"
 
 // Parcels 2 f and 2 f + 1 are file f and the labels beside it, and the last is stats.h5.
 // Of int64_t alone, so that MPI can add them.
 typedef struct {
-    int64_t exists, size, changed;
+    int64_t exists;
+    cs_file_identity identity;
     int64_t lacking; // nodes that need it and do not have it
 } parcel;
 
 typedef struct {
     const settings *options;
     const cs_world *world;
+    cs_claims *claims;
+    cs_sample_folder folder;
     const cs_dataset *dataset;
     int *owners; // (samples): a node
     int64_t count;
@@ -104,18 +113,26 @@ static bool is_mine(const stager *self, int64_t number) {
            chain_of(self, number).needed;
 }
 
-static void weigh_parcels(stager *self) {
+static bool weigh_parcels(stager *self, cs_error *error) {
+    bool ok = true;
     self->count = 2 * self->dataset->file_count + 1;
     self->parcels = cs_alloc((size_t)self->count, sizeof *self->parcels);
-    for (int64_t number = self->world->rank; number < self->count; number += self->world->size) {
+    for (int64_t number = self->world->rank; ok && number < self->count; number += self->world->size) {
         char *path = parcel_path(self, number, self->dataset->folder);
-        struct stat status;
-        if (path && stat(path, &status) == 0)
-            self->parcels[number] = (parcel){true, status.st_size, status.st_mtime, 0};
+        parcel *item = &self->parcels[number];
+        item->exists = path && cs_is_file(path);
+        ok = !item->exists || cs_file_identify(path, &item->identity, error);
         free(path);
     }
     cs_allreduce(self->parcels, self->count * (sizeof(parcel) / sizeof(int64_t)), MPI_INT64_T, MPI_SUM,
                  self->world->comm);
+    return cs_world_agree(self->world, ok, error);
+}
+
+// A link to the source passes for a copy too.
+static bool is_copy(const char *path, const parcel *item) {
+    cs_file_identity found;
+    return cs_file_identify(path, &found, &(cs_error){0}) && cs_same_identity(&found, &item->identity);
 }
 
 // Also removes labels and statistics that an earlier staging left and the source no longer has.
@@ -126,13 +143,11 @@ static bool find_lacking(stager *self, cs_error *error) {
         char *path = number / 2 % self->lanes == self->world->node_rank
                          ? parcel_path(self, number, self->options->output)
                          : NULL;
-        struct stat status;
         if (path && is_mine(self, number))
-            lacking[number] =
-                stat(path, &status) != 0 || status.st_size != item->size || status.st_mtime != item->changed;
+            lacking[number] = !is_copy(path, item);
         else if (path && !item->exists)
             unlink(path);
-        bytes += lacking[number] * item->size;
+        bytes += lacking[number] * item->identity.size;
         free(path);
     }
     cs_allreduce(lacking, (size_t)self->count, MPI_INT64_T, MPI_SUM, self->world->comm);
@@ -148,12 +163,13 @@ static bool deliver(stager *self, int64_t number, chain link, bool *may_pass, cs
     const parcel *item = &self->parcels[number];
     char *source = parcel_path(self, number, self->dataset->folder),
          *destination = parcel_path(self, number, self->options->output);
-    cs_delivery delivery = {source,     destination,   item->size, item->changed,
-                            self->lane, link.previous, link.next};
+    cs_delivery delivery = {
+        source,        destination, item->identity.size, item->identity.modified, self->lane,
+        link.previous, link.next};
     bool ok = cs_deliver(&delivery, may_pass, error);
     if (ok && link.previous == MPI_PROC_NULL) {
         self->copied_files++;
-        self->copied_bytes += item->size;
+        self->copied_bytes += item->identity.size;
     }
     free(source);
     free(destination);
@@ -210,27 +226,59 @@ static bool copy_with_retries(stager *self, cs_error *error) {
 }
 
 // Two nodes that saw one folder would overwrite each other's record, and train on the same samples.
-static bool prepare_folder(const stager *self, cs_error *error) {
+static bool check_folder_is_own(const stager *self, cs_error *error) {
     const cs_world *world = self->world;
     const char *output = self->options->output;
-    char *record = cs_path_join(output, CS_STAGE_NAME), *own = cs_format("%s/.node-%d", output, world->node);
+    char *own = cs_format("%s/.node-%d", output, world->node);
     char *other = cs_format("%s/.node-%d", output, (world->node + 1) % world->nodes);
     bool leads = world->node_rank == 0;
-    if (leads)
+    bool ok =
+        cs_world_agree(world,
+                       !leads || cs_claim_names(self->claims, output, (const char *[]){cs_path_name(own)}, 1,
+                                                "output", error),
+                       error);
+    if (ok && leads)
         unlink(other);
     cs_barrier(world->comm);
-    bool ok = cs_world_agree(world, !leads || cs_replace_file(own, "", 0, error), error);
+    ok = ok && cs_world_agree(world, !leads || cs_replace_file(own, "", 0, error), error);
     if (ok && leads && world->nodes > 1 && cs_is_file(other))
         ok = cs_fail_usage(
             error, "--output: several nodes share %s; name a folder on each node's own storage", output);
     ok = cs_world_agree(world, ok, error);
     if (leads)
         unlink(own);
-    if (ok && leads)
-        unlink(record);
-    free(record);
     free(own);
     free(other);
+    return ok;
+}
+
+// For a folder that no staging has filled.
+static bool check_nothing_is_lost(const stager *self, cs_error *error) {
+    bool ok = true;
+    for (int64_t number = 0; ok && number < self->count; number++) {
+        char *path = parcel_path(self, number, self->options->output);
+        if (path && cs_holds_content(path) && !is_copy(path, &self->parcels[number]))
+            ok = cs_refuse_to_replace(path, "is no staged copy", error);
+        free(path);
+    }
+    return ok;
+}
+
+// On each node's first rank. While the copies are incomplete, a mark stands in for the record.
+static bool take_folder(stager *self, cs_error *error) {
+    const char *output = self->options->output;
+    cs_sample_folder_add(&self->folder, cs_copy_text(CS_STAGE_NAME));
+    for (int64_t file = 0; file < self->dataset->file_count; file++)
+        cs_sample_folder_add(&self->folder, cs_copy_text(self->dataset->files[file].name));
+    char *record = cs_path_join(output, CS_STAGE_NAME), *unfinished = cs_path_join(output, UNFINISHED_NAME);
+    const bool ok = cs_sample_folder_claim(&self->folder, self->claims, error) &&
+                    (self->options->overwrite || cs_is_file(record) || cs_is_file(unfinished) ||
+                     check_nothing_is_lost(self, error)) &&
+                    cs_replace_file(unfinished, "", 0, error);
+    if (ok)
+        unlink(record);
+    free(unfinished);
+    free(record);
     return ok;
 }
 
@@ -250,6 +298,10 @@ static bool write_record(const stager *self, cs_error *error) {
                   path, error);
     free(path);
     free(index.staged);
+    char *unfinished = cs_path_join(self->options->output, UNFINISHED_NAME);
+    if (ok)
+        unlink(unfinished);
+    free(unfinished);
     return ok;
 }
 
@@ -273,17 +325,21 @@ static bool stage(stager *self, cs_error *error) {
     MPI_Comm_split(world->comm, world->node_rank < self->lanes ? world->node_rank : MPI_UNDEFINED,
                    world->node, &self->lane);
     deal_samples(self);
-    weigh_parcels(self);
-    bool ok = check_shares(self, error) && prepare_folder(self, error) && copy_with_retries(self, error) &&
+    bool ok = weigh_parcels(self, error) && check_shares(self, error) && check_folder_is_own(self, error) &&
+              cs_world_agree(world, world->node_rank > 0 || take_folder(self, error), error) &&
+              copy_with_retries(self, error) &&
               cs_world_agree(world, world->node_rank > 0 || write_record(self, error), error);
     if (self->lane != MPI_COMM_NULL)
         MPI_Comm_free(&self->lane);
     cs_allreduce(&self->copied_files, 1, MPI_INT64_T, MPI_SUM, world->comm);
     cs_allreduce(&self->copied_bytes, 1, MPI_INT64_T, MPI_SUM, world->comm);
-    if (ok && world->rank == 0)
+    if (ok && world->rank == 0) {
+        cs_sample_folder_warn_of_others(&self->folder);
         printf("Staged %lld samples to %s on %d nodes, reading %lld files (%lld bytes)\n",
                (long long)self->dataset->count, self->options->output, world->nodes,
                (long long)self->copied_files, (long long)self->copied_bytes);
+    }
+    cs_sample_folder_free(&self->folder);
     free(self->owners);
     free(self->parcels);
     return ok;
@@ -293,7 +349,11 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
     cs_dataset *dataset = cs_dataset_open(
         options->datadir, &(cs_dataset_options){.max_files = options->max_files}, job->world, error);
-    stager self = {.options = options, .world = job->world, .dataset = dataset};
+    stager self = {.options = options,
+                   .world = job->world,
+                   .claims = job->claims,
+                   .folder.path = options->output,
+                   .dataset = dataset};
     bool ok = dataset && cs_refuse_to_overwrite(dataset, options->output, error) && stage(&self, error);
     cs_dataset_close(dataset);
     return ok;

@@ -4,9 +4,11 @@
 #include "core/base/progress.h"
 #include "core/base/text_stream.h"
 #include "core/net/network.h"
+#include "data-tools/sample_folder.h"
 #include "data-tools/scene.h"
-#include "data-tools/writer.h"
+#include "data-tools/writer_merged.h"
 #include "io/file/files.h"
+#include "io/file/overwrite.h"
 #include "io/layout/source.h"
 #include "io/sample/vocabulary.h"
 
@@ -20,7 +22,11 @@ typedef struct {
     cs_int_list grid;
     cs_layout layout;
     cs_stored_type dtype;
+    bool overwrite;
 } settings;
+
+#define LABEL_ORIGIN "synthetic scenes from climseg-data synth"
+#define TRACKS_HEADING "id,class,step,time,lat,lon\n"
 
 static const cs_option OPTIONS[] = {
     {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true, .positional = true,
@@ -40,6 +46,7 @@ static const cs_option OPTIONS[] = {
      .help = "The first scene's time."},
     {"tracks", CS_FIELD(settings, tracks), .value_name = "FILE",
      .help = "Also write the true centres of the labelled storms as CSV: id, class, step, time, lat, lon."},
+    {"overwrite", CS_FIELD(settings, overwrite), .help = "Replace files that do not hold these same scenes."},
     {0}};
 
 typedef struct {
@@ -47,6 +54,7 @@ typedef struct {
     cs_grid grid;
     cs_time start;
     cs_sample_format format;
+    cs_sample_folder folder; // with a pair's labels after all the data
 } series;
 
 static cs_time time_of(const series *self, int64_t step) {
@@ -61,18 +69,61 @@ static bool make_scene(void *context, int64_t step, cs_sample_values *values, cs
     return true;
 }
 
+static void list_files(series *self) {
+    const settings *options = self->options;
+    if (options->layout == CS_LAYOUT_MERGED) {
+        cs_sample_folder_add(&self->folder, cs_copy_text(CS_MERGED_NAME));
+        return;
+    }
+    for (int64_t first = 0; first < options->samples; first += options->steps_per_file) {
+        char *stem = cs_sample_file_stem(time_of(self, first), 1);
+        cs_sample_folder_add(&self->folder,
+                             cs_format("%s.%s", stem, options->layout == CS_LAYOUT_NETCDF ? "nc" : "h5"));
+        free(stem);
+    }
+    for (int i = 0; options->layout == CS_LAYOUT_PAIR && i < options->samples; i++)
+        cs_sample_folder_add(&self->folder, cs_labels_companion(self->folder.names[i]));
+}
+
+static bool check_replaceable(const series *self, const char *name, cs_error *error) {
+    char *path = cs_path_join(self->folder.path, name);
+    cs_sample_origin origin = cs_sample_origin_read(path);
+    // The first release wrote no recipe.
+    const bool own = origin.recipe ? strcmp(origin.recipe, self->format.recipe) == 0
+                                   : origin.label_origin && strcmp(origin.label_origin, LABEL_ORIGIN) == 0;
+    const bool ok =
+        !origin.exists || own || cs_refuse_to_replace(path, "holds other data than these scenes", error);
+    cs_sample_origin_free(&origin);
+    free(path);
+    return ok;
+}
+
+static bool reserve_files(const series *self, const cs_job *job, cs_error *error) {
+    const settings *options = self->options;
+    const cs_world *world = job->world;
+    bool ok = world->rank > 0 ||
+              (cs_sample_folder_claim(&self->folder, job->claims, error) &&
+               (!options->tracks ||
+                (cs_claim_file(job->claims, options->tracks, "tracks", error) &&
+                 (options->overwrite ||
+                  cs_check_text_output(options->tracks, TRACKS_HEADING, "a table of true tracks", error)))));
+    if (!cs_world_agree(world, ok, error))
+        return false;
+    for (int64_t i = world->rank; ok && !options->overwrite && i < self->folder.count; i += world->size)
+        ok = check_replaceable(self, self->folder.names[i], error);
+    return cs_world_agree(world, ok, error);
+}
+
 static bool write_file(series *self, int64_t first, int64_t count, cs_sample_values *values,
                        cs_error *error) {
     cs_layout layout = self->options->layout;
-    char *stem = cs_sample_file_stem(time_of(self, first), 1);
-    char *path = cs_format("%s/%s.%s", self->options->output, stem, layout == CS_LAYOUT_NETCDF ? "nc" : "h5");
+    char *path = cs_path_join(self->folder.path, self->folder.names[first / self->options->steps_per_file]);
     bool ok =
         layout == CS_LAYOUT_NETCDF
             ? cs_write_netcdf_samples(path, &self->format, first, count, make_scene, self, values, error)
             : make_scene(self, first, values, error) &&
                   cs_write_hdf5_sample(path, layout, &self->format, values, error);
     free(path);
-    free(stem);
     return ok;
 }
 
@@ -91,9 +142,14 @@ static bool write_files(series *self, const cs_world *world, cs_error *error) {
 }
 
 static bool write_merged(series *self, const cs_world *world, cs_error *error) {
-    char *path = cs_path_join(self->options->output, "merged.h5");
-    bool ok = cs_write_merged_file(path, &self->format, self->options->samples, true, make_scene, self, world,
-                                   error);
+    char *path = cs_path_join(self->options->output, CS_MERGED_NAME);
+    cs_time *times = cs_alloc(self->options->samples, sizeof *times);
+    for (int step = 0; step < self->options->samples; step++)
+        times[step] = time_of(self, step);
+    const cs_merged_plan plan = {path, &self->format, self->options->samples, times, true, make_scene,
+                                 self, NULL};
+    bool ok = cs_write_merged_file(&plan, world, &(int64_t){0}, error);
+    free(times);
     free(path);
     return ok;
 }
@@ -101,7 +157,7 @@ static bool write_merged(series *self, const cs_world *world, cs_error *error) {
 static bool write_tracks(const series *self, cs_error *error) {
     cs_text_stream stream;
     FILE *out = cs_text_stream_open(&stream);
-    fprintf(out, "id,class,step,time,lat,lon\n");
+    fputs(TRACKS_HEADING, out);
     for (int step = 0; step < self->options->samples; step++) {
         cs_system systems[CS_MAX_SYSTEMS];
         int count = cs_scene_systems((uint64_t)self->options->seed, &self->grid, step, systems);
@@ -140,24 +196,34 @@ static bool check_settings(const settings *options, cs_time *start, cs_error *er
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
     const cs_world *world = job->world;
-    series self = {.options = options};
-    if (!check_settings(options, &self.start, error) ||
-        !cs_world_agree(world, world->rank > 0 || cs_make_writable_folder(options->output, error), error))
+    series self = {.options = options, .folder.path = options->output};
+    if (!check_settings(options, &self.start, error))
         return false;
+    char start[CS_TIME_TEXT];
+    char *recipe =
+        cs_format("synthetic scenes of seed %lld on %d x %d from %s", (long long)options->seed,
+                  options->grid.values[0], options->grid.values[1], cs_time_text(self.start, start));
     self.grid = cs_grid_global(options->grid.values[0], options->grid.values[1]);
     self.format = (cs_sample_format){.grid = &self.grid,
                                      .channels.count = CS_CAM5_CHANNELS,
                                      .type = options->dtype,
-                                     .label_origin = "synthetic scenes from climseg-data synth"};
+                                     .label_origin = LABEL_ORIGIN,
+                                     .recipe = recipe};
     for (int k = 0; k < CS_CAM5_CHANNELS; k++) {
         snprintf(self.format.channels.names[k], CS_CHANNEL_NAME_SIZE, "%s", cs_cam5_name(k));
         snprintf(self.format.units[k], CS_CHANNEL_NAME_SIZE, "%s", cs_units_of(cs_cam5_name(k)));
     }
-    bool ok = (options->layout == CS_LAYOUT_MERGED ? write_merged : write_files)(&self, world, error) &&
+    list_files(&self);
+    bool ok = reserve_files(&self, job, error) &&
+              (options->layout == CS_LAYOUT_MERGED ? write_merged : write_files)(&self, world, error) &&
               (world->rank > 0 || !options->tracks || write_tracks(&self, error));
-    if (ok && world->rank == 0)
+    if (ok && world->rank == 0) {
+        cs_sample_folder_warn_of_others(&self.folder);
         printf("Wrote %d synthetic samples of %d x %d to %s\n", options->samples, self.grid.height,
                self.grid.width, options->output);
+    }
+    cs_sample_folder_free(&self.folder);
+    free(recipe);
     cs_grid_free(&self.grid);
     return ok;
 }

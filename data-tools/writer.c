@@ -96,6 +96,12 @@ static bool write_channels(hid_t file, const cs_sample_format *format) {
            cs_hdf5_write_texts(file, "/climate/channel_units", count, CS_CHANNEL_NAME_SIZE, *format->units);
 }
 
+static bool write_origin(hid_t file, const cs_sample_format *format) {
+    return cs_hdf5_write_text_attribute(file, "/climate", "recipe", format->recipe) &&
+           (!format->input_folder ||
+            cs_hdf5_write_text_attribute(file, "/climate", "input_folder", format->input_folder));
+}
+
 bool cs_write_description(hid_t file, const cs_sample_format *format, const double *seconds, int64_t count,
                           cs_calendar calendar) {
     const cs_grid *grid = format->grid;
@@ -111,8 +117,7 @@ bool cs_write_description(hid_t file, const cs_sample_format *format, const doub
              cs_hdf5_write_text_attribute(file, "/climate/time", "calendar", cs_calendar_name(calendar));
     if (ok && format->label_origin && cs_hdf5_exists(file, "/climate/labels"))
         ok = cs_hdf5_write_text_attribute(file, "/climate/labels", "source", format->label_origin);
-    return ok &&
-           (!format->recipe || cs_hdf5_write_text_attribute(file, "/climate", "recipe", format->recipe));
+    return ok && write_origin(file, format);
 }
 
 static bool write_labels(hid_t file, const char *name, const cs_sample_format *format,
@@ -148,6 +153,7 @@ static bool fill_channels_last(hid_t file, cs_layout layout, const cs_sample_for
     bool ok = cs_hdf5_write(file, "/climate/data", H5T_NATIVE_FLOAT, 3,
                             (int64_t[]){format->grid->height, format->grid->width, channels}, interleaved);
     free(interleaved);
+    ok = ok && write_origin(file, format);
     if (layout == CS_LAYOUT_DEEPCAM)
         return ok && write_labels(file, "/climate/labels_0", format, values->labels) &&
                write_labels(file, "/climate/labels_1", format, values->labels);
@@ -169,7 +175,9 @@ static bool write_companion(const char *data_path, const cs_sample_format *forma
                             cs_error *error) {
     char *path = cs_labels_companion(data_path);
     hid_t file = cs_hdf5_create_in_memory(error);
-    bool ok = file >= 0 && save(file, write_labels(file, "/climate/labels", format, labels), path, error);
+    bool ok = file >= 0 &&
+              save(file, write_labels(file, "/climate/labels", format, labels) && write_origin(file, format),
+                   path, error);
     free(path);
     return ok;
 }

@@ -28,7 +28,8 @@ typedef struct {
     char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE];
     cs_stored_type type;      // float16 is for the single and the merged layout
     const char *label_origin; // how the labels were made, or NULL
-    const char *recipe;       // kept as /climate's attribute `recipe`, or NULL
+    const char *recipe;       // kept as /climate's attribute `recipe`
+    const char *input_folder; // likewise, or NULL
 } cs_sample_format;
 
 typedef struct {
@@ -55,10 +56,6 @@ typedef bool cs_sample_maker(void *context, int64_t sample, cs_sample_values *va
 // Samples first..first+count-1 as the time steps of a NetCDF-4 file. Not collective.
 bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, int64_t first, int64_t count,
                              cs_sample_maker *make, void *context, cs_sample_values *values, cs_error *error);
-
-// Samples 0..count-1 as one file, each made by one rank. Collective, with the same outcome on all ranks.
-bool cs_write_merged_file(const char *path, const cs_sample_format *format, int64_t count, bool labelled,
-                          cs_sample_maker *make, void *context, const cs_world *world, cs_error *error);
 
 // For the writers of HDF5 files.
 

@@ -1,18 +1,22 @@
 #include "data-tools/writer.h"
 
 #include "io/file/files.h"
+#include "io/file/netcdf_path.h"
 
+#include <errno.h>
 #include <netcdf.h>
 #include <string.h>
 
 typedef struct {
-    int id, status; // the first failure sticks
+    int id, status, cause; // the first failure sticks
     int time, labels, fields[CS_MAX_CHANNELS];
 } netcdf_file;
 
 static void note(netcdf_file *file, int status) {
-    if (file->status == NC_NOERR)
+    if (file->status == NC_NOERR && status != NC_NOERR) {
         file->status = status;
+        file->cause = errno;
+    }
 }
 
 static void put_text(netcdf_file *file, int variable, const char *name, const char *text) {
@@ -35,6 +39,7 @@ static void define_all(netcdf_file *file, const cs_sample_format *format, int64_
     note(file, nc_def_dim(file->id, "lat", (size_t)format->grid->height, &axes[1]));
     note(file, nc_def_dim(file->id, "lon", (size_t)format->grid->width, &axes[2]));
     put_text(file, NC_GLOBAL, "Conventions", "CF-1.8");
+    put_text(file, NC_GLOBAL, "recipe", format->recipe);
     file->time = define(file, "time", NC_DOUBLE, 1, &axes[0], CS_TIME_UNITS);
     put_text(file, file->time, "calendar", cs_calendar_name(calendar));
     int lat = define(file, "lat", NC_DOUBLE, 1, &axes[1], "degrees_north");
@@ -69,7 +74,8 @@ bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, i
         return false;
     cs_hdf5_lock();
     netcdf_file file = {0};
-    file.status = nc_create(replacement.temporary, NC_NETCDF4 | NC_CLOBBER, &file.id);
+    errno = 0;
+    note(&file, cs_netcdf_create(replacement.temporary, &file.id));
     bool created = file.status == NC_NOERR, ok = true;
     for (int64_t step = 0; ok && file.status == NC_NOERR && step < count; step++) {
         cs_sample_values made = *values;
@@ -82,8 +88,6 @@ bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, i
     if (created)
         note(&file, nc_close(file.id));
     cs_hdf5_unlock();
-    ok = ok && (file.status == NC_NOERR ||
-                cs_fail(error, "cannot write %s: %s; check the space and permissions there", path,
-                        nc_strerror(file.status)));
+    ok = ok && (file.status == NC_NOERR || cs_netcdf_fail_to_write(path, file.status, file.cause, error));
     return cs_replacement_end(&replacement, ok, error);
 }

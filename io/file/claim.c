@@ -39,7 +39,7 @@ struct cs_claim {
     int64_t count;
     bool locked, beating;
     atomic_bool holds;
-    int64_t beats;
+    _Atomic int64_t beats;
     cs_ticker ticker;
 };
 
@@ -63,6 +63,13 @@ static header next_header(struct cs_claim *claim) {
     return (header){claim->beats++, claim->count, claim->locked, claim->holds};
 }
 
+// A missed beat does no harm to this job.
+static void show_life(struct cs_claim *claim) {
+    const header now = next_header(claim);
+    if (cs_write_all_at(claim->descriptor, &now, sizeof now, 0))
+        cs_sync_data(claim->descriptor);
+}
+
 static bool beat(void *context, double elapsed_s, bool stopping) {
     struct cs_claim *claim = context;
     if (stopping || elapsed_s == 0)
@@ -75,10 +82,7 @@ static bool beat(void *context, double elapsed_s, bool stopping) {
                      claim->folder);
         cs_abort(&error);
     }
-    const header now = next_header(claim);
-    // A missed beat does no harm to this job.
-    if (pwrite(claim->descriptor, &now, sizeof now, 0) == sizeof now)
-        cs_sync_data(claim->descriptor);
+    show_life(claim);
     return true;
 }
 
@@ -226,7 +230,9 @@ static bool take(cs_claims *claims, const char *folder, const char *const *names
     claim->ticker = (cs_ticker){.tick = beat, .context = claim, .name = "claim", .period_s = BEAT_MS / 1e3};
     cs_ticker_start(&claim->ticker);
     claim->beating = true;
-    return claim->holds = outlast_rivals(claims, what, option, error);
+    claim->holds = outlast_rivals(claims, what, option, error);
+    show_life(claim);
+    return claim->holds;
 }
 
 bool cs_claim_names(cs_claims *claims, const char *folder, const char *const *names, int64_t count,

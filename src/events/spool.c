@@ -3,13 +3,17 @@
 #include "io/file/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 bool cs_spool_open(cs_spool *spool, const char *folder, size_t record_size, cs_error *error) {
-    char *path = cs_path_join(folder, ".spool.XXXXXX");
-    *spool = (cs_spool){.folder = folder, .descriptor = mkstemp(path), .record_size = record_size};
+    char *path =
+        cs_path_join(folder, ".events.spool"); // always one name, so that a rerun clears it after a kill
+    *spool = (cs_spool){.folder = folder,
+                        .descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600),
+                        .record_size = record_size};
     if (spool->descriptor < 0 || unlink(path) != 0)
         spool->failure = errno;
     free(path);
@@ -48,8 +52,5 @@ void cs_spool_read(cs_spool *spool, int64_t first, void *records, size_t count) 
 }
 
 bool cs_spool_check(const cs_spool *spool, cs_error *error) {
-    return !spool->failure ||
-           cs_fail(error,
-                   "%s: cannot keep a scratch file there: %s; check the folder's permissions and free space",
-                   spool->folder, strerror(spool->failure));
+    return !spool->failure || cs_fail_to_write(spool->folder, spool->failure, error);
 }

@@ -1,0 +1,103 @@
+#include "data-tools/label_output.h"
+
+#include "config.h"
+#include "core/base/memory.h"
+#include "io/file/identity.h"
+#include "io/output/mask_origin.h"
+
+#include <stdlib.h>
+
+static char *mask_path(const cs_label_task *task, int64_t file) {
+    char *stem = cs_mask_stem(task->dataset->files[file].name),
+         *path = cs_format("%s/%s" CS_MASK_SUFFIX, task->folder, stem);
+    free(stem);
+    return path;
+}
+
+static char *recipe_of(const cs_label_task *task, const cs_input_stamp *stamp) {
+    return cs_format(PACKAGE_STRING " label %s %s, input %s", task->method, task->thresholds, stamp->text);
+}
+
+bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_progress *progress,
+                            cs_error *error) {
+    char *input = cs_dataset_path(task->dataset, file);
+    cs_file_identity identity;
+    bool ok = cs_file_identify(input, &identity, error);
+    free(input);
+    if (!ok)
+        return false;
+    *progress = (cs_label_progress){.input_key = cs_identity_key(&identity)};
+    const cs_input_stamp stamp = cs_input_stamp_of(progress->input_key);
+    const int steps = task->dataset->files[file].steps;
+    char *path = mask_path(task, file), *recipe = recipe_of(task, &stamp);
+    cs_mask_origin origin = cs_mask_origin_read(path);
+    const cs_attribute same[] = {
+        {"label_thresholds", task->thresholds}, {"method", task->method}, {"input_stamp", stamp.text}, {0}};
+    ok = task->overwrite ||
+         cs_mask_origin_check(&origin, path, CS_MADE_BY_LABEL, stamp.text, task->input_folder, error);
+    if (ok && !task->repeat && cs_mask_origin_has(&origin, same)) {
+        progress->done_steps = steps;
+        if (steps > 1)
+            cs_resume_log_remove(path);
+    } else if (ok && !task->repeat && steps > 1) {
+        progress->done_steps =
+            (int)(cs_resume_log_count(path, recipe) % steps); // the last step is never logged
+    }
+    cs_mask_origin_free(&origin);
+    free(recipe);
+    free(path);
+    return ok;
+}
+
+static bool write_step(cs_label_output *output, const cs_mask_chunks *chunks, cs_error *error) {
+    const int step = output->next_step++;
+    return cs_mask_file_write_chunks(output->mask, step, output->source->times[step], chunks, error);
+}
+
+bool cs_label_output_open(cs_label_output *output, const cs_label_task *task, int64_t file,
+                          cs_label_progress progress, const cs_source *source, const char *rules,
+                          cs_error *error) {
+    const cs_input_stamp stamp = cs_input_stamp_of(progress.input_key);
+    const cs_attribute attributes[] = {{"title", "Classes from threshold rules"},
+                                       {"label_source", rules},
+                                       {"label_thresholds", task->thresholds},
+                                       {"method", task->method},
+                                       {"input", task->dataset->files[file].name},
+                                       {"input_folder", task->input_folder},
+                                       {"input_stamp", stamp.text},
+                                       {0}};
+    const cs_mask_layout layout = {
+        .grid = &source->grid, .calendar = source->times[0].calendar, .classes = 3, .attributes = attributes};
+    char *path = mask_path(task, file), *recipe = recipe_of(task, &stamp);
+    *output = (cs_label_output){.source = source, .mask = cs_mask_file_create(path, &layout, error)};
+    bool ok = output->mask && (source->steps == 1 ||
+                               (output->log = cs_resume_log_open(path, recipe, progress.done_steps, error)));
+    while (ok && output->next_step < progress.done_steps) {
+        cs_mask_chunks chunks;
+        chunks.data = cs_resume_log_read(output->log, &chunks.bytes, error);
+        ok = chunks.data && write_step(output, &chunks, error);
+        free(chunks.data);
+        cs_region_tick(task->observer);
+    }
+    free(recipe);
+    free(path);
+    return ok;
+}
+
+bool cs_label_output_add(cs_label_output *output, const uint8_t *labels, cs_error *error) {
+    cs_mask_chunks chunks = {0};
+    cs_mask_chunks_add(&chunks, &output->source->grid, CS_MASK_CLASSES, labels, 1);
+    const bool ok = write_step(output, &chunks, error) &&
+                    (output->next_step == output->source->steps ||
+                     cs_resume_log_add(output->log, chunks.data, chunks.bytes, error));
+    free(chunks.data);
+    return ok;
+}
+
+bool cs_label_output_close(cs_label_output *output, bool ok, cs_error *error) {
+    const bool whole = ok && output->next_step == output->source->steps;
+    const bool kept = cs_mask_file_close(output->mask, whole, error);
+    ok = whole ? kept : ok && (!output->log || cs_resume_log_sync(output->log, error));
+    cs_resume_log_close(output->log, kept);
+    return ok;
+}
