@@ -7,6 +7,7 @@ tests_infra_options_LDADD = $(UNIT_TEST_LIBS)
 infra_scripts = \
 	tests/infra/slurm_requeue.sh \
 	tests/infra/stall.sh \
+	tests/infra/disturbances.sh \
 	tests/infra/slurm_jobs.sh \
 	tests/infra/slurm_layouts.sh \
 	tests/infra/config.sh \
@@ -20,6 +21,7 @@ infra_scripts = \
 TESTS += $(infra_scripts) tests/infra/device_times tests/infra/options tests/infra/test_work_queue
 FUZZERS += tests/infra/fuzz_options.c
 EXTRA_DIST += $(infra_scripts) \
+	tests/infra/disturbances.py \
 	tests/infra/regions.py \
 	tests/infra/sample_options.h \
 	tests/infra/tensorboard_events.py \
