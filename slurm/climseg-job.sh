@@ -133,8 +133,26 @@ job_run() {
     srun --export=ALL --kill-on-bad-exit=0 --wait=30 "${job_layout[@]}" "${site_flags[@]}" "$@"
 }
 
+# job_run_until_done PROGRAM ARGUMENT...: the same, and requeues the job if the program has stopped early.
+job_run_until_done() {
+    # scancel sends SIGTERM to this shell too, which must outlive the ranks' last checkpoint.
+    local cancelled=false status=0
+    trap 'cancelled=true' TERM
+    trap : USR1
+    job_run "$@" || status=$?
+
+    if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$job_id") == RUNNING ]]; then
+        if ((${SLURM_RESTART_COUNT:-0} < ${CLIMSEG_MAX_REQUEUES:-100})); then
+            echo "Stopped with a checkpoint; requeueing job $job_id"
+            scontrol requeue "$job_id" || echo "Slurm refused; submit the same command to go on" >&2
+        else
+            echo "Stopped with a checkpoint, and CLIMSEG_MAX_REQUEUES is reached; submit the same command to go on"
+        fi
+    fi
+    return "$status"
+}
+
 # To Slurm's commands, the plain id of an array's last task means the whole array.
-# shellcheck disable=SC2034 # for the scripts
 job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 job_share_out
 job_place "$job_ranks"

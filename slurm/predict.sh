@@ -1,9 +1,12 @@
 #!/bin/bash
-# Writes masks for new data. Its arguments go to climseg-predict, which skips finished masks on a rerun.
+# Writes masks for new data, and requeues itself until it is done. Its arguments go to climseg-predict.
 #
 #     sbatch --nodes=4 --gpus-per-node=4 slurm/predict.sh --model run1/best.h5 --datadir DIR --output masks
 #SBATCH --job-name=climseg-predict
 #SBATCH --mincpus=2
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
 ##SBATCH --account=YOUR_PROJECT
 set -euo pipefail
 
@@ -15,4 +18,4 @@ original=$(squeue --noheader --format=%o --jobs="${SLURM_JOB_ID:?submit this scr
 PATH=$(dirname "${original%%.sh[[:space:]]*}"):${CLIMSEG_BIN:-}:$PATH:$SLURM_SUBMIT_DIR/slurm source climseg-job.sh
 
 predict=$(job_program climseg-predict)
-job_run "$predict" "$@"
+job_run_until_done "$predict" "$@"

@@ -35,19 +35,4 @@ if [[ ${CLIMSEG_STAGE:-} ]]; then
     set -- "$@" --fs local --datadir "$CLIMSEG_STAGE"
 fi
 
-# scancel sends SIGTERM to this shell too, which must outlive the ranks' last checkpoint.
-cancelled=false
-trap 'cancelled=true' TERM
-trap : USR1
-status=0
-job_run "$train" "$@" || status=$?
-
-if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$job_id") == RUNNING ]]; then
-    if ((${SLURM_RESTART_COUNT:-0} < ${CLIMSEG_MAX_REQUEUES:-100})); then
-        echo "Stopped with a checkpoint; requeueing job $job_id"
-        scontrol requeue "$job_id" || echo "Slurm refused; submit the same command to go on" >&2
-    else
-        echo "Stopped with a checkpoint, and CLIMSEG_MAX_REQUEUES is reached; submit the same command to go on"
-    fi
-fi
-exit "$status"
+job_run_until_done "$train" "$@"

@@ -59,3 +59,24 @@ kill -KILL "$(process_of killed 1)"
 wait_until job_is FAILED
 expect_equal "$(job_field Restarts)" 0
 expect_in_file "job-$job.out" 'task 1: Killed'
+
+# Prediction and the data tools requeue too. Each of these jobs stops itself once, after its first steps.
+ok climseg-data synth long --samples 12 --grid 16 24 --layout netcdf --steps-per-file 12
+expect_requeue_to_finish() {
+    local script=$1 program=$2
+    shift 2
+    echo 'max-time: 0.001s' >limit.yaml
+    submit --ntasks=2 "$CLIMSEG_SOURCE/slurm/$script" "$@" --config limit.yaml --output "$script.parts"
+    wait_until grep -qs requeueing "job-$job.out"
+    wait_until job_is PENDING
+    echo 'max-time:' >limit.yaml
+    sleep 2
+    scontrol update JobId="$job" StartTime=now
+    await_job 0
+    expect_stdout '^Stopped: by --max-time with [24] of 12'
+    expect_equal "$(job_field Restarts)" 1
+    ok "$program" "$@" --output "$script.whole"
+    diff -r "$script.whole" "$script.parts"
+}
+expect_requeue_to_finish predict.sh climseg-predict --model unbroken/model.h5 --datadir long
+expect_requeue_to_finish data.sh climseg-data import long --merged
