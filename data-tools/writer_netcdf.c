@@ -1,5 +1,6 @@
 #include "data-tools/writer.h"
 
+#include "config.h"
 #include "io/file/files.h"
 #include "io/file/netcdf_path.h"
 
@@ -25,9 +26,10 @@ static void put_text(netcdf_file *file, int variable, const char *name, const ch
 }
 
 static int define(netcdf_file *file, const char *name, nc_type type, int rank, const int *axes,
-                  const char *units) {
+                  const char *description, const char *units) {
     int variable = -1;
     note(file, nc_def_var(file->id, name, type, rank, axes, &variable));
+    put_text(file, variable, rank == 1 ? "standard_name" : "long_name", description);
     put_text(file, variable, "units", units);
     return variable;
 }
@@ -39,14 +41,18 @@ static void define_all(netcdf_file *file, const cs_sample_format *format, int64_
     note(file, nc_def_dim(file->id, "lat", (size_t)format->grid->height, &axes[1]));
     note(file, nc_def_dim(file->id, "lon", (size_t)format->grid->width, &axes[2]));
     put_text(file, NC_GLOBAL, "Conventions", "CF-1.8");
+    put_text(file, NC_GLOBAL, "title", "Labelled samples");
+    put_text(file, NC_GLOBAL, "history", "written by " PACKAGE_STRING);
     put_text(file, NC_GLOBAL, "recipe", format->recipe);
-    file->time = define(file, "time", NC_DOUBLE, 1, &axes[0], CS_TIME_UNITS);
+    file->time = define(file, "time", NC_DOUBLE, 1, &axes[0], "time", CS_TIME_UNITS);
     put_text(file, file->time, "calendar", cs_calendar_name(calendar));
-    int lat = define(file, "lat", NC_DOUBLE, 1, &axes[1], "degrees_north");
-    int lon = define(file, "lon", NC_DOUBLE, 1, &axes[2], "degrees_east");
-    for (int k = 0; k < format->channels.count; k++)
-        file->fields[k] = define(file, format->channels.names[k], NC_FLOAT, 3, axes, format->units[k]);
-    file->labels = define(file, "LABELS", NC_UBYTE, 3, axes, NULL);
+    int lat = define(file, "lat", NC_DOUBLE, 1, &axes[1], "latitude", "degrees_north");
+    int lon = define(file, "lon", NC_DOUBLE, 1, &axes[2], "longitude", "degrees_east");
+    for (int k = 0; k < format->channels.count; k++) {
+        const char *name = format->channels.names[k];
+        file->fields[k] = define(file, name, NC_FLOAT, 3, axes, name, format->units[k]);
+    }
+    file->labels = define(file, "LABELS", NC_BYTE, 3, axes, "class", NULL); // CF-1.8 has no unsigned types
     put_text(file, file->labels, "source", format->label_origin);
     note(file, nc_enddef(file->id));
     note(file, nc_put_var_double(file->id, lat, format->grid->lat));
@@ -61,7 +67,7 @@ static void put_step(netcdf_file *file, const cs_sample_format *format, size_t s
         note(file, nc_put_vara_float(file->id, file->fields[k], start, count,
                                      values->fields + k * count[1] * count[2]));
     if (values->labels)
-        note(file, nc_put_vara_uchar(file->id, file->labels, start, count, values->labels));
+        note(file, nc_put_vara(file->id, file->labels, start, count, values->labels));
 }
 
 bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, int64_t first, int64_t count,

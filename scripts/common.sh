@@ -52,6 +52,14 @@ use_python_tools() {
     export CLIMSEG_PYTHON=${CLIMSEG_PYTHON:-$TOOLS/python/bin/python}
 }
 
+# Debian has no checker of the CF conventions.
+use_cf_checker() {
+    conda_tool cf python=3.13 pip || return
+    [[ -x $TOOLS/cf/bin/compliance-checker ]] ||
+        logged "$TOOLS/cf.log" "$TOOLS/cf/bin/python" -m pip install compliance-checker==6.1.0 || return
+    export CLIMSEG_CF_CHECKER=$TOOLS/cf/bin/compliance-checker
+}
+
 use_nsight_systems() {
     ! command -v nsys >/dev/null || return 0
     conda_tool nsight --no-deps nsight-compute || return

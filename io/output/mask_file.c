@@ -141,6 +141,7 @@ static void define(cs_mask_file *file) {
     put_texts(file, NC_GLOBAL,
               (cs_attribute[]){{"Conventions", "CF-1.8"},
                                {"source", PACKAGE_STRING},
+                               {"history", "written by " PACKAGE_STRING},
                                {"format", layout->classes ? "climseg-mask" : "climseg-event-ids"},
                                {0}});
     note(file, nc_put_att_int(file->id, NC_GLOBAL, "format_version", NC_INT, 1, &(int){FORMAT_VERSION}));
