@@ -115,6 +115,25 @@ def test_the_manuals_era5_example():
     assert cyclones.sum() > 30 and (scene.labels[0][cyclones] == 1).mean() > 0.8
 
 
+def test_says_what_it_leaves_out_or_empty():
+    write_inputs()
+    warnings = data("import", "in", "masks", "--channels", "TMQ", "--start", "2000-01-02", "--output", "out").stderr
+    assert "left out: 5 of the 12 time steps in in," in warnings and "the first is orog.nc (without a time)" in warnings
+    assert len(warnings.splitlines()) == 1
+    assert data("import", "in/prw-a.nc", "masks/a.mask.nc", "--output", "all").stderr == ""
+    warnings = data("import", "in/prw-a.nc", "masks", "--output", "some").stderr
+    assert "left out: 4 of the 6 time steps in masks," in warnings and "b.mask.nc[0] (2000-01-01T00:00:00)" in warnings
+    os.rename("masks/a.mask.nc", "in/prw-a.mask.nc")
+    assert "left out: the masks among the fields" in data("import", "in/prw-a.nc", "--output", "bare").stderr
+
+    variables = {"prw": ("lat lon", VAPOUR[0], {}), "LABELS": ("lat lon", LABELS[0], {})}
+    write_netcdf("region.nc", variables, lat=LAT / 2, lon=LON / 2)
+    warnings = data("import", "region.nc", "--grid", 10, 16, "--output", "globe", ranks=2).stderr
+    got = read("globe", channels="TMQ", labels=True)
+    assert f"{100 * np.isnan(got.fields[0]).mean():.3g}% of TMQ" in warnings and "left empty" in warnings
+    assert f"{100 * (got.labels[0] == 255).mean():.3g}% of the labels" in warnings
+
+
 def test_refusals_leave_nothing():
     write_inputs()
     Path("link").symlink_to("in")

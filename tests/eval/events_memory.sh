@@ -16,15 +16,9 @@ for steps in (100, 10000):
     write(f"{steps}.nc", *global_grid(24, 36), 3 * np.arange(steps), LABELS=np.tile(labels, (steps // 100, 1, 1)))
 END
 
-# A small parent, since a child's peak starts from what its parent held.
-peak_kib() {
-    "$PYTHON" -S -c 'import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' \
-        climseg-events --datadir "$1.nc" --output "$1" --min-pixels 2 --min-steps 2
-}
-short=$(peak_kib 100)
-long=$(peak_kib 10000)
+tracking=(climseg-events --min-pixels 2 --min-steps 2)
+short=$(peak_kib "${tracking[@]}" --datadir 100.nc --output 100)
+long=$(peak_kib "${tracking[@]}" --datadir 10000.nc --output 10000)
 echo "peak memory: $short KiB for 100 steps, $long KiB for 10,000"
 # Holding these rows, or the masks, would take over 8 MiB.
 expect_number "$(wc -l <10000/tracks.csv)" '>' 150000

@@ -1,11 +1,14 @@
 EVAL_UNIT_TESTS = tests/eval/test_output tests/eval/test_tiles
 EVAL_SCRIPT_TESTS = \
+	tests/eval/cf_conventions.sh \
 	tests/eval/committee.sh \
 	tests/eval/events.sh \
 	tests/eval/events_known.sh \
 	tests/eval/events_memory.sh \
 	tests/eval/min_area.sh \
 	tests/eval/model_scores.sh \
+	tests/eval/odd_paths.sh \
+	tests/eval/overwriting.sh \
 	tests/eval/pages.sh \
 	tests/eval/predict_averages.sh \
 	tests/eval/predict_files.sh \
@@ -13,6 +16,8 @@ EVAL_SCRIPT_TESTS = \
 	tests/eval/real_data.sh \
 	tests/eval/recipes.sh \
 	tests/eval/refusals.sh \
+	tests/eval/report_memory.sh \
+	tests/eval/resuming.sh \
 	tests/eval/scores.sh \
 	tests/eval/stored_mask.sh \
 	tests/eval/tutorial.sh

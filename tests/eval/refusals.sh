@@ -51,8 +51,7 @@ expect_error 1 'not a shapefile'
 run "${evaluate[@]}" --report report --metrics data/a.nc
 expect_error 1 'no column .epoch'
 
-# A full disk, as far as one process can tell. MPICH's shared memory would hit the limit first.
-UCX_TLS=self run bash -c 'trap "" XFSZ; ulimit -f 16; exec "$@"' - "${predict[@]}" --datadir data --probabilities
+run bash -c 'ulimit -f 16; exec "$@"' - "${predict[@]}" --datadir data --probabilities
 expect_error 1 'cannot write masks/a.mask.nc: File too large'
 expect_equal "$(ls -A masks)" ''
 
