@@ -78,7 +78,7 @@ static bool deliver(prediction_job *job, int64_t position, cs_prediction *own, b
     const int writer = (int)(opening % groups->count);
     size_t bytes = 0;
     void *packed = NULL;
-    if (groups->own == maker && ok) {
+    if (groups->own == maker && ok && own) {
         bytes = own->product_bytes;
         packed = own->product;
         own->product = NULL;
