@@ -98,11 +98,11 @@ job_share_out() {
 
 # job_place RANKS: lays out the first so many ranks for job_run, and sets job_nodes to the nodes that they take.
 job_place() {
-    local left=$1 names here hosts=() even=true gpus=0
+    local left=$1 names here hosts=() even=true used_gpus=0
     mapfile -t names < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
     for ((job_nodes = 0; left > 0; job_nodes++)); do
         here=$((job_node_ranks[job_nodes] < left ? job_node_ranks[job_nodes] : left))
-        gpus=$((gpus + job_node_gpus[job_nodes]))
+        used_gpus=$((used_gpus + job_node_gpus[job_nodes]))
         ((here == job_node_ranks[0] || here == $1)) || even=false
         for ((left -= here; here > 0; here--)); do
             hosts+=("${names[job_nodes]}")
@@ -115,7 +115,7 @@ job_place() {
         job_layout+=(--distribution=arbitrary --nodelist="$(IFS=, && echo "${hosts[*]}")")
     fi
     # A step on some of the nodes would ask for the whole job's --gpus.
-    ((gpus == 0 || job_nodes == SLURM_JOB_NUM_NODES)) || job_layout+=(--gpus="$gpus")
+    ((used_gpus == 0 || job_nodes == SLURM_JOB_NUM_NODES)) || job_layout+=(--gpus="$used_gpus")
     # NCCL fails between ranks that each see only their own GPU.
     ((${SLURM_GPUS_ON_NODE:-0} == 0)) || job_layout+=(--gpu-bind=none)
 }
