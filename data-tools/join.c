@@ -1,8 +1,8 @@
 #include "data-tools/join.h"
 
 #include "core/base/memory.h"
+#include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "core/base/random.h"
 #include "io/layout/source.h"
 #include "io/output/mask_file.h"
 #include "io/sample/repeats.h"
@@ -44,13 +44,6 @@ static int compare_entries(const void *a, const void *b) {
                                                      : first->piece.step - second->piece.step;
 }
 
-static uint64_t fingerprint(const cs_data_file *file) {
-    uint64_t key = cs_random_key((uint64_t)file->size, (uint64_t)file->changed);
-    for (const char *letter = file->name; *letter; letter++)
-        key = cs_random_key(key, (unsigned char)*letter);
-    return key;
-}
-
 static void list_entries(joiner *self, cs_dataset *const *inputs, int input_count) {
     cs_join *join = self->join;
     int64_t files = 0, samples = 0;
@@ -59,7 +52,6 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
         samples += inputs[i]->count;
     }
     join->paths = cs_alloc((size_t)files, sizeof(char *));
-    join->fingerprints = cs_alloc((size_t)files, sizeof *join->fingerprints);
     self->steps = cs_alloc((size_t)files, sizeof *self->steps);
     self->entries = cs_alloc((size_t)samples, sizeof *self->entries);
     self->files = cs_alloc((size_t)files, sizeof *self->files);
@@ -75,7 +67,6 @@ static void list_entries(joiner *self, cs_dataset *const *inputs, int input_coun
             self->files[join->file_count] = cs_dated_file_of(&input->files[file], input->samples);
             self->samples[join->file_count] = input->samples + input->files[file].first_sample;
             self->steps[join->file_count] = input->files[file].steps;
-            join->fingerprints[join->file_count] = fingerprint(&input->files[file]);
             join->paths[join->file_count++] = cs_dataset_path(input, file);
         }
     }
@@ -323,7 +314,6 @@ void cs_join_free(cs_join *join) {
     for (int64_t file = 0; file < join->file_count; file++)
         free(join->paths[file]);
     free(join->paths);
-    free(join->fingerprints);
     free(join->times);
     free(join->pieces);
     *join = (cs_join){0};

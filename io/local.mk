@@ -7,9 +7,14 @@ libclimseg_a_SOURCES += \
 	io/field/request.h \
 	io/field/scaling.c io/field/scaling.h \
 	io/field/vocabulary.c io/field/vocabulary.h \
+	io/file/claim.c io/file/claim.h \
 	io/file/files.c io/file/files.h \
 	io/file/hdf5.c io/file/hdf5.h \
+	io/file/hdf5_output.c io/file/hdf5_output.h \
 	io/file/identity.c io/file/identity.h \
+	io/file/netcdf_path.c io/file/netcdf_path.h \
+	io/file/overwrite.c io/file/overwrite.h \
+	io/file/resume_log.c io/file/resume_log.h \
 	io/layout/array.c io/layout/array.h \
 	io/layout/cf_axes.c io/layout/cf_axes.h \
 	io/layout/cf_encoding.c io/layout/cf_encoding.h \
@@ -38,12 +43,15 @@ libclimseg_a_SOURCES += \
 	io/model/stored_graph.c io/model/stored_graph.h \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
+	io/output/base64.c io/output/base64.h \
 	io/output/chart.c io/output/chart.h \
 	io/output/classes.c io/output/classes.h \
 	io/output/coast.c io/output/coast.h \
 	io/output/map.c io/output/map.h \
 	io/output/mask_chunks.c io/output/mask_chunks.h \
 	io/output/mask_file.c io/output/mask_file.h \
+	io/output/mask_origin.c io/output/mask_origin.h \
+	io/output/mask_probabilities.c io/output/mask_probabilities.h \
 	io/output/page.c io/output/page.h \
 	io/output/picture.c io/output/picture.h \
 	io/output/shading.c io/output/shading.h \
@@ -58,6 +66,7 @@ libclimseg_a_SOURCES += \
 	io/sample/entries.h \
 	io/sample/input_identity.c io/sample/input_identity.h \
 	io/sample/listing.c io/sample/listing.h \
+	io/sample/mask_folder.c io/sample/mask_folder.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
 	io/sample/repeats.c io/sample/repeats.h \

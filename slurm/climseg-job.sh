@@ -98,11 +98,11 @@ job_share_out() {
 
 # job_place RANKS: lays out the first so many ranks for job_run, and sets job_nodes to the nodes that they take.
 job_place() {
-    local left=$1 names here hosts=() even=true gpus=0
+    local left=$1 names here hosts=() even=true used_gpus=0
     mapfile -t names < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
     for ((job_nodes = 0; left > 0; job_nodes++)); do
         here=$((job_node_ranks[job_nodes] < left ? job_node_ranks[job_nodes] : left))
-        gpus=$((gpus + job_node_gpus[job_nodes]))
+        used_gpus=$((used_gpus + job_node_gpus[job_nodes]))
         ((here == job_node_ranks[0] || here == $1)) || even=false
         for ((left -= here; here > 0; here--)); do
             hosts+=("${names[job_nodes]}")
@@ -115,7 +115,7 @@ job_place() {
         job_layout+=(--distribution=arbitrary --nodelist="$(IFS=, && echo "${hosts[*]}")")
     fi
     # A step on some of the nodes would ask for the whole job's --gpus.
-    ((gpus == 0 || job_nodes == SLURM_JOB_NUM_NODES)) || job_layout+=(--gpus="$gpus")
+    ((used_gpus == 0 || job_nodes == SLURM_JOB_NUM_NODES)) || job_layout+=(--gpus="$used_gpus")
     # NCCL fails between ranks that each see only their own GPU.
     ((${SLURM_GPUS_ON_NODE:-0} == 0)) || job_layout+=(--gpu-bind=none)
 }
@@ -133,8 +133,26 @@ job_run() {
     srun --export=ALL --kill-on-bad-exit=0 --wait=30 "${job_layout[@]}" "${site_flags[@]}" "$@"
 }
 
+# job_run_until_done PROGRAM ARGUMENT...: the same, and requeues the job if the program has stopped early.
+job_run_until_done() {
+    # scancel sends SIGTERM to this shell too, which must outlive the ranks' last checkpoint.
+    local cancelled=false status=0
+    trap 'cancelled=true' TERM
+    trap : USR1
+    job_run "$@" || status=$?
+
+    if ((status == 75)) && ! $cancelled && [[ $(squeue --noheader --format=%T --jobs="$job_id") == RUNNING ]]; then
+        if ((${SLURM_RESTART_COUNT:-0} < ${CLIMSEG_MAX_REQUEUES:-100})); then
+            echo "Stopped with a checkpoint; requeueing job $job_id"
+            scontrol requeue "$job_id" || echo "Slurm refused; submit the same command to go on" >&2
+        else
+            echo "Stopped with a checkpoint, and CLIMSEG_MAX_REQUEUES is reached; submit the same command to go on"
+        fi
+    fi
+    return "$status"
+}
+
 # To Slurm's commands, the plain id of an array's last task means the whole array.
-# shellcheck disable=SC2034 # for the scripts
 job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 job_share_out
 job_place "$job_ranks"
