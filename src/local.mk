@@ -42,6 +42,7 @@ libclimseg_a_SOURCES += \
 	src/monitor/trace.c src/monitor/trace.h \
 	src/monitor/watchdog.c src/monitor/watchdog.h \
 	src/options/bindings.c \
+	src/options/command.h \
 	src/options/config_file.c src/options/config_file.h \
 	src/options/help.c src/options/help.h \
 	src/options/internal.h \

@@ -39,7 +39,7 @@ static const cs_quantity QUANTITIES[] = {
 };
 
 // Spellings are compared without spaces, dots, underscores, ^ and *. The first rule for one gives its usual
-// units.
+// units. UDUNITS would refuse what climate files mean by mb, C, gpm, and mm of water.
 static const struct {
     const char *spellings;
     cs_conversion to;

@@ -280,7 +280,8 @@ static bool place_everything(layout *self, cs_error *error) {
 
 bool cs_open_cf_layout(cs_source *source, cs_error *error) {
     layout self = {.source = source};
-    bool ok = cs_netcdf_open(&self.file, &source->store, error) && cs_cf_classify_axes(&self.file, error);
+    bool ok =
+        cs_netcdf_file_open(&self.file, &source->store, error) && cs_cf_classify_axes(&self.file, error);
     source->layout = self.file.format;
     if (ok) {
         self.arrays = cs_alloc((size_t)self.file.variable_count, sizeof(cs_array *));

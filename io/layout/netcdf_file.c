@@ -6,6 +6,7 @@
 #include "io/layout/hdf5_array.h"
 #include "io/layout/netcdf_classic.h"
 
+#include "io/file/netcdf_path.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,14 +174,11 @@ static bool read_metadata(cs_netcdf_file *file) {
     return ok;
 }
 
-bool cs_netcdf_open(cs_netcdf_file *file, cs_store *store, cs_error *error) {
+bool cs_netcdf_file_open(cs_netcdf_file *file, cs_store *store, cs_error *error) {
     *file = (cs_netcdf_file){.path = store->path, .store = store};
     if (store->hdf5 < 0 && !(file->offsets = cs_netcdf_classic_offsets(store, &file->record_bytes, error)))
         return false;
-    // A relative name such as "https:..." must not be taken for an address.
-    char *path = cs_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
-    int status = nc_open(path, NC_NOWRITE, &file->id), format = 0;
-    free(path);
+    int status = cs_netcdf_open(store->path, &file->id), format = 0;
     if (status != NC_NOERR && store->hdf5 >= 0 && !cs_hdf5_check_formats(store, error))
         return false;
     if (status != NC_NOERR)

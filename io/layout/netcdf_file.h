@@ -46,7 +46,7 @@ typedef struct {
 } cs_netcdf_file;
 
 // Lists the dimensions and variables. Free the file even after a failure; the store stays open.
-bool cs_netcdf_open(cs_netcdf_file *file, cs_store *store, cs_error *error);
+bool cs_netcdf_file_open(cs_netcdf_file *file, cs_store *store, cs_error *error);
 void cs_netcdf_free(cs_netcdf_file *file);
 
 // Finds where a gridded variable's values lie. Close the array even after a failure.

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// shapelib refuses a .shp file without its .shx index, and users may have only the first.
 enum { LIMIT_MIB = 64, MAGIC = 9994, FILE_HEADER = 100, RECORD_HEADER = 8, SHAPE_HEADER = 44, POINT = 16 };
 enum { NULL_SHAPE = 0, POLYLINE = 3, POLYGON = 5 };
 

@@ -2,7 +2,7 @@
 #ifndef CS_OPTIONS_HELP_H
 #define CS_OPTIONS_HELP_H
 
-#include "src/options/program.h"
+#include "src/options/command.h"
 
 #include <stdio.h>
 
