@@ -48,6 +48,9 @@ CLIMSEG_LIBRARY([tiff], [libtiff], [libtiff-4], [-ltiff], [tiffio.h], [TIFFOpen]
 CLIMSEG_LIBRARY([yaml], [libyaml], [yaml-0.1], [-lyaml], [yaml.h], [yaml_parser_parse], [], [libyaml-dev])
 CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.h],
                 [libdeflate_alloc_decompressor], [LIBDEFLATE_VERSION_STRING], [libdeflate-dev])
+CLIMSEG_LIBRARY([jansson], [Jansson], [jansson], [-ljansson], [jansson.h], [json_loadb], [JANSSON_VERSION],
+                [libjansson-dev])
+CLIMSEG_LIBRARY([zip], [libzip], [libzip], [-lzip], [zip.h], [zip_open_from_source], [LIBZIP_VERSION], [libzip-dev])
 CLIMSEG_LIBRARY([zstd], [Zstandard], [libzstd], [-lzstd], [zstd.h], [ZSTD_decompress],
                 [ZSTD_VERSION_MAJOR . ZSTD_VERSION_MINOR . ZSTD_VERSION_RELEASE], [libzstd-dev], [optional])
 CLIMSEG_LIBRARY([blosc], [Blosc], [blosc], [-lblosc], [blosc.h], [blosc_cbuffer_validate],

@@ -37,6 +37,7 @@ libclimseg_a_SOURCES += \
 	io/model/checkpoint.c io/model/checkpoint.h \
 	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
 	io/model/checksum.c io/model/checksum.h \
+	io/model/importer.h \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \
 	io/model/parameters.c io/model/parameters.h \
@@ -72,4 +73,5 @@ libclimseg_a_SOURCES += \
 	io/sample/repeats.c io/sample/repeats.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
-	io/sample/survey.c io/sample/survey.h
+	io/sample/survey.c io/sample/survey.h \
+	io/torch/state_dict.h

@@ -91,8 +91,12 @@ libclimseg_a_SOURCES += \
 	src/train/validation.c \
 	src/train/warp.c src/train/warp.h
 
-bin_PROGRAMS += climseg-train climseg-eval climseg-predict climseg-events
+bin_PROGRAMS += climseg-train climseg-eval climseg-predict climseg-events climseg-model
 climseg_train_SOURCES = src/app/train.c
 climseg_eval_SOURCES = src/app/eval.c
 climseg_predict_SOURCES = src/app/predict.c
 climseg_events_SOURCES = src/app/events.c
+climseg_model_SOURCES = \
+	src/app/model.c \
+	src/model/commands.h \
+	src/model/info.c

@@ -1,4 +1,4 @@
-// Min/max normalisation.
+// Normalisation by minimum and maximum, or by mean and deviation.
 #ifndef CS_IO_FIELD_NORMALIZATION_H
 #define CS_IO_FIELD_NORMALIZATION_H
 
@@ -11,6 +11,7 @@
 // A channel that has seen no value has min = +inf and max = -inf, and normalises to 0 like a constant one.
 typedef struct {
     int channels;
+    bool standard; // by mean and deviation: `min` is the mean, and `max` lies one deviation above it
     float min[CS_MAX_CHANNELS], max[CS_MAX_CHANNELS];
 } cs_normalization;
 

@@ -11,6 +11,8 @@
 static const char FORMAT[] = "climseg-model";
 static const char NAMED_FOLDERS[] = "folders";
 
+static const char *const RANGE_KINDS[] = {"min-max", "standard", NULL};
+
 static bool write_ints(hid_t file, const char *name, int count, const int *values) {
     return cs_hdf5_write_attribute(file, ".", name, H5T_NATIVE_INT, count, values);
 }
@@ -45,6 +47,7 @@ static bool write_data(hid_t file, const cs_data_profile *data) {
                                (const char *)data->units) &&
            cs_hdf5_write(file, "/normalization/min", H5T_NATIVE_FLOAT, 1, &count, data->range.min) &&
            cs_hdf5_write(file, "/normalization/max", H5T_NATIVE_FLOAT, 1, &count, data->range.max) &&
+           cs_hdf5_write_text_attribute(file, "/normalization", "kind", RANGE_KINDS[data->range.standard]) &&
            cs_hdf5_write_attribute(file, ".", "grid_spacing", H5T_NATIVE_DOUBLE, 2, spacing);
 }
 
@@ -57,7 +60,8 @@ bool cs_metadata_write(hid_t file, const cs_model_info *info) {
            cs_hdf5_write_text_attribute(file, ".", "split", split) &&
            write_int(file, "split_max_files", info->split.max_files) &&
            write_int(file, "split_samples", info->split.samples) && write_int(file, "steps", info->steps) &&
-           write_int(file, "epochs", info->epochs);
+           write_int(file, "epochs", info->epochs) &&
+           (!info->origin[0] || cs_hdf5_write_text_attribute(file, ".", "origin", info->origin));
 }
 
 static bool unusable(const char *what, cs_error *error) {
@@ -177,6 +181,9 @@ static bool read_channels(hid_t file, int count, cs_data_profile *data, cs_error
 
 static bool read_range(hid_t file, int count, cs_normalization *range, cs_error *error) {
     range->channels = count;
+    char *kind = cs_hdf5_read_text_attribute(file, "/normalization", "kind");
+    range->standard = kind && strcmp(kind, RANGE_KINDS[true]) == 0;
+    free(kind);
     bool ok = cs_hdf5_read(file, "/normalization/min", H5T_NATIVE_FLOAT, count, range->min) &&
               cs_hdf5_read(file, "/normalization/max", H5T_NATIVE_FLOAT, count, range->max);
     for (int channel = 0; ok && channel < count; channel++) {
@@ -209,6 +216,13 @@ static bool read_split(hid_t file, cs_model_split *split, cs_error *error) {
            read_count(file, "split_samples", &split->samples, error);
 }
 
+static bool read_origin(hid_t file, cs_model_info *info, cs_error *error) {
+    char *text = cs_hdf5_read_text_attribute(file, ".", "origin");
+    snprintf(info->origin, sizeof info->origin, "%s", text ? text : "");
+    free(text);
+    return printable(info->origin) || bad_attribute("origin", error);
+}
+
 int cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
     memset(info, 0, sizeof *info);
     int version = 0;
@@ -218,6 +232,6 @@ int cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
         read_range(file, info->network.channels, &info->data.range, error) && read_grid(file, info, error) &&
         read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
         read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
-        read_count(file, "epochs", &info->epochs, error);
+        read_count(file, "epochs", &info->epochs, error) && read_origin(file, info, error);
     return ok ? version : 0;
 }

@@ -14,7 +14,7 @@ typedef struct {
     int64_t samples;    // in all sets together; 0 if unknown
 } cs_model_split;
 
-enum { CS_IDENTITY_SIZE = 17 };
+enum { CS_IDENTITY_SIZE = 17, CS_MODEL_ORIGIN_SIZE = 256 };
 
 // All but the parameters. It holds no pointers, so it can be copied and broadcast.
 typedef struct {
@@ -24,8 +24,9 @@ typedef struct {
     int height, width; // of the training data; 0 if unknown
     int label_id;
     cs_model_split split;
-    int64_t steps, epochs;           // of training behind these weights
-    char identity[CS_IDENTITY_SIZE]; // hexadecimal checksum of parameters and range; set by reading
+    int64_t steps, epochs;             // of training behind these weights
+    char origin[CS_MODEL_ORIGIN_SIZE]; // one line on where weights from elsewhere came from, or ""
+    char identity[CS_IDENTITY_SIZE];   // hexadecimal checksum of parameters and range; set by reading
 } cs_model_info;
 
 enum { CS_MODEL_VERSION = 2 };

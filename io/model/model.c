@@ -6,6 +6,7 @@
 #include "io/model/parameters.h"
 #include "io/model/stored_graph.h"
 
+#include "io/model/importer.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,8 +56,24 @@ bool cs_model_read_from(cs_model *model, hid_t file, cs_error *error) {
     return false;
 }
 
+static bool import(cs_model *model, const cs_importer *importer, const char *path, cs_error *error) {
+    if (importer->read(model, path, error)) {
+        set_identity(model);
+        return true;
+    }
+    cs_error_prefix(error, "%s", path);
+    error->status = CS_EXIT_FAILED;
+    cs_model_free(model);
+    return false;
+}
+
 bool cs_model_read(cs_model *model, const char *path, cs_error *error) {
+#define ADDRESS(name) &cs_##name##_importer,
+    static const cs_importer *const importers[] = {CS_IMPORTERS(ADDRESS) NULL};
     memset(model, 0, sizeof *model);
+    for (const cs_importer *const *importer = importers; *importer; importer++)
+        if ((*importer)->recognises(path))
+            return import(model, *importer, path, error);
     hid_t file = cs_open_checked(path, false, error);
     if (file < 0)
         return false;

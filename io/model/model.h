@@ -4,13 +4,13 @@
 
 #include "io/model/metadata.h"
 
-typedef struct {
+typedef struct cs_model {
     cs_model_info info;
     cs_definition definition; // owned
     float *parameters;        // owned; in the definition's flat layout
 } cs_model;
 
-// Reads and checks a model file or checkpoint, on this rank alone.
+// Reads and checks a model file, a checkpoint or any format of importer.h, on this rank alone.
 // cs_model_free is safe after a failure, and on a zeroed model.
 bool cs_model_read(cs_model *model, const char *path, cs_error *error);
 void cs_model_free(cs_model *model);
