@@ -48,6 +48,7 @@ libclimseg_a_SOURCES += \
 	core/networks/sizes.h \
 	core/networks/tiramisu.c \
 	core/networks/unet.c \
+	core/networks/unet3d.c \
 	core/ops/add.c \
 	core/ops/average_pool.c \
 	core/ops/batch_normalisation.c \
@@ -66,4 +67,5 @@ libclimseg_a_SOURCES += \
 	core/ops/resize.c \
 	core/ops/sigmoid.c \
 	core/ops/slice.c \
-	core/ops/transposed_convolution.c
+	core/ops/transposed_convolution.c \
+	core/ops/zeros.c

@@ -71,7 +71,11 @@ libclimseg_a_SOURCES += \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
 	io/sample/repeats.c io/sample/repeats.h \
+	io/sample/runs.c io/sample/runs.h \
+	io/sample/series.c io/sample/series.h \
+	io/sample/shared_steps.c io/sample/shared_steps.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h \
+	io/sample/window.c io/sample/window.h \
 	io/torch/state_dict.h

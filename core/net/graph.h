@@ -47,7 +47,8 @@ typedef enum {
     // One layer, whose filter is (in, out, rows, columns): the gradient of a convolution from output to
     // input.
     CS_OP_TRANSPOSED,
-    // One layer without a filter, on one input.
+    // Layer j, which has no filter, normalises input j. All have one shape, and share parameters and
+    // statistics.
     CS_OP_NORMALISATION,
     // No layer. Among the outputs are the tensors that only its primitives use.
     CS_OP_PRIMITIVES,

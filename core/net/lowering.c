@@ -103,6 +103,13 @@ cs_op *cs_begin_op(cs_lowering *lowering, cs_op_kind kind, const int *inputs, in
     return op;
 }
 
+void cs_add_op_input(cs_lowering *lowering, int tensor) {
+    cs_op *op = last_op(lowering);
+    op->stack = cs_resize(op->stack, op->inputs + op->outputs + 1, sizeof(int));
+    memmove(op->stack + op->inputs + 1, op->stack + op->inputs, op->outputs * sizeof(int));
+    op->stack[op->inputs++] = tensor;
+}
+
 int cs_add_temporary(cs_lowering *lowering, cs_tensor grid, int channels) {
     cs_op *op = last_op(lowering);
     op->stack = cs_resize(op->stack, op->inputs + op->outputs + 1, sizeof(int));

@@ -38,6 +38,8 @@ int cs_add_tensor(cs_graph *graph, cs_tensor grid, int channels);
 // Each begins an op. The first reads the fetched inputs and returns the node's result.
 int cs_begin_primitives(cs_lowering *lowering, cs_tensor grid);
 cs_op *cs_begin_op(cs_lowering *lowering, cs_op_kind kind, const int *inputs, int count);
+// A further input of the last op.
+void cs_add_op_input(cs_lowering *lowering, int tensor);
 // A layer of the last op, without parameters as yet. Its output is the node's result.
 cs_layer *cs_add_layer(cs_lowering *lowering, cs_tensor grid);
 // A tensor that only the last op's primitives use.

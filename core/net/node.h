@@ -41,7 +41,7 @@ typedef struct {
     cs_name weights; // its parameters are WEIGHTS/weight and so on; nodes share them by this name
     cs_axis axes[CS_AXES];
     int channels; // of its result; where the operation decides them, adding the node fills them in
-    int groups, bias, first_channel, mode, stream;
+    int groups, bias, first_channel, mode, stream, joins;
     double epsilon, momentum, rate, initial;
 
     // Adding the node fills these in.

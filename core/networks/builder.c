@@ -38,17 +38,25 @@ int cs_add_convolution(cs_builder *builder, cs_name name, int input, int kernel,
     return cs_add_node(builder, "convolution", name, node, CS_INPUTS(input));
 }
 
+cs_node cs_unit_normalisation(cs_name weights) {
+    return (cs_node){.weights = weights, .epsilon = UNIT_EPSILON, .momentum = UNIT_MOMENTUM};
+}
+
+int cs_add_activation(cs_builder *builder, cs_name name, int input, int stream) {
+    int x = cs_add_node(builder, "relu", cs_name_of("%s/relu", name.text), (cs_node){0}, CS_INPUTS(input));
+    if (builder->dropout > 0)
+        x = cs_add_node(builder, "dropout", cs_name_of("%s/dropout", name.text),
+                        (cs_node){.rate = builder->dropout, .stream = stream}, CS_INPUTS(x));
+    return x;
+}
+
 int cs_add_unit(cs_builder *builder, cs_name name, int input, int kernel, int stride, int channels) {
-    const cs_node normalisation = {.weights = name, .epsilon = UNIT_EPSILON, .momentum = UNIT_MOMENTUM};
-    const cs_node dropout = {.rate = builder->dropout, .stream = builder->filters};
+    const int stream = builder->filters;
     int x = cs_add_convolution(builder, name, input, kernel, stride, channels);
     if (builder->batchnorm)
-        x = cs_add_node(builder, "batch_normalisation", cs_name_of("%s/norm", name.text), normalisation,
-                        CS_INPUTS(x));
-    x = cs_add_node(builder, "relu", cs_name_of("%s/relu", name.text), (cs_node){0}, CS_INPUTS(x));
-    if (builder->dropout > 0)
-        x = cs_add_node(builder, "dropout", cs_name_of("%s/dropout", name.text), dropout, CS_INPUTS(x));
-    return x;
+        x = cs_add_node(builder, "batch_normalisation", cs_name_of("%s/norm", name.text),
+                        cs_unit_normalisation(name), CS_INPUTS(x));
+    return cs_add_activation(builder, name, x, stream);
 }
 
 int cs_add_dense_block(cs_builder *builder, cs_name name, int input, int kernel, int growth, int layers,
@@ -62,12 +70,16 @@ int cs_add_dense_block(cs_builder *builder, cs_name name, int input, int kernel,
     return cs_add_concatenation(builder, name, stack + !keeps_input, count - !keeps_input);
 }
 
+cs_node cs_doubling(const cs_builder *builder, int kernel, int channels) {
+    return (cs_node){.axes = {{kernel, 2, 1, 0, 0, false}, {kernel, 2, 1, 0, 0, builder->periodic}},
+                     .channels = channels,
+                     .bias = true};
+}
+
 int cs_add_transposed(cs_builder *builder, cs_name name, int input, int kernel, int channels, int like) {
-    const cs_node node = {.axes = {{kernel, 2, 1, 0, 0, false}, {kernel, 2, 1, 0, 0, builder->periodic}},
-                          .channels = channels,
-                          .bias = true};
     builder->filters++;
-    return cs_add_node(builder, "transposed_convolution", name, node, CS_INPUTS(input, like));
+    return cs_add_node(builder, "transposed_convolution", name, cs_doubling(builder, kernel, channels),
+                       CS_INPUTS(input, like));
 }
 
 bool cs_builder_finish(cs_builder *builder, cs_definition *definition, cs_error *error) {

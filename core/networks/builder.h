@@ -29,12 +29,18 @@ cs_node cs_window(const cs_builder *builder, int kernel, int stride);
 int cs_add_concatenation(cs_builder *builder, cs_name name, const int *inputs, int count);
 // With a bias.
 int cs_add_convolution(cs_builder *builder, cs_name name, int input, int kernel, int stride, int channels);
+// The attributes of a unit's batch normalisation.
+cs_node cs_unit_normalisation(cs_name weights);
+// ReLU, and dropout if the builder has it.
+int cs_add_activation(cs_builder *builder, cs_name name, int input, int stream);
 // Convolution, batch normalisation if the builder has it, ReLU and dropout.
 int cs_add_unit(cs_builder *builder, cs_name name, int input, int kernel, int stride, int channels);
 // Units NAME/layer0, ..., each reading the input and all before it. Returns their outputs side by side, after
 // the input if it `keeps_input`.
 int cs_add_dense_block(cs_builder *builder, cs_name name, int input, int kernel, int growth, int layers,
                        bool keeps_input);
+// The attributes of a transposed convolution with a stride of 2 and a bias.
+cs_node cs_doubling(const cs_builder *builder, int kernel, int channels);
 // Doubles the resolution, to that of `like`.
 int cs_add_transposed(cs_builder *builder, cs_name name, int input, int kernel, int channels, int like);
 

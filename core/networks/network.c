@@ -39,6 +39,19 @@ static bool within(const char *what, int value, int least, int most, cs_error *e
     return cs_fail_usage(error, "%s is %d, but must be from %d to %d", what, value, least, most);
 }
 
+static bool check_window(const cs_network *network, cs_error *error) {
+    if (cs_preset_of(network->kind, 0).network.window == 0)
+        return network->window == 0 ||
+               cs_fail_usage(error,
+                             "--window is for --network unet3d, and %s sees one time step; change either",
+                             cs_network_names[network->kind]);
+    return within("--window", network->window, 3, CS_MAX_WINDOW, error) &&
+           (network->window % 2 == 1 ||
+            cs_fail_usage(error,
+                          "--window is %d, but the sample must be its middle step; choose an odd number",
+                          network->window));
+}
+
 bool cs_network_check(const cs_network *network, cs_error *error) {
     if (!within("the kind of --network", network->kind, 0, CS_COUNT(architectures) - 1, error) ||
         !within("the number of --channels", network->channels, 1, CS_MAX_WIDTH, error) ||
@@ -56,7 +69,7 @@ bool cs_network_check(const cs_network *network, cs_error *error) {
                              network->filter_size);
     if (!(network->dropout >= 0 && network->dropout < 1))
         return cs_fail_usage(error, "--dropout is %g, but must be at least 0 and below 1", network->dropout);
-    return true;
+    return check_window(network, error);
 }
 
 bool cs_network_define(cs_definition *definition, const cs_network *network, cs_error *error) {
@@ -65,7 +78,8 @@ bool cs_network_define(cs_definition *definition, const cs_network *network, cs_
         return false;
     cs_builder builder = {
         .batchnorm = network->batchnorm, .periodic = network->periodic, .dropout = network->dropout};
-    architectures[network->kind]->build(&builder, network, cs_add_input(&builder, network->channels));
+    architectures[network->kind]->build(
+        &builder, network, cs_add_input(&builder, cs_network_steps(network) * network->channels));
     return cs_builder_finish(&builder, definition, error) ||
            cs_fail_usage(error, "%s; lower --stem, --growth or --blocks", builder.error.message);
 }

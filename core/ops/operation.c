@@ -16,7 +16,8 @@ const cs_operation *cs_operation_named(const char *name) {
 }
 
 int cs_data_inputs(const cs_node *node) {
-    return cs_operation_named(node->operation.text)->sized_by_second ? 1 : node->inputs;
+    const cs_operation *operation = cs_operation_named(node->operation.text);
+    return operation->reads_no_values ? 0 : operation->sized_by_second ? 1 : node->inputs;
 }
 
 cs_parameter cs_vector_parameter(const char *role, int channels, float initial) {

@@ -20,6 +20,7 @@
     X(add)                                                                                                   \
     X(multiply)                                                                                              \
     X(concatenate)                                                                                           \
+    X(zeros)                                                                                                 \
     X(slice)                                                                                                 \
     X(max_pool)                                                                                              \
     X(average_pool)                                                                                          \
@@ -39,6 +40,7 @@ typedef struct {
     const char *name;
     int least_inputs, most_inputs;
     bool sized_by_second; // a second input gives only the result's size
+    bool reads_no_values; // its only input does the same
     // What holds on every grid. It checks the attributes, which are within their limits. May be NULL.
     bool (*declare)(const cs_node *node, cs_declaration *declared, cs_error *error);
     bool (*lower)(struct cs_lowering *lowering, const cs_node *node, cs_error *error);

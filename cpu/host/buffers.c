@@ -104,8 +104,8 @@ void cs_host_allocate_buffers(cs_host *host) {
     }
     host->thread_rows = cs_alloc(omp_get_max_threads() * host->thread_row_floats, sizeof(float));
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
-        if (op->kind == CS_OP_NORMALISATION)
-            host->sums[op->first_layer] = host->values[op->stack[0]];
+        for (int j = 0; op->kind == CS_OP_NORMALISATION && j < op->layers; j++)
+            host->sums[op->first_layer + j] = host->values[op->stack[j]];
     host->batch_statistics = cs_alloc(graph->layer_count, sizeof *host->batch_statistics);
     for (int index = 0; index < graph->layer_count; index++) {
         const cs_layer *layer = &graph->layers[index];

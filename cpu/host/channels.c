@@ -44,14 +44,17 @@ static void sum_run(const factors *of, const cs_image *shape, size_t start, int 
     }
 }
 
-// Returns each padded channel's sum of `first`, followed by those of its product with `second`.
-static double *sum_channels(cs_host *host, int tensor, factors of, bool own_rows_only) {
+static void clear_sums(cs_host *host, int tensor) {
+    memset(host->channel_sums, 0,
+           (size_t)omp_get_max_threads() * 2 * cs_host_shape(host, tensor).stride * sizeof(double));
+}
+
+// Each thread adds to sums of its own.
+static void add_to_sums(cs_host *host, int tensor, factors of, bool own_rows_only) {
     const cs_tensor *band = &host->graph->tensors[tensor];
     cs_image shape = cs_host_shape(host, tensor);
     int skipped = own_rows_only ? band->first_own_row - band->first_row : 0;
     int rows = own_rows_only ? band->own_rows : band->rows, count = 2 * shape.stride;
-    int threads = omp_get_max_threads();
-    memset(host->channel_sums, 0, (size_t)threads * count * sizeof(double));
 #pragma omp parallel for collapse(2) schedule(static)
     for (int sample = 0; sample < host->samples; sample++)
         for (int row = skipped; row < skipped + rows; row++)
@@ -60,6 +63,11 @@ static double *sum_channels(cs_host *host, int tensor, factors of, bool own_rows
                 sum_run(&of, &shape, pixel * shape.stride, CS_MIN(RUN, shape.width - column),
                         host->channel_sums + (size_t)omp_get_thread_num() * count);
             }
+}
+
+// Returns each padded channel's sum of `first`, followed by those of its product with `second`.
+static double *total_sums(cs_host *host, int tensor) {
+    const int threads = omp_get_max_threads(), count = 2 * cs_host_shape(host, tensor).stride;
     for (int thread = 1; thread < threads; thread++)
         for (int i = 0; i < count; i++)
             host->channel_sums[i] += host->channel_sums[(size_t)thread * count + i];
@@ -77,26 +85,33 @@ static double pixels_of(const cs_host *host, int tensor) {
 
 void cs_host_add_bias_gradient(cs_host *host, int index) {
     const cs_layer *layer = &host->graph->layers[index];
-    const double *sums =
-        sum_channels(host, layer->output, (factors){.first = host->gradients[layer->output]}, false);
+    clear_sums(host, layer->output);
+    add_to_sums(host, layer->output, (factors){.first = host->gradients[layer->output]}, false);
+    const double *sums = total_sums(host, layer->output);
     float *gradient = cs_host_parameter(host, CS_SLOT_GRADIENT, layer->bias);
     for (int c = 0; c < layer->out_channels; c++)
         gradient[c] += (float)sums[c];
 }
 
 // The variance is taken about the mean in a second pass: the mean may be far larger than the spread.
-static void measure_batch(cs_host *host, int index) {
+static void measure_batch(cs_host *host, int index, int count) {
     const cs_layer *layer = &host->graph->layers[index];
     const int channels = layer->out_channels, stride = CS_ROUND_UP(channels, CS_PLANE);
-    const double pixels = pixels_of(host, layer->output), keep = layer->momentum;
-    const float *input = host->sums[index];
+    const double pixels = count * pixels_of(host, layer->output), keep = layer->momentum;
     float *mean = host->batch_statistics[index], *scale = mean + channels;
 
-    double *sums = sum_channels(host, layer->output, (factors){.first = input}, true);
+    clear_sums(host, layer->output);
+    for (int j = 0; j < count; j++)
+        add_to_sums(host, layer[j].output, (factors){.first = host->sums[index + j]}, true);
+    double *sums = total_sums(host, layer->output);
     join_bands(host, layer->output, sums, channels);
     for (int c = 0; c < channels; c++)
         mean[c] = (float)(sums[c] / pixels);
-    double *squares = sum_channels(host, layer->output, (factors){input, input, mean, mean}, true) + stride;
+    clear_sums(host, layer->output);
+    for (int j = 0; j < count; j++)
+        add_to_sums(host, layer[j].output,
+                    (factors){host->sums[index + j], host->sums[index + j], mean, mean}, true);
+    double *squares = total_sums(host, layer->output) + stride;
     join_bands(host, layer->output, squares, channels);
 
     float *running_mean = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean);
@@ -109,16 +124,8 @@ static void measure_batch(cs_host *host, int index) {
     }
 }
 
-void cs_host_normalise(cs_host *host, int index) {
+static void apply_statistics(cs_host *host, int index, const float *mean, const float *scale) {
     const cs_layer *layer = &host->graph->layers[index];
-    float *mean = host->batch_statistics[index], *scale = mean + layer->out_channels;
-    if (host->mode == CS_TRAIN)
-        measure_batch(host, index);
-    for (int c = 0; host->mode == CS_EVALUATE && c < layer->out_channels; c++) {
-        mean[c] = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean)[c];
-        scale[c] = (float)(1 / sqrt(cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
-                                    layer->epsilon));
-    }
     const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
     const float *beta = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->beta);
     cs_image input = cs_host_sum(host, index, 0), output = cs_host_value(host, layer->output, 0);
@@ -135,28 +142,34 @@ void cs_host_normalise(cs_host *host, int index) {
     }
 }
 
+void cs_host_normalise(cs_host *host, int index, int count) {
+    const cs_layer *layer = &host->graph->layers[index];
+    float *mean = host->batch_statistics[index], *scale = mean + layer->out_channels;
+    if (host->mode == CS_TRAIN)
+        measure_batch(host, index, count);
+    for (int c = 0; host->mode == CS_EVALUATE && c < layer->out_channels; c++) {
+        mean[c] = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean)[c];
+        scale[c] = (float)(1 / sqrt(cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
+                                    layer->epsilon));
+    }
+    for (int j = 0; j < count; j++)
+        apply_statistics(host, index + j, mean, scale);
+}
+
 // Turns the output's gradient into that of the convolution's sum, in place. Every stored row was normalised
 // with the statistics, but only own rows went into them, so only those get the statistics' share.
-void cs_host_normalise_backward(cs_host *host, int index) {
+static void apply_statistics_backward(cs_host *host, int index, const float *mean, const double *sums,
+                                      double pixels) {
     const cs_layer *layer = &host->graph->layers[index];
     const cs_tensor *band = &host->graph->tensors[layer->output];
     cs_image input = cs_host_sum(host, index, 0), gradient = cs_host_gradient(host, layer->output, 0);
-    const float *mean = host->batch_statistics[index], *scale = mean + input.channels;
-    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
-
-    double *sums = sum_channels(host, layer->output, (factors){gradient.data, input.data, NULL, mean}, false);
+    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma),
+                *scale = mean + input.channels;
     const double *products = sums + input.stride;
-    for (int c = 0; c < input.channels; c++) {
-        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
-        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->gamma)[c] += (float)(products[c] * scale[c]);
-    }
-    join_bands(host, layer->output, sums, 2 * input.stride);
-
 #pragma omp parallel for
     for (int row = 0; row < host->samples * input.rows; row++) {
         int own_row = band->first_row + row % input.rows - band->first_own_row;
-        float share =
-            own_row >= 0 && own_row < band->own_rows ? (float)(1 / pixels_of(host, layer->output)) : 0;
+        float share = own_row >= 0 && own_row < band->own_rows ? (float)(1 / pixels) : 0;
         for (int column = 0; column < input.width; column++) {
             const float *x = cs_pixel(&input, row, column);
             float *d = cs_pixel(&gradient, row, column);
@@ -168,4 +181,23 @@ void cs_host_normalise_backward(cs_host *host, int index) {
             }
         }
     }
+}
+
+void cs_host_normalise_backward(cs_host *host, int index, int count) {
+    const cs_layer *layer = &host->graph->layers[index];
+    const cs_image shape = cs_host_shape(host, layer->output);
+    const float *mean = host->batch_statistics[index], *scale = mean + shape.channels;
+    clear_sums(host, layer->output);
+    for (int j = 0; j < count; j++)
+        add_to_sums(host, layer[j].output,
+                    (factors){host->gradients[layer[j].output], host->sums[index + j], NULL, mean}, false);
+    double *sums = total_sums(host, layer->output);
+    for (int c = 0; c < shape.channels; c++) {
+        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
+        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->gamma)[c] +=
+            (float)(sums[shape.stride + c] * scale[c]);
+    }
+    join_bands(host, layer->output, sums, 2 * shape.stride);
+    for (int j = 0; j < count; j++)
+        apply_statistics_backward(host, index + j, mean, sums, count * pixels_of(host, layer->output));
 }

@@ -22,8 +22,9 @@ bool cs_host_forward(cs_backend *self, const cs_input *samples, int count, cs_mo
 bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error);
 
 // channels.c; `layer` counts in the graph. Normalisation is collective over the bands.
-void cs_host_normalise(cs_host *host, int layer);
-void cs_host_normalise_backward(cs_host *host, int layer);
+// The `count` layers from `layer` on share their parameters and statistics.
+void cs_host_normalise(cs_host *host, int layer, int count);
+void cs_host_normalise_backward(cs_host *host, int layer, int count);
 void cs_host_add_bias_gradient(cs_host *host, int layer);
 
 // primitives.c

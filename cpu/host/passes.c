@@ -42,32 +42,53 @@ static void run_primitives(cs_host *host, const cs_op *op, bool backward) {
             cs_host_run_primitive(host, &host->graph->primitives[i]);
 }
 
-static bool forward_layers(cs_host *host, const cs_op *op, cs_error *error) {
+static void poison_outputs(const cs_host *host, const cs_op *op) {
     for (int i = op->inputs; host->poison && i < op->inputs + op->outputs; i++)
         cs_host_fill(host, host->values[op->stack[i]], op->stack[i], NAN);
+}
+
+static void finish_layer(cs_host *host, const cs_op *op, int index) {
+    const int output = host->graph->layers[index].output;
+    if (host->graph->tensors[output].activated && !cs_host_fuses_activation(host, op, index))
+        host->kernels->activate(host, index);
+    if (output != host->graph->logits)
+        cs_host_round(host, host->values[output], output);
+}
+
+static void normalise(cs_host *host, int first, int count) {
+    for (int index = first; index < first + count; index++)
+        cs_host_round(host, host->sums[index], host->graph->layers[index].output);
+    cs_host_normalise(host, first, count);
+}
+
+static bool forward_layers(cs_host *host, const cs_op *op, cs_error *error) {
+    poison_outputs(host, op);
     for (int j = 0; j < op->layers; j++) {
-        int index = op->first_layer + j;
-        const cs_layer *layer = &host->graph->layers[index];
-        if (layer->weight != CS_NONE && !host->kernels->forward(host, op, j, error))
+        const int index = op->first_layer + j;
+        if (!host->kernels->forward(host, op, j, error))
             return false;
-        if (layer->gamma != CS_NONE) {
-            cs_host_round(host, host->sums[index], layer->output);
-            cs_host_normalise(host, index);
-        }
-        if (host->graph->tensors[layer->output].activated && !cs_host_fuses_activation(host, op, index))
-            host->kernels->activate(host, index);
-        if (layer->output != host->graph->logits)
-            cs_host_round(host, host->values[layer->output], layer->output);
+        if (host->graph->layers[index].gamma != CS_NONE)
+            normalise(host, index, 1);
+        finish_layer(host, op, index);
     }
     return true;
+}
+
+static void forward_normalisation(cs_host *host, const cs_op *op) {
+    poison_outputs(host, op);
+    normalise(host, op->first_layer, op->layers);
+    for (int j = 0; j < op->layers; j++)
+        finish_layer(host, op, op->first_layer + j);
 }
 
 static bool forward_op(cs_host *host, const cs_op *op, cs_error *error) {
     switch (op->kind) {
     case CS_OP_CONVOLUTION:
     case CS_OP_TRANSPOSED:
-    case CS_OP_NORMALISATION:
         return forward_layers(host, op, error);
+    case CS_OP_NORMALISATION:
+        forward_normalisation(host, op);
+        return true;
     case CS_OP_PRIMITIVES:
         cs_host_await_halo(host);
         run_primitives(host, op, false);
@@ -132,6 +153,17 @@ static void pass_gradient_on(cs_host *host, int from, int to) {
             &(cs_primitive){CS_COPY_CHANNELS, true, {CS_GRADIENT, to, 0}, &gradient, .operand_count = 1});
 }
 
+static void backward_normalisation(cs_host *host, const cs_op *op) {
+    const int *outputs = op->stack + op->inputs;
+    for (int j = 0; j < op->layers; j++)
+        cs_host_begin_gradient(host, outputs[j]);
+    cs_host_normalise_backward(host, op->first_layer, op->layers);
+    for (int j = 0; j < op->layers; j++) {
+        cs_host_round(host, host->gradients[outputs[j]], outputs[j]);
+        pass_gradient_on(host, outputs[j], op->stack[j]);
+    }
+}
+
 static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
     for (int i = 0; host->poison && i < op->inputs + op->outputs; i++)
         if (host->gradients[op->stack[i]] && !host->gradient_begun[op->stack[i]])
@@ -144,18 +176,20 @@ static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
         cs_host_round(host, host->gradients[op->stack[op->inputs]], op->stack[op->inputs]);
         run_primitives(host, op, true);
     }
+    if (op->kind == CS_OP_NORMALISATION) {
+        backward_normalisation(host, op);
+        return true;
+    }
     for (int j = op->layers - 1; j >= 0; j--) {
         int index = op->first_layer + j;
         const cs_layer *layer = &host->graph->layers[index];
         cs_host_begin_gradient(host, layer->output);
         if (layer->gamma != CS_NONE)
-            cs_host_normalise_backward(host, index);
+            cs_host_normalise_backward(host, index, 1);
         cs_host_round(host, host->gradients[layer->output], layer->output);
         if (layer->gamma == CS_NONE && layer->bias != CS_NONE)
             cs_host_add_bias_gradient(host, index);
-        if (layer->weight == CS_NONE)
-            pass_gradient_on(host, layer->output, op->stack[0]);
-        else if (!host->kernels->backward(host, op, j, error))
+        if (!host->kernels->backward(host, op, j, error))
             return false;
     }
     return true;

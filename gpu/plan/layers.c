@@ -17,26 +17,33 @@ static cs_move_arguments move_of_layer(const cs_planner *planner, int layer) {
     return move;
 }
 
-// Returns the buffer of the move's partial sums.
-static int add_summing_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
-                            cs_places targets) {
-    cs_plan *plan = planner->plan;
-    size_t values = (size_t)cs_move_blocks(plan, &move) * cs_move_sums(kernel) * move.channels;
-    int partial_sums = cs_new_buffer(plan, values * sizeof(double));
-    move.partial_sums = cs_address(plan, partial_sums);
-    cs_add_move(planner, kernel, move, sources, targets);
-    return partial_sums;
+// The partial sums of `count` moves of one shape, one after the other.
+typedef struct {
+    int buffer, blocks;
+    size_t values; // of one move
+} partial_sums;
+
+static partial_sums new_partial_sums(cs_planner *planner, cs_kernel kernel, int layer, int count) {
+    const cs_move_arguments move = move_of_layer(planner, layer);
+    const int blocks = cs_move_blocks(planner->plan, &move);
+    const size_t values = (size_t)blocks * cs_move_sums(kernel) * move.channels;
+    return (partial_sums){cs_new_buffer(planner->plan, count * values * sizeof(double)), count * blocks,
+                          values};
 }
 
-static int add_moments(cs_planner *planner, int layer, cs_kernel kernel, cs_move_arguments move,
-                       cs_places sources, cs_place target) {
-    int partial_sums = add_summing_move(planner, kernel, move, sources, CS_ONE_PLACE(target));
-    return cs_add_totals(planner, partial_sums, cs_move_blocks(planner->plan, &move), 2 * move.channels,
-                         cs_is_split(planner->graph, planner->graph->layers[layer].output));
+static double *sums_of_move(const cs_planner *planner, const partial_sums *sums, int move) {
+    return (double *)cs_address(planner->plan, sums->buffer) + move * sums->values;
 }
 
-// Adds the step that turns `totals` (or CS_NONE) into coefficients, and returns the move that applies them.
-static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel, int index, int totals) {
+static int add_moments(cs_planner *planner, const partial_sums *sums, int index) {
+    const cs_layer *layer = &planner->graph->layers[index];
+    return cs_add_totals(planner, sums->buffer, sums->blocks, 2 * layer->out_channels,
+                         cs_is_split(planner->graph, layer->output));
+}
+
+// Adds the step that turns the `totals` of `count` layers (or CS_NONE) into coefficients, and returns their
+// buffer.
+static int add_coefficients(cs_planner *planner, cs_kernel kernel, int index, int count, int totals) {
     cs_plan *plan = planner->plan;
     const cs_layer *layer = &planner->graph->layers[index];
     const cs_tensor *tensor = &planner->graph->tensors[layer->output];
@@ -45,7 +52,7 @@ static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel,
     int buffer = cs_new_buffer(plan, COEFFICIENTS * channels * sizeof(float));
     float *coefficients = cs_address(plan, buffer);
     cs_norm_arguments norm = {.channels = tensor->channels,
-                              .pixels = (double)tensor->height * tensor->width,
+                              .pixels = (double)count * tensor->height * tensor->width,
                               .epsilon = layer->epsilon,
                               .momentum = layer->momentum,
                               .pass = plan->resident.pass,
@@ -66,64 +73,107 @@ static cs_move_arguments add_coefficients(cs_planner *planner, cs_kernel kernel,
         norm.beta_gradient = cs_parameter_address(plan, CS_SLOT_GRADIENT, layer->beta);
     }
     cs_add_launch(plan, planner->op, (cs_launch){kernel, cs_blocks_for(plan, channels), 1, {.norm = norm}});
+    return buffer;
+}
 
+static cs_move_arguments move_with_coefficients(const cs_planner *planner, int index, int buffer,
+                                                bool backward) {
     cs_move_arguments move = move_of_layer(planner, index);
-    coefficients = cs_address(plan, buffer);
+    const size_t channels = move.channels;
+    const float *coefficients = cs_address(planner->plan, buffer);
     move.scale = coefficients + SCALE * channels;
     move.shift = coefficients + SHIFT * channels;
     move.slope = backward ? coefficients + SLOPE * channels : NULL;
     return move;
 }
 
-void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
+// The `count` layers from `first` on share their parameters and statistics. Each has its `terms`.
+static void normalise(cs_planner *planner, int first, int count, const cs_places *terms) {
     cs_plan *plan = planner->plan;
-    const cs_layer *layer = &planner->graph->layers[index];
-    cs_move_arguments move = move_of_layer(planner, index);
-    if (layer->gamma == CS_NONE) {
-        move.shift = cs_parameter_address(plan, CS_SLOT_PARAMETERS, layer->bias);
-    } else {
-        cs_kept_norm *kept = &planner->norms[index];
-        kept->moments = cs_new_buffer(plan, 2 * sizeof(double) * move.channels);
-        int totals = CS_NONE;
-        if (planner->training) {
-            kept->raw = cs_new_array_of(plan, &planner->graph->tensors[layer->output]);
-            totals = add_moments(planner, index, CS_KERNEL_measure, move, terms, kept->raw);
-            terms = CS_ONE_PLACE(kept->raw);
+    const cs_layer *layers = &planner->graph->layers[first];
+    cs_kept_norm *kept = &planner->norms[first];
+    kept->moments = cs_new_buffer(plan, 2 * sizeof(double) * layers->out_channels);
+    int totals = CS_NONE;
+    if (planner->training) {
+        const partial_sums sums = new_partial_sums(planner, CS_KERNEL_measure, first, count);
+        for (int j = 0; j < count; j++) {
+            cs_move_arguments move = move_of_layer(planner, first + j);
+            kept[j].raw = cs_new_array_of(plan, &planner->graph->tensors[layers[j].output]);
+            move.partial_sums = sums_of_move(planner, &sums, j);
+            cs_add_move(planner, CS_KERNEL_measure, move, terms[j], CS_ONE_PLACE(kept[j].raw));
         }
-        move = add_coefficients(planner, CS_KERNEL_statistics, index, totals);
+        totals = add_moments(planner, &sums, first);
     }
+    const int coefficients = add_coefficients(planner, CS_KERNEL_statistics, first, count, totals);
+    for (int j = 0; j < count; j++)
+        cs_add_move(
+            planner, CS_KERNEL_activate, move_with_coefficients(planner, first + j, coefficients, false),
+            planner->training ? CS_ONE_PLACE(kept[j].raw) : terms[j], planner->values[layers[j].output]);
+}
+
+static cs_move_arguments move_of_gradient(const cs_planner *planner, int index) {
+    cs_move_arguments move = move_of_layer(planner, index);
+    const cs_places *values = &planner->values[planner->graph->layers[index].output];
+    if (move.rectify)
+        move.output = cs_view_of(planner->plan, *cs_whole_place(values, false));
+    return move;
+}
+
+static void normalise_gradient(cs_planner *planner, int first, int count, const cs_places *terms) {
+    cs_plan *plan = planner->plan;
+    const cs_kept_norm *kept = &planner->norms[first];
+    const partial_sums sums = new_partial_sums(planner, CS_KERNEL_correlate, first, count);
+    cs_place masked[CS_MAX_BLOCK_LAYERS];
+    for (int j = 0; j < count; j++) {
+        cs_move_arguments move = move_of_gradient(planner, first + j);
+        masked[j] = cs_new_array_like(plan, kept[j].raw);
+        move.raw = cs_view_of(plan, kept[j].raw);
+        move.partial_sums = sums_of_move(planner, &sums, j);
+        cs_add_move(planner, CS_KERNEL_correlate, move,
+                    planner->gradients[planner->graph->layers[first + j].output], CS_ONE_PLACE(masked[j]));
+    }
+    const int coefficients = add_coefficients(planner, CS_KERNEL_statistics_gradient, first, count,
+                                              add_moments(planner, &sums, first));
+    for (int j = 0; j < count; j++) {
+        cs_move_arguments move = move_with_coefficients(planner, first + j, coefficients, true);
+        move.raw = cs_view_of(plan, kept[j].raw);
+        cs_add_move(planner, CS_KERNEL_denormalise, move, CS_ONE_PLACE(masked[j]), terms[j]);
+    }
+}
+
+void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
+    const cs_layer *layer = &planner->graph->layers[index];
+    if (layer->gamma != CS_NONE) {
+        normalise(planner, index, 1, &terms);
+        return;
+    }
+    cs_move_arguments move = move_of_layer(planner, index);
+    move.shift = cs_parameter_address(planner->plan, CS_SLOT_PARAMETERS, layer->bias);
     cs_add_move(planner, CS_KERNEL_activate, move, terms, planner->values[layer->output]);
 }
 
 void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
-    cs_plan *plan = planner->plan;
     const cs_layer *layer = &planner->graph->layers[index];
-    const cs_places sources = planner->gradients[layer->output];
-    cs_move_arguments move = move_of_layer(planner, index);
-    if (move.rectify)
-        move.output = cs_view_of(plan, *cs_whole_place(&planner->values[layer->output], false));
-    if (layer->gamma == CS_NONE) {
-        int partial_sums = add_summing_move(planner, CS_KERNEL_deactivate, move, sources, terms);
-        if (layer->bias != CS_NONE)
-            cs_defer_sum(planner, (cs_open_sum){partial_sums, cs_move_blocks(plan, &move), layer->bias});
+    if (layer->gamma != CS_NONE) {
+        normalise_gradient(planner, index, 1, &terms);
         return;
     }
-    cs_place raw = planner->norms[index].raw, masked = cs_new_array_like(plan, raw);
-    move.raw = cs_view_of(plan, raw);
-    int totals = add_moments(planner, index, CS_KERNEL_correlate, move, sources, masked);
-    move = add_coefficients(planner, CS_KERNEL_statistics_gradient, index, totals);
-    move.raw = cs_view_of(plan, raw);
-    cs_add_move(planner, CS_KERNEL_denormalise, move, CS_ONE_PLACE(masked), terms);
+    const partial_sums sums = new_partial_sums(planner, CS_KERNEL_deactivate, index, 1);
+    cs_move_arguments move = move_of_gradient(planner, index);
+    move.partial_sums = sums_of_move(planner, &sums, 0);
+    cs_add_move(planner, CS_KERNEL_deactivate, move, planner->gradients[layer->output], terms);
+    if (layer->bias != CS_NONE)
+        cs_defer_sum(planner, (cs_open_sum){sums.buffer, sums.blocks, layer->bias});
 }
 
-void cs_plan_normalisation(cs_planner *planner) {
+void cs_plan_normalisation(cs_planner *planner, bool backward) {
     const cs_op *op = &planner->graph->ops[planner->op];
-    cs_place input = cs_value_source(planner, op->stack[0]);
-    cs_plan_layer(planner, op->first_layer, CS_ONE_PLACE(input));
-}
-
-void cs_plan_normalisation_gradient(cs_planner *planner) {
-    const cs_op *op = &planner->graph->ops[planner->op];
-    cs_place gradient = cs_new_gradient(planner, op->stack[0]);
-    cs_plan_layer_gradient(planner, op->first_layer, CS_ONE_PLACE(gradient));
+    cs_place inputs[CS_MAX_BLOCK_LAYERS];
+    cs_places terms[CS_MAX_BLOCK_LAYERS] = {0};
+    for (int j = 0; j < op->layers; j++) {
+        inputs[j] =
+            backward ? cs_new_gradient(planner, op->stack[j]) : cs_value_source(planner, op->stack[j]);
+        terms[j] = CS_ONE_PLACE(inputs[j]);
+    }
+    (backward ? normalise_gradient : normalise)(planner, op->first_layer, op->layers, terms);
 }

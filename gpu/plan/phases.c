@@ -86,7 +86,7 @@ static void plan_op(cs_planner *planner, bool backward) {
         (backward ? cs_plan_convolution_gradient : cs_plan_convolution)(planner);
         break;
     case CS_OP_NORMALISATION:
-        (backward ? cs_plan_normalisation_gradient : cs_plan_normalisation)(planner);
+        cs_plan_normalisation(planner, backward);
         break;
     case CS_OP_PRIMITIVES:
         cs_plan_primitives(planner, backward);

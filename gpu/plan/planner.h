@@ -126,8 +126,7 @@ void cs_plan_convolution_gradient(cs_planner *planner);
 
 void cs_plan_layer(cs_planner *planner, int layer, cs_places terms);
 void cs_plan_layer_gradient(cs_planner *planner, int layer, cs_places terms);
-void cs_plan_normalisation(cs_planner *planner);
-void cs_plan_normalisation_gradient(cs_planner *planner);
+void cs_plan_normalisation(cs_planner *planner, bool backward);
 
 // primitives.c
 

@@ -35,6 +35,7 @@ static bool write_network(hid_t file, const cs_network *network) {
     return cs_hdf5_write_text_attribute(file, ".", "network",
                                         named ? cs_network_names[network->kind] : "custom") &&
            write_int(file, "input_channels", network->channels) &&
+           (!network->window || write_int(file, "window", network->window)) &&
            write_int(file, "classes", network->classes) && (!named || write_sizes(file, network));
 }
 
@@ -48,7 +49,8 @@ static bool write_data(hid_t file, const cs_data_profile *data) {
            cs_hdf5_write(file, "/normalization/min", H5T_NATIVE_FLOAT, 1, &count, data->range.min) &&
            cs_hdf5_write(file, "/normalization/max", H5T_NATIVE_FLOAT, 1, &count, data->range.max) &&
            cs_hdf5_write_text_attribute(file, "/normalization", "kind", RANGE_KINDS[data->range.standard]) &&
-           cs_hdf5_write_attribute(file, ".", "grid_spacing", H5T_NATIVE_DOUBLE, 2, spacing);
+           cs_hdf5_write_attribute(file, ".", "grid_spacing", H5T_NATIVE_DOUBLE, 2, spacing) &&
+           (!data->step_seconds || write_int(file, "step_seconds", data->step_seconds));
 }
 
 bool cs_metadata_write(hid_t file, const cs_model_info *info) {
@@ -148,6 +150,15 @@ static bool read_sizes(hid_t file, cs_network *network, cs_error *error) {
     return ok;
 }
 
+static bool read_window(hid_t file, cs_model_info *info, cs_error *error) {
+    int *window = &info->network.window;
+    if (cs_hdf5_read_attribute(file, ".", "window", H5T_NATIVE_INT, 1, &(int){0}) < 1)
+        return true;
+    return read_int(file, "window", CS_MAX_WINDOW, window, error) &&
+           ((*window > 1 && *window % 2 == 1) || bad_attribute("window", error)) &&
+           read_count(file, "step_seconds", &info->data.step_seconds, error);
+}
+
 // Version 1 has no graph, so only a kind that can be built from its sizes will do.
 static bool read_network(hid_t file, int version, cs_network *network, cs_error *error) {
     network->kind = read_choice(file, "network", cs_network_names);
@@ -226,12 +237,13 @@ static bool read_origin(hid_t file, cs_model_info *info, cs_error *error) {
 int cs_metadata_read(hid_t file, cs_model_info *info, cs_error *error) {
     memset(info, 0, sizeof *info);
     int version = 0;
-    const bool ok =
-        read_format(file, &version, error) && read_network(file, version, &info->network, error) &&
-        read_channels(file, info->network.channels, &info->data, error) &&
-        read_range(file, info->network.channels, &info->data.range, error) && read_grid(file, info, error) &&
-        read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
-        read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
-        read_count(file, "epochs", &info->epochs, error) && read_origin(file, info, error);
+    const bool ok = read_format(file, &version, error) && read_window(file, info, error) &&
+                    read_network(file, version, &info->network, error) &&
+                    read_channels(file, info->network.channels, &info->data, error) &&
+                    read_range(file, info->network.channels, &info->data.range, error) &&
+                    read_grid(file, info, error) &&
+                    read_int(file, "label_id", INT32_MAX, &info->label_id, error) &&
+                    read_split(file, &info->split, error) && read_count(file, "steps", &info->steps, error) &&
+                    read_count(file, "epochs", &info->epochs, error) && read_origin(file, info, error);
     return ok ? version : 0;
 }

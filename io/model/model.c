@@ -33,11 +33,12 @@ static bool read_definition(cs_model *model, hid_t file, int version, cs_error *
     cs_definition *definition = &model->definition;
     if (version == 1)
         return cs_network_define(definition, network, error);
+    const int channels = cs_network_steps(network) * network->channels;
     return cs_stored_graph_read(file, definition, error) &&
-           ((definition->nodes[0].channels == network->channels &&
+           ((definition->nodes[0].channels == channels &&
              cs_definition_classes(definition) == network->classes) ||
             cs_fail(error, "its graph goes from %d channels to %d classes, but its attributes say %d and %d",
-                    definition->nodes[0].channels, cs_definition_classes(definition), network->channels,
+                    definition->nodes[0].channels, cs_definition_classes(definition), channels,
                     network->classes));
 }
 

@@ -25,6 +25,7 @@ void cs_dataset_close(cs_dataset *dataset) {
     cs_index_free(&state->origin);
     free(state->missing_report);
     free(state->stats_path);
+    free(state->links);
     free(state->counted);
     free(state->class_pixels);
     free(state);

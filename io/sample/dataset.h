@@ -20,6 +20,8 @@ typedef struct {
     int64_t max_files;           // --trn-sz: keep so many of the sorted files; 0 keeps all
     const char *stats_path;      // --stats, or NULL; "" also ignores the index beside the data
     cs_missing_rule missing;     // for the samples that a prefetcher reads
+    int window;               // the steps that a prefetcher gives for a sample (see window.h); 0 stands for 1
+    int64_t step_seconds;     // how far apart they should be; 0 leaves that to the data
     size_t chunk_cache_bytes; // the most to keep of chunks that span steps; 0 for a share of the free memory
     cs_observer *observer;    // sees every read as a region, and signs of life; may be NULL
 } cs_dataset_options;
@@ -31,6 +33,9 @@ typedef struct cs_dataset {
     cs_sample *samples;
     cs_data_file *files;
 
+    int window;           // at least 1
+    int64_t step_seconds; // between the steps of a window; 0 if no sample has a neighbour
+
     cs_channels channels;
     cs_dataset_options options; // with `classes` resolved
     const cs_world *world;      // borrowed
@@ -40,7 +45,8 @@ typedef struct cs_dataset {
     // Of the first file.
     cs_grid grid;
     char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE]; // after conversion; "" where unknown
-    char *matches; // a line for each channel that came from another name, level or unit; "" if none did
+    char
+        *matches; // a line for each channel that came from another name, level or unit, and one on the window
 
     struct cs_dataset_state *state;
 } cs_dataset;

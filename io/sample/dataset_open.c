@@ -11,6 +11,7 @@
 #include "io/sample/input_identity.h"
 #include "io/sample/listing.h"
 #include "io/sample/repeats.h"
+#include "io/sample/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -264,7 +265,9 @@ static bool fill(opening *self, const char *path, cs_error *error) {
         return false;
     gather_samples(self);
     return cs_dataset_agree(dataset,
-                            check_staged_files(dataset, error) && describe_first_file(dataset, error), error);
+                            check_staged_files(dataset, error) && describe_first_file(dataset, error) &&
+                                (dataset->window == 1 || cs_dataset_link_steps(dataset, error)),
+                            error);
 }
 
 cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options, const cs_world *world,
@@ -279,6 +282,7 @@ cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options,
     dataset->options.classes = options->classes ? options->classes : 3;
     dataset->options.stats_path = dataset->state->stats_path =
         options->stats_path ? cs_copy_text(options->stats_path) : NULL;
+    dataset->window = CS_MAX(options->window, 1);
     dataset->world = world;
     dataset->comm = !world ? MPI_COMM_NULL : options->local ? world->node_comm : world->comm;
     dataset->rank = !world ? 0 : options->local ? world->node_rank : world->rank;

@@ -2,6 +2,7 @@
 #ifndef CS_IO_SAMPLE_DATASET_STATE_H
 #define CS_IO_SAMPLE_DATASET_STATE_H
 
+#include "io/sample/series.h"
 #include "io/sample/statistics_file.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ struct cs_dataset_state {
     int64_t *class_pixels; // (samples, CS_MAX_CLASSES) of those, on rank 0 of `comm` alone
     bool repeats_reported;
     cs_index origin;        // of a staged folder; else empty
+    cs_step_links *links;   // by sample, with a window; else NULL
     cs_chunk_cache *chunks; // for all its files
     _Atomic bool has_holes; // some sample has had missing values
 

@@ -4,23 +4,26 @@
 #include "core/base/numeric.h"
 #include "core/base/work_queue.h"
 #include "io/sample/cache.h"
+#include "io/sample/shared_steps.h"
+#include "io/sample/window.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, SHARED_STEPS_DIVISOR = 8 }; // they get that part of the free memory
 
 struct cs_prefetcher {
     cs_dataset *dataset;
     cs_prefetch_settings settings;
-    size_t pixels, field_bytes; // of the largest band
+    size_t pixels, field_bytes; // of one step of the largest band
     int slot_count;
     cs_item *items;      // the one at a position of the list is items[position % slot_count]
     cs_allocation slots; // their arrays
     char *scratch;       // field_bytes for each reader
     cs_work_queue *readers;
     cs_cache *cache;
+    cs_shared_steps *shared_steps; // with a window
     cs_prefetch_list list;
     cs_normalization first_range;
     int64_t released, taken, queued; // positions in the list, in rising order
@@ -31,6 +34,10 @@ struct cs_prefetcher {
     cs_normalization range;
     int64_t widened; // so many samples have widened `range`
 };
+
+static size_t step_floats(const cs_prefetcher *self, const cs_item *item) {
+    return (size_t)self->dataset->channels.count * item->rows * item->width;
+}
 
 static void normalize(cs_prefetcher *self, cs_item *item, const float *physical) {
     int64_t pixels = (int64_t)item->rows * item->width;
@@ -50,7 +57,8 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
         *physical = kept->fields;
         return true;
     }
-    bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache;
+    bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache &&
+                 !self->shared_steps;
     cs_request request = {item->first_row, item->rows, item->fields, item->labels,
                           .normalization = fused ? &item->range : NULL};
     bool ok = cs_dataset_read_filled(self->dataset, item->sample, &request, &item->error);
@@ -95,23 +103,11 @@ static void widen_in_turn(cs_prefetcher *self, cs_item *item, const float *physi
     pthread_mutex_unlock(&self->mutex);
 }
 
-static void produce(void *context, void *task, int reader) {
-    cs_prefetcher *self = context;
-    cs_item *item = task;
-    float *scratch = (float *)(self->scratch + reader * self->field_bytes);
+static void transform(cs_prefetcher *self, cs_item *item, const float *physical, float *scratch) {
     const cs_prefetch_hooks *hooks = &self->list.hooks;
-    if (hooks->choose_rows)
-        hooks->choose_rows(hooks->context, item);
-    const float *physical = NULL;
-    item->ok = fetch(self, item, &physical);
-    if (self->list.running && self->list.range)
-        widen_in_turn(self, item, physical);
-    if (!item->ok)
-        return;
     if (physical && hooks->physical) {
         if (physical != item->fields)
-            physical = memcpy(item->fields, physical,
-                              sizeof(float) * self->dataset->channels.count * item->rows * item->width);
+            physical = memcpy(item->fields, physical, step_floats(self, item) * sizeof(float));
         hooks->physical(hooks->context, item, scratch);
     }
     if (physical)
@@ -120,9 +116,92 @@ static void produce(void *context, void *task, int reader) {
         hooks->normalized(hooks->context, item, scratch);
 }
 
+// Leaves physical values in the step's own arrays.
+static bool fetch_shared(cs_prefetcher *self, cs_item *step) {
+    const cs_cached band = {step->first_row, step->rows, step->fields, step->labels};
+    const size_t pixels = (size_t)step->rows * step->width;
+    if (cs_shared_steps_take(self->shared_steps, step->sample, &band, pixels))
+        return true;
+    const float *physical;
+    const bool ok = fetch(self, step, &physical);
+    if (ok && physical != step->fields)
+        memcpy(step->fields, physical, step_floats(self, step) * sizeof(float));
+    const bool cached = self->cache && cs_cache_find(self->cache, step->sample);
+    cs_shared_steps_give(self->shared_steps, step->sample, ok && !cached ? &band : NULL, pixels);
+    return ok;
+}
+
+// The latest step comes first, so that threads on successive windows each read their new one before they wait
+// for the others'. A step's labels are read with it, since it is the middle of another window.
+static bool fetch_window(cs_prefetcher *self, cs_item *item, uint8_t *other_labels) {
+    const cs_dataset *dataset = self->dataset;
+    const size_t floats = step_floats(self, item);
+    int64_t samples[CS_MAX_WINDOW];
+    cs_dataset_window(dataset, item->sample, samples);
+    for (int k = dataset->window - 1; k >= 0; k--) {
+        cs_item step = {.sample = samples[k],
+                        .width = item->width,
+                        .first_row = item->first_row,
+                        .rows = item->rows,
+                        .fields = item->fields + k * floats};
+        if (k + 1 < dataset->window && samples[k] == samples[k + 1]) {
+            memcpy(step.fields, step.fields + floats, floats * sizeof(float));
+            continue;
+        }
+        if (self->settings.labels && cs_dataset_file_of(dataset, step.sample)->label_sets)
+            step.labels = step.sample == item->sample ? item->labels : other_labels;
+        if (!fetch_shared(self, &step)) {
+            item->error = step.error;
+            return false;
+        }
+        item->bytes += step.bytes;
+        item->missing += step.missing;
+    }
+    return true;
+}
+
+// Every step gets the sample's own range and augmentation.
+static void transform_window(cs_prefetcher *self, cs_item *item, float *scratch) {
+    const cs_item whole = *item;
+    const int window = self->dataset->window;
+    for (int k = 0; k < window; k++) {
+        *item = whole;
+        item->fields += k * step_floats(self, &whole);
+        item->labels = k == window / 2 ? whole.labels : NULL;
+        transform(self, item, item->fields, scratch);
+        float *packed = whole.fields + k * step_floats(self, item);
+        if (packed != item->fields)
+            memmove(packed, item->fields, step_floats(self, item) * sizeof(float));
+    }
+    item->fields = whole.fields;
+    item->labels = whole.labels;
+}
+
+static void produce(void *context, void *task, int reader) {
+    cs_prefetcher *self = context;
+    cs_item *item = task;
+    float *scratch = (float *)(self->scratch + reader * self->field_bytes);
+    const cs_prefetch_hooks *hooks = &self->list.hooks;
+    const int window = self->dataset->window;
+    if (hooks->choose_rows)
+        hooks->choose_rows(hooks->context, item);
+    const float *physical = window > 1 ? item->fields + window / 2 * step_floats(self, item) : NULL;
+    item->ok = window > 1 ? fetch_window(self, item, (uint8_t *)scratch) : fetch(self, item, &physical);
+    if (self->list.running && self->list.range)
+        widen_in_turn(self, item, physical);
+    if (item->ok && window > 1)
+        transform_window(self, item, scratch);
+    else if (item->ok)
+        transform(self, item, physical, scratch);
+}
+
+static size_t window_bytes(const cs_prefetcher *self) {
+    return self->dataset->window * self->field_bytes;
+}
+
 // The fields, then the labels.
 static size_t slot_bytes(const cs_prefetcher *self) {
-    return self->field_bytes + CS_ROUND_UP(self->settings.labels * self->pixels, ALIGNMENT);
+    return window_bytes(self) + CS_ROUND_UP(self->settings.labels * self->pixels, ALIGNMENT);
 }
 
 static void fill_free_slots(cs_prefetcher *self) {
@@ -139,7 +218,7 @@ static void fill_free_slots(cs_prefetcher *self) {
             .first_row = settings->rows ? settings->first_row : 0,
             .rows = settings->rows ? settings->rows : file->height,
             .fields = self->dataset->channels.count ? (float *)memory : NULL,
-            .labels = settings->labels && file->label_sets ? (uint8_t *)memory + self->field_bytes : NULL,
+            .labels = settings->labels && file->label_sets ? (uint8_t *)memory + window_bytes(self) : NULL,
             .range = self->first_range};
         cs_work_queue_put(self->readers, &self->items[slot]);
     }
@@ -195,6 +274,7 @@ void cs_prefetcher_destroy(cs_prefetcher *self) {
     pthread_mutex_destroy(&self->mutex);
     pthread_cond_destroy(&self->changed);
     cs_cache_destroy(self->cache);
+    cs_shared_steps_destroy(self->shared_steps);
     free((void *)self->list.samples);
     free(self->items);
     free(self);
@@ -212,10 +292,29 @@ static void start_cache(cs_prefetcher *self, int64_t samples) {
             fitting, (long long)samples);
 }
 
+static void expect_steps(cs_prefetcher *self, const cs_prefetch_list *list) {
+    const cs_dataset *dataset = self->dataset;
+    if (!self->shared_steps) {
+        const size_t fitting =
+            cs_memory_available(sharers(dataset)) / SHARED_STEPS_DIVISOR / (self->field_bytes + self->pixels);
+        self->shared_steps =
+            cs_shared_steps_create(dataset->count, dataset->channels.count, self->pixels, (int64_t)fitting);
+    }
+    cs_shared_steps_clear(self->shared_steps);
+    for (int64_t i = 0, samples[CS_MAX_WINDOW]; i < list->count; i++) {
+        cs_dataset_window(dataset, list->samples[i], samples);
+        for (int k = 0; k < dataset->window; k++)
+            if (k == 0 || samples[k] != samples[k - 1])
+                cs_shared_steps_expect(self->shared_steps, samples[k]);
+    }
+}
+
 void cs_prefetcher_start(cs_prefetcher *self, const cs_prefetch_list *list) {
     cs_prefetcher_stop(self);
     if (self->settings.cache && !self->cache)
         start_cache(self, list->count);
+    if (self->dataset->window > 1)
+        expect_steps(self, list);
     int64_t *samples = cs_alloc((size_t)list->count + 1, sizeof *samples);
     if (list->count > 0)
         memcpy(samples, list->samples, list->count * sizeof *samples);

@@ -10,7 +10,7 @@ typedef struct {
     int64_t position, sample; // in the list; in the dataset
     int height, width;        // of the whole sample
     int first_row, rows;      // the band that was read
-    float *fields;            // (channels, rows, width); NULL if the dataset has no channels
+    float *fields;            // (window, channels, rows, width); NULL if the dataset has no channels
     uint8_t *labels;          // (rows, width); NULL unless asked for and in the file
     cs_normalization range;   // what `fields` was normalised with; in running mode, the state to checkpoint
     int64_t bytes;            // read from the file
@@ -20,7 +20,8 @@ typedef struct {
 } cs_item;
 
 // Hooks run on the reader threads, several at once. `scratch` has room for the item's fields, and is the
-// thread's own.
+// thread's own. The last two get a window's steps one by one, as items of its sample, of which only the
+// middle one has labels.
 typedef struct {
     // Before reading: may change first_row and rows (to no more rows), as a mirror or a crop needs.
     void (*choose_rows)(void *context, cs_item *item);

@@ -138,6 +138,7 @@ void cs_dataset_profile(const cs_dataset *dataset, const cs_normalization *range
     profile->channels = dataset->channels;
     memcpy(profile->units, dataset->units, sizeof profile->units);
     profile->range = *range;
+    profile->step_seconds = dataset->step_seconds;
     profile->lat_spacing = cs_grid_lat_spacing(&dataset->grid);
     profile->lon_spacing = cs_grid_lon_spacing(&dataset->grid);
 }

@@ -26,6 +26,7 @@ typedef struct {
     char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE]; // "" where unknown
     cs_normalization range;
     double lat_spacing, lon_spacing; // degrees; 0 where unknown
+    int64_t step_seconds;            // between the steps of a window; 0 without one
 } cs_data_profile;
 
 void cs_dataset_profile(const cs_dataset *dataset, const cs_normalization *range, cs_data_profile *profile);

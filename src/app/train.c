@@ -20,7 +20,8 @@ static const cs_option data_options[] = {
     {"trn-sz", FIELD(max_files), .fallback = "0", COUNT_FROM(-1),
      .help = "Keep only this many of the sorted files; 0 or -1 keeps all."},
     {"split-mode", FIELD(split_mode), .choices = cs_split_mode_names, .fallback = "random",
-     .help = "How --datadir is split. A chronological split never parts the samples of one date."},
+     .help = "How --datadir is split. A chronological split never parts the samples of one date, and is the "
+             "default for unet3d."},
     {"fs", FIELD(file_system), .choices = cs_file_system_names, .fallback = "global",
      .help = "Whether all ranks see the same files, or each node has its own."},
     {"label-id", FIELD(label_id), .fallback = "0", CS_RANGE(0, 1023),
@@ -49,6 +50,8 @@ static const cs_option network_options[] = {
     {"blocks", FIELD(blocks), .help = "Layers on each level, from the finest grid to the coarsest."},
     {"growth", FIELD(network.growth), .help = "Channels that each layer of a dense block adds."},
     {"filter-sz", FIELD(network.filter_size), .help = "The side of a filter, an odd number."},
+    {"window", FIELD(network.window), .value_name = "STEPS", CS_RANGE(3, CS_MAX_WINDOW),
+     .help = "The time steps that unet3d sees, with the sample in the middle: an odd number, by default 5."},
     {"classes", FIELD(network.classes), .fallback = "3", CS_RANGE(2, CS_MAX_CLASSES),
      .help = "Classes in the labels, with the background."},
     {"use-batchnorm", FIELD(network.batchnorm), .help = "Normalise each layer's output over a rank's batch."},

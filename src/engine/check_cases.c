@@ -80,6 +80,18 @@ static int shared(cs_builder *builder, const cs_check_case *check, int stem) {
     return add(builder, "convolution", node, CS_INPUTS(x));
 }
 
+static int time_steps(cs_builder *builder, const cs_check_case *check, int stem) {
+    int steps[] = {0, 0, add(builder, "zeros", (cs_node){.channels = check->growth}, CS_INPUTS(stem))};
+    for (int t = 0; t < 2; t++)
+        steps[t] = cs_add_unit(builder, cs_name_of("step%d", t), stem, 1, 1, check->growth);
+    for (int t = 0; t < 2; t++) {
+        cs_node node = cs_unit_normalisation(cs_name_of("subject"));
+        node.joins = t;
+        steps[t] = add(builder, "batch_normalisation", node, CS_INPUTS(steps[t]));
+    }
+    return cs_add_concatenation(builder, cs_name_of("all"), steps, CS_COUNT(steps));
+}
+
 #define LARC(optimizer, mode)                                                                                \
     { optimizer, true, mode, 0.01, 0 }
 #define PLAIN(optimizer)                                                                                     \
@@ -145,6 +157,7 @@ const cs_check_case cs_check_cases[] = {
     {"global pooling, multiply",          gate,           0, 0, 20,  5, 13, 11, 2, .loss = CS_LOSS_CE},
     {"add, broadcast, concatenate",       sums,           0, 0, 12,  0, 13, 11, 2, .loss = CS_LOSS_CE},
     {"shared weights",                    shared,         0, 0, 12,  0, 13, 11, 2, .loss = CS_LOSS_CE},
+    {"joined normalisation, zeros",       time_steps,     0, 0, 12, 11, 13, 11, 2, .loss = CS_LOSS_CE},
     {0},
 };
 // clang-format on

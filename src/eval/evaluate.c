@@ -3,9 +3,11 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
+#include "core/base/sorting.h"
 #include "io/file/overwrite.h"
 #include "io/output/text_file.h"
 #include "io/sample/mask_folder.h"
+#include "io/sample/window.h"
 #include "src/eval/eval_source.h"
 #include "src/report/report.h"
 
@@ -116,7 +118,7 @@ static bool accept_sample(const cs_prediction *made, bool *ok, cs_error *error) 
 }
 
 // Brings the leaders' counts, each in the order of its own samples, into the list's order on rank 0.
-static void gather_counts(evaluation *job, cs_class_counts *own) {
+static void gather_counts(evaluation *job, const int64_t *turns, cs_class_counts *own) {
     const cs_groups *groups = &job->source.groups;
     const cs_results *results = &job->results;
     const size_t bytes = results->classes * sizeof *own;
@@ -126,16 +128,22 @@ static void gather_counts(evaluation *job, cs_class_counts *own) {
             cs_send(own, count * bytes, 0, job->world->comm);
         if (group > 0 && job->world->rank == 0)
             cs_receive(own, count * bytes, cs_groups_leader(groups, group), job->world->comm);
-        for (int64_t i = 0; job->world->rank == 0 && i < count; i++)
-            memcpy(results->counts + (i * groups->count + group) * results->classes,
-                   own + i * results->classes, bytes);
+        for (int64_t i = 0; job->world->rank == 0 && i < count; i++) {
+            const size_t place =
+                cs_sorted_place(results->list.samples, results->list.count, turns[i * groups->count + group]);
+            memcpy(results->counts + place * results->classes, own + i * results->classes, bytes);
+        }
     }
 }
 
 static bool score_samples(evaluation *job, cs_error *error) {
     cs_eval_source *source = &job->source;
     const cs_groups *groups = &source->groups;
-    int64_t count, *samples = cs_groups_share(groups, source->list.samples, source->list.count, &count);
+    int64_t *turns = cs_alloc(source->list.count, sizeof *turns); // the list, as the groups take it
+    memcpy(turns, source->list.samples, source->list.count * sizeof *turns);
+    if (source->pipeline)
+        cs_deal_for_windows(source->predictor.widest, turns, source->list.count, groups->count);
+    int64_t count, *samples = cs_groups_share(groups, turns, source->list.count, &count);
     cs_eval_source_start(source, samples, count);
     free(samples);
     cs_class_counts *counts = cs_alloc(count * source->classes, sizeof *counts);
@@ -157,7 +165,8 @@ static bool score_samples(evaluation *job, cs_error *error) {
     cs_progress_clear(&progress);
     ok = cs_world_agree_at_last(job->world, &agreement, ok, error);
     if (ok)
-        gather_counts(job, counts);
+        gather_counts(job, turns, counts);
+    free(turns);
     free(counts);
     if (!ok)
         return false;

@@ -98,14 +98,17 @@ bool cs_member_plan_place(cs_member_plan *plan, const cs_predictor *predictor, c
     plan->network_rows = find_network_rows(&plan->runner, predictor->settings->mirror);
     plan->summed_rows = plan->read_rows = plan->written_rows = plan->network_rows;
     const cs_data_profile *profile = &plan->member->model.info.data;
-    cs_input_scale scales[CS_MAX_CHANNELS];
-    for (int channel = 0; channel < profile->channels.count; channel++) {
+    const int planes = plan->runner.graph.channels;
+    cs_input_scale *scales = cs_alloc(planes, sizeof *scales);
+    for (int plane = 0; plane < planes; plane++) {
+        const int channel = plane % profile->channels.count; // a window has them once for each step
         const cs_scaling scaling = cs_scaling_of(&profile->range, channel);
-        scales[channel] = (cs_input_scale){scaling.shift, scaling.factor,
-                                           cs_channel_flips_sign(profile->channels.names[channel]) ? -1 : 1};
+        scales[plane] = (cs_input_scale){scaling.shift, scaling.factor,
+                                         cs_channel_flips_sign(profile->channels.names[channel]) ? -1 : 1};
     }
-    return upload_table(pixels, &plan->scales, scales, profile->channels.count * sizeof *scales, error) &&
-           (plan->grid == data || place_regridding(plan, data, pixels, error));
+    const bool ok = upload_table(pixels, &plan->scales, scales, planes * sizeof *scales, error);
+    free(scales);
+    return ok && (plan->grid == data || place_regridding(plan, data, pixels, error));
 }
 
 void cs_member_plan_describe(const cs_member_plan *plan, const cs_grid *data, const cs_inference *settings) {

@@ -119,7 +119,7 @@ static int count_threads(const cs_pipeline *self) {
     const cs_predictor *predictor = self->predictor;
     double values = 3.0 * predictor->classes;
     for (int i = 0; i < predictor->dataset_count; i++)
-        values += predictor->datasets[i]->channels.count;
+        values += predictor->datasets[i]->window * predictor->datasets[i]->channels.count;
     const double sample_bytes = values * sizeof(float) * self->grid.height * self->grid.width;
     const double fitting = (double)cs_memory_available(self->band->node_size) / 8 / sample_bytes;
     int threads = cs_worker_threads(self->band->cores, !self->plan.pixels->on_host);

@@ -61,16 +61,24 @@ static bool same_channels(const cs_channels *a, const cs_channels *b) {
     return same;
 }
 
+static bool reads_alike(const cs_dataset *dataset, const cs_dataset_options *options) {
+    return same_channels(&dataset->channels, options->channels) &&
+           dataset->options.window == options->window &&
+           dataset->options.step_seconds == options->step_seconds;
+}
+
 // Models that read the same channels share one dataset, so a committee reads each sample once.
 static bool open_for(cs_predictor *predictor, cs_member *member, const char *path, cs_dataset_options options,
                      cs_error *error) {
     cs_channels channels;
     if (!choose_channels(&member->model.info.data.channels, &predictor->settings->channels, &channels, error))
         return false;
-    for (member->dataset = 0; member->dataset < predictor->dataset_count; member->dataset++)
-        if (same_channels(&predictor->datasets[member->dataset]->channels, &channels))
-            return true;
     options.channels = &channels;
+    options.window = member->model.info.network.window;
+    options.step_seconds = member->model.info.data.step_seconds;
+    for (member->dataset = 0; member->dataset < predictor->dataset_count; member->dataset++)
+        if (reads_alike(predictor->datasets[member->dataset], &options))
+            return true;
     options.missing = predictor->settings->missing;
     options.classes = predictor->classes;
     cs_dataset *dataset = cs_dataset_open(path, &options, predictor->groups->world, error);
@@ -78,6 +86,8 @@ static bool open_for(cs_predictor *predictor, cs_member *member, const char *pat
         return false;
     predictor->datasets[predictor->dataset_count++] = dataset;
     predictor->dataset = predictor->datasets[0];
+    if (!predictor->widest || dataset->window > predictor->widest->window)
+        predictor->widest = dataset;
     return dataset->count == predictor->dataset->count ||
            cs_fail(error,
                    "%s: the models can read different samples of it (%lld and %lld); remove "

@@ -17,9 +17,10 @@ typedef struct {
     const cs_groups *groups;      // borrowed
     cs_member *members;           // one a model
     int member_count, classes;
-    cs_dataset **datasets; // one for each distinct list of channels; all list the same samples
+    cs_dataset **datasets; // one for each distinct list of channels and window; all list the same samples
     int dataset_count;
     cs_dataset *dataset; // the first
+    cs_dataset *widest;  // the first of those with the longest window
 } cs_predictor;
 
 // Reads the models. Like cs_predictor_open it is collective over the world, with one outcome.

@@ -26,8 +26,9 @@ static cs_planes planes_of(void *data, int count, cs_rows rows, const cs_grid *g
 }
 
 static cs_planes fields_of(const cs_sample_plan *plan, int dataset, void *data) {
-    return (cs_planes){data, plan->predictor->datasets[dataset]->channels.count, plan->first_read_row,
-                       plan->read_rows, plan->grid.width};
+    const cs_dataset *source = plan->predictor->datasets[dataset];
+    return (cs_planes){data, source->window * source->channels.count, plan->first_read_row, plan->read_rows,
+                       plan->grid.width};
 }
 
 size_t cs_sample_plan_verdict_bytes(const cs_sample_plan *plan) {

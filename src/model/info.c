@@ -20,6 +20,9 @@ static void print_network(const cs_model *model) {
     printf("Network: %s, with %d operations\n", kind == CS_NONE ? "custom" : cs_network_names[kind],
            definition->node_count - 1);
     printf("Parameters: %zu\n", definition->trainable_floats);
+    if (model->info.network.window)
+        printf("Window: %d steps, %g h apart\n", model->info.network.window,
+               (double)model->info.data.step_seconds / 3600);
     printf("Wraps: %s\n",
            WRAPS[cs_definition_wraps(definition, CS_ROWS)][cs_definition_wraps(definition, CS_COLUMNS)]);
 }

@@ -1,16 +1,28 @@
 // Groups take the samples in turn, so that one long file keeps all of them busy. The group that takes a
-// file's first pending step writes the file, and the others send it their steps.
+// file's first pending step writes the file, and the others send it their steps. Where the network sees
+// a window, a turn is a stretch of samples, whose windows share their steps.
 #include "src/predict/predict.h"
 
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "io/output/backdrop.h"
 #include "io/output/shading.h"
+#include "io/sample/window.h"
 #include "src/inference/pipeline.h"
 #include "src/predict/survey.h"
 #include "src/predict/writer.h"
 
 #include <stdlib.h>
+
+// A turn has so many samples for each step that its first and last windows reach beyond it.
+enum { SAMPLES_A_SHARED_STEP = 8 };
+
+// A step that this group has made, until those before it have been delivered.
+typedef struct {
+    cs_grid grid;
+    void *packed;
+    size_t bytes;
+} made_step;
 
 typedef struct {
     const cs_predict_settings *settings;
@@ -21,7 +33,9 @@ typedef struct {
     cs_coast coast;
     cs_subset pending;
     int64_t pending_files, resumed_steps;
-    int64_t predicted; // of the pending samples
+    int64_t predicted; // of the pending samples, those that have been delivered
+    int64_t turn;      // the most samples in one
+    made_step *made;   // of this group's turn
 
     cs_pipeline *pipeline;
     cs_mask_writer *writer;
@@ -30,17 +44,36 @@ typedef struct {
 
 static void list_pending(prediction_job *job) {
     const cs_dataset *dataset = job->predictor.dataset;
+    int64_t *firsts = cs_alloc(dataset->file_count, sizeof *firsts);
+    for (int64_t file = 0; file < dataset->file_count; file++)
+        firsts[file] = dataset->files[file].first_sample;
+    cs_order_for_windows(job->predictor.widest, firsts, dataset->file_count);
     job->pending.samples = cs_alloc(dataset->count, sizeof *job->pending.samples);
-    for (int64_t sample = 0; sample < dataset->count; sample++) {
-        const cs_sample entry = dataset->samples[sample];
-        const int64_t done = job->outputs.progress[entry.file].done_steps;
-        if (entry.step >= done)
-            job->pending.samples[job->pending.count++] = sample;
-        if (entry.step == done) {
-            job->pending_files++;
-            job->resumed_steps += done;
-        }
+    for (int64_t i = 0; i < dataset->file_count; i++) {
+        const int file = dataset->samples[firsts[i]].file, steps = dataset->files[file].steps;
+        const int64_t done = job->outputs.progress[file].done_steps;
+        for (int64_t step = done; step < steps; step++)
+            job->pending.samples[job->pending.count++] = firsts[i] + step;
+        job->pending_files += done < steps;
+        job->resumed_steps += done < steps ? done : 0;
     }
+    free(firsts);
+}
+
+// In a lap every group has one turn. The turns of the last are shorter, so that it too keeps all busy.
+typedef struct {
+    int64_t first, end, turn;
+} lap;
+
+static lap lap_at(const prediction_job *job, int64_t position) {
+    const int64_t length = job->turn * job->groups.count, first = position / length * length;
+    const int64_t end = CS_MIN(first + length, job->pending.count);
+    return (lap){first, end, CS_CEIL_DIV(end - first, job->groups.count)};
+}
+
+static int maker_of(const prediction_job *job, int64_t position) {
+    const lap around = lap_at(job, position);
+    return (int)((position - around.first) / around.turn);
 }
 
 static bool write_picture(const prediction_job *job, const cs_prediction *made, cs_error *error) {
@@ -68,20 +101,19 @@ static bool finish_step(void *context, cs_prediction *made, cs_error *error) {
 
 // Brings one entry of the list from the group that made it to the one that writes it. After a failure a rank
 // sends empty steps, still takes what others send, and writes nothing.
-static bool deliver(prediction_job *job, int64_t position, cs_prediction *own, bool ok, cs_error *error) {
+static bool deliver(prediction_job *job, int64_t position, made_step *own, bool ok, cs_error *error) {
     const cs_groups *groups = &job->groups;
     MPI_Comm comm = groups->world->comm;
     const int64_t sample = job->pending.samples[position];
-    const int maker = (int)(position % groups->count);
+    const int maker = maker_of(job, position);
     const cs_sample entry = job->predictor.dataset->samples[sample];
-    const int64_t opening = position - entry.step + job->outputs.progress[entry.file].done_steps;
-    const int writer = (int)(opening % groups->count);
+    const int writer = maker_of(job, position - entry.step + job->outputs.progress[entry.file].done_steps);
     size_t bytes = 0;
     void *packed = NULL;
-    if (groups->own == maker && ok && own) {
-        bytes = own->product_bytes;
-        packed = own->product;
-        own->product = NULL;
+    if (groups->own == maker && ok) {
+        bytes = own->bytes;
+        packed = own->packed;
+        own->packed = NULL;
     }
     if (maker != writer && groups->own == maker) {
         cs_send(&bytes, sizeof bytes, cs_groups_leader(groups, writer), comm);
@@ -93,39 +125,70 @@ static bool deliver(prediction_job *job, int64_t position, cs_prediction *own, b
     }
     job->lacks_step |= groups->own == writer && bytes == 0;
     if (groups->own == writer && ok && !job->lacks_step)
-        return cs_mask_writer_put(job->writer, sample, own ? &own->grid : NULL, packed, bytes, error);
+        return cs_mask_writer_put(job->writer, sample, &own->grid, packed, bytes, error);
     free(packed);
     return ok;
 }
 
-static bool run_round(prediction_job *job, int64_t first, bool ok, cs_error *error) {
-    const cs_groups *groups = &job->groups;
+static void forget_step(made_step *step) {
+    cs_grid_free(&step->grid);
+    free(step->packed);
+    *step = (made_step){0};
+}
+
+static bool make_step(prediction_job *job, made_step *step, bool ok, cs_error *error) {
     cs_prediction *own = cs_pipeline_next(job->pipeline);
-    if (ok && own && !own->ok) {
+    forget_step(step);
+    if (ok && !own->ok) {
         ok = false;
         *error = own->error;
     }
-    for (int64_t position = first;
-         groups->leads && position < CS_MIN(first + groups->count, job->pending.count); position++)
-        ok = deliver(job, position, own, ok, error);
+    if (ok) {
+        *step = (made_step){own->grid, own->product, own->product_bytes};
+        own->grid = (cs_grid){0};
+        own->product = NULL;
+    }
     return ok;
 }
 
-static bool predict_pending(prediction_job *job, cs_error *error) {
-    const cs_world *world = job->groups.world;
-    int64_t count, *own = cs_groups_share(&job->groups, job->pending.samples, job->pending.count, &count);
+// Each group makes one more step of its turn. The first group's is next in the list, and so outlasts a stop;
+// the others' wait for the end of the lap.
+static bool run_round(prediction_job *job, bool ok, cs_error *error) {
+    const lap now = lap_at(job, job->predicted);
+    const int64_t round = job->predicted - now.first;
+    if (now.first + job->groups.own * now.turn + round < now.end)
+        ok = make_step(job, &job->made[round], ok, error);
+    const int64_t end = round + 1 < now.turn ? job->predicted + 1 : now.end;
+    for (; job->predicted < end; job->predicted++)
+        if (job->groups.leads)
+            ok = deliver(job, job->predicted, &job->made[(job->predicted - now.first) % now.turn], ok, error);
+    return ok;
+}
+
+static void start_pipeline(prediction_job *job) {
+    const int beyond = job->groups.count > 1 ? job->predictor.widest->window - 1 : 0;
+    job->turn = CS_MAX(SAMPLES_A_SHARED_STEP * beyond, 1);
+    job->made = cs_alloc(job->turn, sizeof *job->made);
+    int64_t count = 0, *own = cs_alloc(job->pending.count / job->groups.count + 1, sizeof *own);
+    for (int64_t position = 0; position < job->pending.count; position++)
+        if (maker_of(job, position) == job->groups.own)
+            own[count++] = job->pending.samples[position];
     job->pipeline = cs_pipeline_create(
         &job->predictor, &(cs_pipeline_settings){job->settings->probabilities, finish_step, job});
     cs_pipeline_start(job->pipeline, own, count);
     free(own);
+}
+
+static bool predict_pending(prediction_job *job, cs_error *error) {
+    const cs_world *world = job->groups.world;
+    start_pipeline(job);
     job->writer = cs_mask_writer_create(&job->outputs, job->supervisor.observer, error);
 
     bool ok = job->writer != NULL, stop = false;
     cs_late_agreement agreement = {0};
     cs_progress progress = cs_progress_start(world->rank == 0, "Predicting", 0, job->pending.count);
     while (job->predicted < job->pending.count && cs_world_agree_late(world, &agreement, ok && !stop)) {
-        ok = run_round(job, job->predicted, ok, error);
-        job->predicted = CS_MIN(job->predicted + job->groups.count, job->pending.count);
+        ok = run_round(job, ok, error);
         stop = cs_supervisor_wants_stop(&job->supervisor);
         cs_progress_update(&progress, job->predicted, NULL);
     }
@@ -184,6 +247,9 @@ bool cs_predict(const cs_predict_settings *settings, const cs_job *launch, cs_er
     if (ok && world->rank == 0)
         print_summary(&job, cs_now() - started);
     cs_pipeline_destroy(job.pipeline);
+    for (int64_t i = 0; i < job.turn; i++)
+        forget_step(&job.made[i]);
+    free(job.made);
     cs_coast_free(&job.coast);
     cs_outputs_free(&job.outputs);
     free(job.pending.samples);

@@ -7,6 +7,7 @@
 #include "io/output/mask_origin.h"
 #include "io/output/picture.h"
 #include "io/sample/mask_folder.h"
+#include "io/sample/window.h"
 #include "src/options/stop.h"
 
 #include <stdlib.h>
@@ -91,7 +92,11 @@ static bool survey_file(cs_outputs *outputs, int64_t file, bool *outdated, cs_er
     free(input);
     if (!ok)
         return false;
-    progress->input_key = (int64_t)cs_identity_key(&identity);
+    // A mask is also out of date when a file that its windows reach has come, gone or changed.
+    uint64_t key = cs_identity_key(&identity);
+    for (int i = 0; i < outputs->predictor->dataset_count; i++)
+        key = cs_key_with_windows(outputs->predictor->datasets[i], file, key);
+    progress->input_key = (int64_t)key;
     finding found = {outputs, &dataset->files[file],
                      cs_output_path(outputs, &dataset->files[file], CS_MASK_SUFFIX),
                      .stamp = cs_input_stamp_of(progress->input_key)};

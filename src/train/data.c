@@ -8,8 +8,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+// `training` is NULL while that set is being opened.
 static cs_dataset *open_folder(const char *path, const cs_train_settings *settings,
-                               const cs_placement *placement, bool for_training, cs_error *error) {
+                               const cs_placement *placement, const cs_dataset *training, cs_error *error) {
+    const bool for_training = !training;
     const cs_dataset_options options = {.channels = &settings->channels,
                                         .need_labels = true,
                                         .observer = placement->observer,
@@ -18,6 +20,8 @@ static cs_dataset *open_folder(const char *path, const cs_train_settings *settin
                                         .local = settings->file_system == CS_FS_LOCAL,
                                         .skip_bad_files = settings->skip_bad_files,
                                         .missing = settings->missing,
+                                        .window = settings->network.window,
+                                        .step_seconds = for_training ? 0 : training->step_seconds,
                                         .max_files = for_training ? settings->max_files : 0,
                                         .stats_path = for_training ? settings->stats : NULL};
     return cs_dataset_open(path, &options, placement->world, error);
@@ -32,11 +36,22 @@ static bool find_size(const cs_dataset *dataset, int *height, int *width, cs_err
     return cs_dataset_check_size(dataset, *height, *width, error);
 }
 
+static bool check_series(const cs_dataset *dataset, cs_error *error) {
+    return cs_dataset_agree(
+        dataset,
+        dataset->window == 1 || dataset->step_seconds > 0 ||
+            cs_fail(error,
+                    "%s: no sample has a step before or after it in its run, so a window would "
+                    "hold nothing new; give a series of steps, or use --network unet",
+                    dataset->folder),
+        error);
+}
+
 static bool open_training(cs_train_data *data, const cs_train_settings *settings,
                           const cs_placement *placement, cs_error *error) {
     const char *path = settings->datadir ? settings->datadir : settings->datadir_train;
-    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, placement, true, error);
-    if (!dataset || !find_size(dataset, &data->height, &data->width, error))
+    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, placement, NULL, error);
+    if (!dataset || !find_size(dataset, &data->height, &data->width, error) || !check_series(dataset, error))
         return false;
     cs_set set = settings->datadir ? CS_SET_TRAIN : CS_SET_ALL;
     cs_feed_init(&data->training, placement, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
@@ -61,7 +76,7 @@ static bool open_validation(cs_train_data *data, const cs_train_settings *settin
     data->validation_width = data->width;
     if (settings->datadir_validation) {
         dataset = data->datasets[1] =
-            open_folder(settings->datadir_validation, settings, placement, false, error);
+            open_folder(settings->datadir_validation, settings, placement, dataset, error);
         if (!dataset || !find_size(dataset, &data->validation_height, &data->validation_width, error))
             return false;
     }

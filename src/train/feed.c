@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/random.h"
+#include "io/sample/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,8 @@ void cs_feed_start(cs_feed *feed, int64_t steps, const uint64_t *epoch_key, cs_p
     if (epoch_key) {
         cs_shuffle(feed->list, feed->subset.count, cs_random_key(*epoch_key, 0));
         feed->dropout_key = cs_random_key(*epoch_key, 1);
+    } else {
+        cs_deal_for_windows(feed->dataset, feed->list, feed->subset.count, feed->placement->groups);
     }
     how.samples = feed->list;
     how.count = cs_sampler_keep_own(&feed->sampler, steps, feed->list);

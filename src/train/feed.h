@@ -35,7 +35,8 @@ bool cs_feed_connect(cs_feed *feed, const cs_train_settings *settings, int first
                      const cs_backend *backend, cs_error *error);
 
 // Starts reading this group's samples of the next `steps` steps. `how` needs no list of samples. With
-// `epoch_key` NULL they come in the dataset's order; otherwise it decides their order and their dropout.
+// `epoch_key` NULL they come in the order that is cheapest to read; otherwise it decides their order and
+// their dropout.
 void cs_feed_start(cs_feed *feed, int64_t steps, const uint64_t *epoch_key, cs_prefetch_list how);
 
 // Releases the last pass, and fills `inputs` with up to `most` of the `*left` samples of this step. Returns

@@ -47,6 +47,8 @@ static bool resolve_network(cs_train_settings *self, const cs_options *options, 
         network->growth = preset.network.growth;
     if (preset_decides(self, options, &network->filter_size))
         network->filter_size = preset.network.filter_size;
+    if (preset_decides(self, options, &network->window))
+        network->window = preset.network.window;
     if (preset_decides(self, options, &self->blocks)) {
         self->blocks.count = preset.network.levels;
         memcpy(self->blocks.values, preset.network.blocks, sizeof preset.network.blocks);
@@ -117,6 +119,9 @@ static bool resolve_augmentation(cs_train_settings *self, cs_error *error) {
 }
 
 static bool resolve_folders(cs_train_settings *self, const cs_options *options, cs_error *error) {
+    // After a random split, every validation step would lie in a training sample's window.
+    if (self->network.window && !cs_options_given(options, &self->split_mode))
+        self->split_mode = CS_SPLIT_CHRONOLOGICAL;
     if (self->datadir && self->datadir_train) {
         cs_option_source whole = cs_options_source(options, &self->datadir);
         cs_option_source named = cs_options_source(options, &self->datadir_train);

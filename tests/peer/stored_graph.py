@@ -1,5 +1,6 @@
 """Runs the graph of a climseg model file in PyTorch, in float64, as doc/network.md describes it."""
 
+from itertools import takewhile
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,7 +61,7 @@ class Network:
             node.operation, node.weights = (graph[name].asstr()[index] for name in ("operation", "weights"))
             for name in WINDOW:
                 setattr(node, name, [int(given.get(f"{axis}_{name}", 0)) for axis in AXES])
-            for name in ("channels", "groups", "bias", "first_channel", "mode", "stream"):
+            for name in ("channels", "groups", "bias", "first_channel", "mode", "stream", "joins"):
                 setattr(node, name, int(given.get(name, 0)))
             for name in ("epsilon", "momentum", "rate"):
                 setattr(node, name, given.get(name, 0.0))
@@ -74,8 +75,15 @@ class Network:
     def __call__(self, fields, training):
         self.training, self.batch = training, len(fields)
         results = [fields]
-        for node in self.nodes[1:]:
-            results.append(getattr(self, node.operation)(node, *(results[i] for i in node.inputs)))
+        for index, node in enumerate(self.nodes[1:], 1):
+            joined = list(takewhile(lambda later: later.joins, self.nodes[index + 1 :]))
+            if node.joins:
+                continue
+            if joined:
+                together = torch.cat([results[each.inputs[0]] for each in (node, *joined)])
+                results += self.batch_normalisation(node, together).chunk(1 + len(joined))
+            else:
+                results.append(getattr(self, node.operation)(node, *(results[i] for i in node.inputs)))
         return results[-1]
 
     def of(self, node, role):
@@ -132,6 +140,9 @@ class Network:
 
     def concatenate(self, node, *parts):
         return torch.cat(parts, 1)
+
+    def zeros(self, node, like):
+        return like.new_zeros(len(like), node.channels, *like.shape[2:])
 
     def slice(self, node, x):
         return x[:, node.first_channel : node.first_channel + node.channels]
