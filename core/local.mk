@@ -44,6 +44,7 @@ libclimseg_a_SOURCES += \
 	core/net/update_rule.h \
 	core/networks/architecture.h \
 	core/networks/builder.c core/networks/builder.h \
+	core/networks/cgnet.c \
 	core/networks/network.c core/networks/network.h \
 	core/networks/sizes.h \
 	core/networks/tiramisu.c \

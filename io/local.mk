@@ -37,6 +37,9 @@ libclimseg_a_SOURCES += \
 	io/model/checkpoint.c io/model/checkpoint.h \
 	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
 	io/model/checksum.c io/model/checksum.h \
+	io/model/classes.c io/model/classes.h \
+	io/model/climatenet.c \
+	io/model/climatenet_config.c io/model/climatenet_config.h \
 	io/model/importer.h \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \
@@ -74,4 +77,7 @@ libclimseg_a_SOURCES += \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \
 	io/sample/survey.c io/sample/survey.h \
-	io/torch/state_dict.h
+	io/torch/archive.c io/torch/archive.h \
+	io/torch/pickle.c io/torch/pickle.h \
+	io/torch/state_dict.c io/torch/state_dict.h \
+	io/torch/weights.c io/torch/weights.h

@@ -221,6 +221,29 @@ void cs_definition_free(cs_definition *definition) {
     *definition = (cs_definition){0};
 }
 
+int cs_definition_head(const cs_definition *definition) {
+    for (const cs_node *node = &definition->nodes[definition->node_count - 1]; node->inputs > 0;
+         node = &definition->nodes[cs_node_inputs(definition, node)[0]])
+        if (node->parameters[0] != CS_NONE && cs_is_filter(&definition->parameters[node->parameters[0]]))
+            return (int)(node - definition->nodes);
+    return CS_NONE;
+}
+
+bool cs_definition_resize(cs_definition *resized, const cs_definition *definition, int channels, int classes,
+                          cs_error *error) {
+    *resized = (cs_definition){0};
+    const int head = classes == cs_definition_classes(definition) ? CS_NONE : cs_definition_head(definition);
+    for (int i = 0; i < definition->node_count; i++) {
+        cs_node node = definition->nodes[i];
+        node.channels = i == 0 ? channels : i == head ? classes : node.channels;
+        if (!cs_definition_add(resized, node, cs_node_inputs(definition, &node), node.inputs, error))
+            return false;
+    }
+    return cs_definition_finish(resized, error) &&
+           (cs_definition_classes(resized) == classes ||
+            cs_fail(error, "no single layer decides its number of classes"));
+}
+
 bool cs_definition_wraps(const cs_definition *definition, int axis) {
     for (int i = 0; i < definition->node_count; i++)
         if (definition->nodes[i].axes[axis].wraps)

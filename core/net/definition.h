@@ -36,6 +36,14 @@ static inline int cs_definition_classes(const cs_definition *definition) {
     return definition->nodes[definition->node_count - 1].channels;
 }
 
+// The last node with a filter on the way to the logits, or CS_NONE.
+int cs_definition_head(const cs_definition *definition);
+
+// The same network between other numbers of channels and classes, where its operations allow that. `resized`
+// is safe to free after a failure.
+bool cs_definition_resize(cs_definition *resized, const cs_definition *definition, int channels, int classes,
+                          cs_error *error);
+
 // Whether any node wraps round that axis; and the same network padded with zeros on it.
 bool cs_definition_wraps(const cs_definition *definition, int axis);
 void cs_definition_unwrap(cs_definition *definition, int axis);

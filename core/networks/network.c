@@ -3,6 +3,8 @@
 #include "core/net/lower.h"
 #include "core/networks/architecture.h"
 
+#include <string.h>
+
 #define NAME(name) #name,
 #define ADDRESS(name) &cs_##name,
 const char *const cs_network_names[] = {CS_ARCHITECTURES(NAME) NULL};
@@ -16,11 +18,11 @@ static const cs_preset presets[] = {
       .filter_size = 3,
       .levels = 7,
       .blocks = {3, 3, 4, 4, 7, 7, 10}},
-     {0, 1, 2, 10}},
+     .channel_indices = {0, 1, 2, 10}},
     {{.channels = 16, .stem = 64, .growth = 32, .filter_size = 5, .levels = 5, .blocks = {2, 2, 2, 4, 5}},
-     {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
+     .channel_indices = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
     {{.channels = 4, .stem = 16, .growth = 16, .filter_size = 3, .levels = 5, .blocks = {1, 2, 2, 2, 4}},
-     {0, 1, 2, 10}},
+     .channel_indices = {0, 1, 2, 10}},
 };
 
 cs_preset cs_preset_of(int kind, int preset) {
@@ -30,7 +32,36 @@ cs_preset cs_preset_of(int kind, int preset) {
     chosen.network.dropout = 0.2;
     if (architectures[kind]->set_defaults)
         architectures[kind]->set_defaults(&chosen.network);
+    if (architectures[kind]->channels)
+        chosen.network.channels = 0;
+    for (int index = 0; index < CS_COUNT(chosen.channel_indices); index++)
+        if (architectures[kind]->channels >> index & 1)
+            chosen.channel_indices[chosen.network.channels++] = index;
+    chosen.standardises = architectures[kind]->standardises;
     return chosen;
+}
+
+int cs_network_kind(const char *name) {
+    int kind = CS_COUNT(architectures) - 1;
+    while (kind != CS_NONE && strcmp(cs_network_names[kind], name) != 0)
+        kind--;
+    return kind;
+}
+
+static bool check_fixed_size(const cs_network *network, cs_error *error) {
+    const cs_network own = cs_preset_of(network->kind, 0).network;
+    const bool same_blocks = network->levels == own.levels &&
+                             memcmp(network->blocks, own.blocks, own.levels * sizeof *own.blocks) == 0;
+    const char *changed = !same_blocks                              ? "blocks"
+                          : network->stem != own.stem               ? "stem"
+                          : network->growth != own.growth           ? "growth"
+                          : network->filter_size != own.filter_size ? "filter-sz"
+                          : network->batchnorm != own.batchnorm     ? "use-batchnorm"
+                          : network->dropout != own.dropout         ? "dropout"
+                                                                    : NULL;
+    return !changed ||
+           cs_fail_usage(error, "--network %s has one published form, which --%s cannot change; leave it out",
+                         cs_network_names[network->kind], changed);
 }
 
 static bool within(const char *what, int value, int least, int most, cs_error *error) {
@@ -56,7 +87,7 @@ bool cs_network_check(const cs_network *network, cs_error *error) {
                              network->filter_size);
     if (!(network->dropout >= 0 && network->dropout < 1))
         return cs_fail_usage(error, "--dropout is %g, but must be at least 0 and below 1", network->dropout);
-    return true;
+    return !architectures[network->kind]->fixed || check_fixed_size(network, error);
 }
 
 bool cs_network_define(cs_definition *definition, const cs_network *network, cs_error *error) {

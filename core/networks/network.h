@@ -5,8 +5,10 @@
 #include "core/net/graph.h"
 #include "core/networks/sizes.h"
 
-// The names of the kinds of network, ended by NULL: "tiramisu", "unet".
+// The names of the kinds of network, ended by NULL.
 extern const char *const cs_network_names[];
+// The index of one of them, or CS_NONE.
+int cs_network_kind(const char *name);
 
 // "deep", "wide", "small", ended by NULL.
 extern const char *const cs_preset_names[];
@@ -14,6 +16,7 @@ extern const char *const cs_preset_names[];
 typedef struct {
     cs_network network;
     int channel_indices[16]; // the first network.channels count: which of the 16 CAM5 fields
+    bool standardises;       // by mean and deviation
 } cs_preset;
 
 // The defaults of that kind of network under that preset.

@@ -47,6 +47,12 @@ static bool resolve_network(cs_train_settings *self, const cs_options *options, 
         network->growth = preset.network.growth;
     if (preset_decides(self, options, &network->filter_size))
         network->filter_size = preset.network.filter_size;
+    if (!cs_options_given(options, &network->batchnorm))
+        network->batchnorm = preset.network.batchnorm;
+    if (!cs_options_given(options, &network->periodic))
+        network->periodic = preset.network.periodic;
+    if (!cs_options_given(options, &network->dropout))
+        network->dropout = preset.network.dropout;
     if (preset_decides(self, options, &self->blocks)) {
         self->blocks.count = preset.network.levels;
         memcpy(self->blocks.values, preset.network.blocks, sizeof preset.network.blocks);
