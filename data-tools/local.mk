@@ -9,7 +9,6 @@ climseg_data_SOURCES = \
 	data-tools/join.c data-tools/join.h \
 	data-tools/label.c \
 	data-tools/label_output.c data-tools/label_output.h \
-	data-tools/moments.c data-tools/moments.h \
 	data-tools/odd_files.c data-tools/odd_files.h \
 	data-tools/omissions.c data-tools/omissions.h \
 	data-tools/sample_folder.c data-tools/sample_folder.h \

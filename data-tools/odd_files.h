@@ -3,7 +3,7 @@
 #define CS_DATA_TOOLS_ODD_FILES_H
 
 #include "core/base/world.h"
-#include "data-tools/moments.h"
+#include "io/field/moments.h"
 #include "io/sample/listing.h"
 
 typedef struct cs_file_portraits cs_file_portraits;

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
-#include "data-tools/moments.h"
+#include "io/field/moments.h"
 #include "io/file/files.h"
 #include "io/sample/statistics_file.h"
 #include "io/sample/survey.h"

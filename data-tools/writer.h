@@ -5,8 +5,8 @@
 #include "core/base/world.h"
 #include "core/geo/calendar.h"
 #include "core/geo/grid.h"
-#include "data-tools/moments.h"
 #include "io/field/channels.h"
+#include "io/field/moments.h"
 #include "io/file/hdf5.h"
 
 // Each list of names follows its enum and ends with NULL.

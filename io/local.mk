@@ -2,6 +2,7 @@ libclimseg_a_SOURCES += \
 	io/field/channels.c io/field/channels.h \
 	io/field/filling.c io/field/filling.h \
 	io/field/limits.h \
+	io/field/moments.c io/field/moments.h \
 	io/field/normalization.c io/field/normalization.h \
 	io/field/plausibility.c io/field/plausibility.h \
 	io/field/request.h \
@@ -40,6 +41,7 @@ libclimseg_a_SOURCES += \
 	io/model/classes.c io/model/classes.h \
 	io/model/climatenet.c \
 	io/model/climatenet_config.c io/model/climatenet_config.h \
+	io/model/donor.c io/model/donor.h \
 	io/model/importer.h \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \
@@ -73,6 +75,7 @@ libclimseg_a_SOURCES += \
 	io/sample/mask_folder.c io/sample/mask_folder.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
+	io/sample/regridded.c io/sample/regridded.h \
 	io/sample/repeats.c io/sample/repeats.h \
 	io/sample/split.c io/sample/split.h \
 	io/sample/statistics_file.c io/sample/statistics_file.h \

@@ -74,6 +74,7 @@ libclimseg_a_SOURCES += \
 	src/train/fingerprint.c src/train/fingerprint.h \
 	src/train/journal.c src/train/journal.h \
 	src/train/modes.c src/train/modes.h \
+	src/train/network_choice.c src/train/network_choice.h \
 	src/train/output_folder.c src/train/output_folder.h \
 	src/train/placement.c src/train/placement.h \
 	src/train/reading.c src/train/reading.h \

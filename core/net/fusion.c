@@ -40,3 +40,10 @@ bool cs_extend_dense_block(const cs_lowering *lowering) {
     keep_common_path(op->name, lowering->node->name.text);
     return true;
 }
+
+void cs_name_dense_block(const cs_lowering *lowering) {
+    const cs_graph *graph = lowering->graph;
+    cs_op *op = graph->op_count ? &graph->ops[graph->op_count - 1] : NULL;
+    if (op && strcmp(op->name, cs_name_of("%s/layer0", lowering->node->name.text).text) == 0)
+        memcpy(op->name, lowering->node->name.text, sizeof op->name);
+}

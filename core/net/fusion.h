@@ -13,4 +13,7 @@ cs_layer *cs_open_layer(const cs_lowering *lowering);
 // Whether the node, a centred convolution, becomes one more layer of the last op.
 bool cs_extend_dense_block(const cs_lowering *lowering);
 
+// A concatenation "down0" gives its name to the op before it, if that is "down0/layer0".
+void cs_name_dense_block(const cs_lowering *lowering);
+
 #endif

@@ -53,6 +53,7 @@ typedef struct {
     char name[CS_NAME_SIZE]; // "down0/layer1/weight"
     int rank, shape[4];      // as in the model file
     bool trainable;          // false for batch normalisation's running statistics
+    bool frozen;             // this run leaves it as it is; no file stores that
     float initial;           // of a vector; a filter starts at random
     size_t offset, count;    // in the flat parameter buffer, in floats
 } cs_parameter;

@@ -5,9 +5,8 @@
 //  2. With gradient lag: swap the gradient, divided by its loss scale, and its samples with the waiting
 //     ones; stop if none waited.
 //  3. Count the update in the progress; sum each parameter's cs_parameter_sums; cs_gradient_factor.
-//  4. For each parameter cs_parameter_step_of, and for each value w -= rate x cs_update_direction. For LAMB
-//  the
-//     rate is also multiplied by cs_lamb_trust, which needs the whole parameter's direction first.
+//  4. For each parameter cs_parameter_step_of, and for each value w -= rate x cs_update_direction. LAMB
+//     also multiplies the rate by cs_lamb_trust, which needs the whole parameter's direction first.
 #ifndef CS_CORE_NET_UPDATE_RULE_H
 #define CS_CORE_NET_UPDATE_RULE_H
 
@@ -47,6 +46,11 @@ typedef struct {
     double gg, gw, ww;
 } cs_parameter_sums;
 
+// A frozen parameter adds nothing to the gradient's norm, but its overflow still shows, as NaN.
+CS_INLINE double cs_counted_squares(double gg, bool frozen) {
+    return frozen ? 0 * gg : gg;
+}
+
 // What turns the stored gradient into the clipped mean. `divisor` is samples x loss scale.
 CS_INLINE double cs_gradient_factor(const cs_optimizer *optimizer, double all_gg, double divisor) {
     double norm = sqrt(all_gg) / divisor;
@@ -62,10 +66,11 @@ typedef struct {
 
 // `updates` includes this one.
 CS_INLINE cs_parameter_step cs_parameter_step_of(const cs_optimizer *optimizer, const cs_parameter_sums *sums,
-                                                 bool is_filter, double factor, double rate,
+                                                 bool is_filter, bool frozen, double factor, double rate,
                                                  int64_t updates) {
     bool decoupled = optimizer->kind == CS_ADAMW || optimizer->kind == CS_LAMB;
-    double decay = is_filter ? optimizer->weight_decay : 0, coupled = decoupled ? 0 : decay, larc = 1;
+    double decay = is_filter && !frozen ? optimizer->weight_decay : 0, coupled = decoupled ? 0 : decay,
+           larc = 1;
     if (optimizer->larc) {
         double squares = factor * factor * sums->gg + coupled * (2 * factor * sums->gw + coupled * sums->ww);
         larc = sums->ww > 0 && squares > 0 ? 0.002 * sqrt(sums->ww / squares) : 1.0 / 16000;
@@ -75,7 +80,7 @@ CS_INLINE cs_parameter_step cs_parameter_step_of(const cs_optimizer *optimizer, 
             larc = CS_MIN(larc, 1.0);
     }
     cs_parameter_step step;
-    step.from_gradient = (float)(larc * factor);
+    step.from_gradient = frozen ? 0 : (float)(larc * factor);
     step.from_weight = (float)(larc * coupled);
     step.first_correction = (float)(1 / (1 - pow(0.9, (double)updates)));
     step.second_correction = (float)sqrt(1 - pow(0.999, (double)updates));

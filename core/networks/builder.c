@@ -59,7 +59,8 @@ int cs_add_dense_block(cs_builder *builder, cs_name name, int input, int kernel,
         const int all = cs_add_concatenation(builder, cs_name_of("%s/input", layer.text), stack, count);
         stack[count++] = cs_add_unit(builder, layer, all, kernel, 1, growth);
     }
-    return cs_add_concatenation(builder, name, stack + !keeps_input, count - !keeps_input);
+    return cs_add_node(builder, "concatenate", name, (cs_node){0}, stack + !keeps_input,
+                       count - !keeps_input);
 }
 
 int cs_add_transposed(cs_builder *builder, cs_name name, int input, int kernel, int channels, int like) {

@@ -7,8 +7,9 @@
 
 #define NAME(name) #name,
 #define ADDRESS(name) &cs_##name,
-const char *const cs_network_names[] = {CS_ARCHITECTURES(NAME) NULL};
+const char *const cs_network_names[] = {CS_ARCHITECTURES(NAME) "custom", NULL};
 static const cs_architecture *const architectures[] = {CS_ARCHITECTURES(ADDRESS)};
+const unsigned CS_CUSTOM_NETWORK = CS_COUNT(architectures);
 
 const char *const cs_preset_names[] = {"deep", "wide", "small", NULL};
 static const cs_preset presets[] = {
@@ -37,6 +38,7 @@ cs_preset cs_preset_of(int kind, int preset) {
     for (int index = 0; index < CS_COUNT(chosen.channel_indices); index++)
         if (architectures[kind]->channels >> index & 1)
             chosen.channel_indices[chosen.network.channels++] = index;
+    chosen.fixed = architectures[kind]->fixed;
     chosen.standardises = architectures[kind]->standardises;
     return chosen;
 }
@@ -46,6 +48,10 @@ int cs_network_kind(const char *name) {
     while (kind != CS_NONE && strcmp(cs_network_names[kind], name) != 0)
         kind--;
     return kind;
+}
+
+const char *cs_network_name(const cs_network *network) {
+    return cs_network_names[network->kind == CS_NONE ? (int)CS_CUSTOM_NETWORK : network->kind];
 }
 
 static bool check_fixed_size(const cs_network *network, cs_error *error) {

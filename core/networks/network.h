@@ -5,18 +5,20 @@
 #include "core/net/graph.h"
 #include "core/networks/sizes.h"
 
-// The names of the kinds of network, ended by NULL.
+// The names of the kinds of network; then, at CS_CUSTOM_NETWORK, "custom"; then NULL.
 extern const char *const cs_network_names[];
-// The index of one of them, or CS_NONE.
+extern const unsigned CS_CUSTOM_NETWORK;
+// A stored graph of no known kind is "custom", and its kind is CS_NONE.
 int cs_network_kind(const char *name);
+const char *cs_network_name(const cs_network *network);
 
 // "deep", "wide", "small", ended by NULL.
 extern const char *const cs_preset_names[];
 
 typedef struct {
     cs_network network;
-    int channel_indices[16]; // the first network.channels count: which of the 16 CAM5 fields
-    bool standardises;       // by mean and deviation
+    int channel_indices[16];  // the first network.channels count: which of the 16 CAM5 fields
+    bool fixed, standardises; // as in cs_architecture
 } cs_preset;
 
 // The defaults of that kind of network under that preset.

@@ -30,7 +30,7 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
     layer->mean = node->parameters[MEAN];
     layer->variance = node->parameters[VARIANCE];
     layer->epsilon = node->epsilon;
-    layer->momentum = node->momentum;
+    layer->momentum = lowering->graph->definition.parameters[layer->mean].frozen ? 1 : node->momentum;
     return true;
 }
 

@@ -1,9 +1,9 @@
 // The channels of its inputs, side by side. It is a mere list, which is copied into one tensor only for a
 // reader that is no convolution.
 #include "core/base/memory.h"
-#include "core/net/lowering.h"
 #include "core/ops/operation.h"
 
+#include "core/net/fusion.h"
 #include <stdlib.h>
 
 static bool is_among(int tensor, const int *tensors, int count) {
@@ -37,6 +37,7 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
             tensors[count++] = list->tensors[i];
         }
     }
+    cs_name_dense_block(lowering);
     cs_set_result(lowering, tensors, count);
     free(tensors);
     if (fits && !stays_a_list)
@@ -45,7 +46,7 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
 }
 
 const cs_operation cs_concatenate_operation = {.name = "concatenate",
-                                               .least_inputs = 2,
+                                               .least_inputs = 1,
                                                .most_inputs = CS_MAX_NODE_INPUTS,
                                                .declare = declare,
                                                .lower = lower};

@@ -78,7 +78,7 @@ static double sum_parameters(cs_host *host) {
         plan->sums[piece->parameter].gg += piece->sums.gg;
         plan->sums[piece->parameter].gw += piece->sums.gw;
         plan->sums[piece->parameter].ww += piece->sums.ww;
-        all += piece->sums.gg;
+        all += cs_counted_squares(piece->sums.gg, host->graph->parameters[piece->parameter].frozen);
     }
     return all;
 }
@@ -124,8 +124,8 @@ static void apply(cs_host *host, double all_gg, double divisor, double rate) {
     host->progress.updates++;
     for (int i = 0; i < host->graph->parameter_count; i++)
         plan->steps[i] =
-            cs_parameter_step_of(optimizer, &plan->sums[i], cs_is_filter(&host->graph->parameters[i]), factor,
-                                 rate, host->progress.updates);
+            cs_parameter_step_of(optimizer, &plan->sums[i], cs_is_filter(&host->graph->parameters[i]),
+                                 host->graph->parameters[i].frozen, factor, rate, host->progress.updates);
     advance_all(host, optimizer->kind, (float)rate);
     if (optimizer->kind == CS_LAMB) {
         sum_parameters(host);

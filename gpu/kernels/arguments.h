@@ -213,7 +213,7 @@ typedef struct {
 } cs_chunk;
 
 typedef struct {
-    int first_chunk, chunks, is_filter;
+    int first_chunk, chunks, is_filter, frozen;
 } cs_chunked_parameter;
 
 typedef struct {

@@ -67,8 +67,10 @@ CS_DEVICE void cs_kernel_norms(const cs_update_arguments *update, cs_block block
     }
     cs_fold_sums(shared);
     CS_EACH_THREAD(thread) {
-        if (thread == 0)
-            update->sums[block.x] = shared[0];
+        if (thread > 0)
+            continue;
+        update->sums[block.x] = shared[0];
+        update->sums[block.x].gg = cs_counted_squares(shared[0].gg, update->chunked[chunk.parameter].frozen);
     }
 }
 
@@ -114,8 +116,8 @@ CS_DEVICE void cs_kernel_prepare(const cs_update_arguments *update, cs_block blo
         } else {
             double factor = cs_gradient_factor(&update->optimizer, all[0].gg, update->state->divisor);
             update->steps[block.x] =
-                cs_parameter_step_of(&update->optimizer, &own[0], parameter.is_filter, factor,
-                                     update->state->rate, update->progress->updates);
+                cs_parameter_step_of(&update->optimizer, &own[0], parameter.is_filter, parameter.frozen,
+                                     factor, update->state->rate, update->progress->updates);
         }
     }
 }

@@ -65,8 +65,9 @@ static int add_chunk_tables(cs_plan *plan, cs_update_arguments *update) {
     int count = 0;
     for (; count < graph->parameter_count && graph->parameters[count].trainable; count++) {
         const cs_parameter *parameter = &graph->parameters[count];
-        parameters[count] = (cs_chunked_parameter){
-            update->chunk_count, (int)CS_CEIL_DIV(parameter->count, CS_CHUNK), cs_is_filter(parameter)};
+        parameters[count] =
+            (cs_chunked_parameter){update->chunk_count, (int)CS_CEIL_DIV(parameter->count, CS_CHUNK),
+                                   cs_is_filter(parameter), parameter->frozen};
         for (size_t done = 0; done < parameter->count; done += CS_CHUNK)
             chunks[update->chunk_count++] = (cs_chunk){
                 parameter->offset + done, (int)CS_MIN((size_t)CS_CHUNK, parameter->count - done), count};

@@ -57,3 +57,25 @@ bool cs_channel_flips_sign(const char *name) {
     const cs_quantity *quantity = cs_meaning_of(name).quantity;
     return quantity ? quantity->meridional : cs_word_in_list(name, "latitude v100 100v V50M V2M");
 }
+
+static int find_channel(const cs_channels *channels, const char *name) {
+    const cs_meaning meaning = cs_meaning_of(name);
+    int found = -1;
+    for (int k = 0; k < channels->count; k++) {
+        const cs_meaning other = cs_meaning_of(channels->names[k]);
+        if (strcasecmp(name, channels->names[k]) == 0)
+            return k;
+        found = found < 0 && cs_same_meaning(&meaning, &other) ? k : found;
+    }
+    return found;
+}
+
+void cs_channels_match(const cs_channels *ours, const cs_channels *theirs, int matches[CS_MAX_CHANNELS]) {
+    bool any = false;
+    for (int k = 0; k < ours->count; k++) {
+        matches[k] = find_channel(theirs, ours->names[k]);
+        any |= matches[k] >= 0;
+    }
+    for (int k = 0; !any && ours->count == theirs->count && k < ours->count; k++)
+        matches[k] = k;
+}

@@ -19,6 +19,10 @@ bool cs_channels_add(cs_channels *channels, const char *text, cs_error *error);
 // Overwrites `channels` with these CAM5 indices.
 void cs_channels_from_indices(cs_channels *channels, const int *indices, int count);
 
+// For each of `ours`, the index among `theirs` of the same name or quantity, or -1. Two lists of one length
+// with nothing in common are matched by position.
+void cs_channels_match(const cs_channels *ours, const cs_channels *theirs, int matches[CS_MAX_CHANNELS]);
+
 const char *cs_cam5_name(int index);
 // The index of a CAM5 name in any letter case, or -1.
 int cs_cam5_index(const char *name);

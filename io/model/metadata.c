@@ -32,8 +32,7 @@ static bool write_sizes(hid_t file, const cs_network *network) {
 
 static bool write_network(hid_t file, const cs_network *network) {
     const bool named = network->kind != CS_NONE;
-    return cs_hdf5_write_text_attribute(file, ".", "network",
-                                        named ? cs_network_names[network->kind] : "custom") &&
+    return cs_hdf5_write_text_attribute(file, ".", "network", cs_network_name(network)) &&
            write_int(file, "input_channels", network->channels) &&
            write_int(file, "classes", network->classes) && (!named || write_sizes(file, network));
 }
@@ -151,6 +150,8 @@ static bool read_sizes(hid_t file, cs_network *network, cs_error *error) {
 // Version 1 has no graph, so only a kind that can be built from its sizes will do.
 static bool read_network(hid_t file, int version, cs_network *network, cs_error *error) {
     network->kind = read_choice(file, "network", cs_network_names);
+    if (network->kind == (int)CS_CUSTOM_NETWORK)
+        network->kind = CS_NONE;
     if (network->kind < 0 && version == 1)
         return bad_attribute("network", error);
     return read_int(file, "input_channels", CS_MAX_CHANNELS, &network->channels, error) &&

@@ -67,13 +67,24 @@ static bool import(cs_model *model, const cs_importer *importer, const char *pat
     return false;
 }
 
-bool cs_model_read(cs_model *model, const char *path, cs_error *error) {
+static const cs_importer *find_importer(const char *path) {
 #define ADDRESS(name) &cs_##name##_importer,
     static const cs_importer *const importers[] = {CS_IMPORTERS(ADDRESS) NULL};
+    const cs_importer *const *importer = importers;
+    while (*importer && !(*importer)->recognises(path))
+        importer++;
+    return *importer;
+}
+
+bool cs_model_is_foreign(const char *path) {
+    return find_importer(path) != NULL;
+}
+
+bool cs_model_read(cs_model *model, const char *path, cs_error *error) {
     memset(model, 0, sizeof *model);
-    for (const cs_importer *const *importer = importers; *importer; importer++)
-        if ((*importer)->recognises(path))
-            return import(model, *importer, path, error);
+    const cs_importer *importer = find_importer(path);
+    if (importer)
+        return import(model, importer, path, error);
     hid_t file = cs_open_checked(path, false, error);
     if (file < 0)
         return false;
@@ -98,10 +109,7 @@ static void *shared(void *entries, size_t count, size_t size, const cs_world *wo
     return entries;
 }
 
-bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error) {
-    memset(model, 0, sizeof *model);
-    if (!cs_world_agree(world, world->rank != 0 || cs_model_read(model, path, error), error))
-        return false;
+void cs_model_broadcast(cs_model *model, const cs_world *world) {
     cs_definition *definition = &model->definition;
     cs_broadcast(model, sizeof *model, 0, world->comm);
     definition->nodes = shared(definition->nodes, definition->node_count, sizeof(cs_node), world);
@@ -109,6 +117,13 @@ bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_
     definition->parameters =
         shared(definition->parameters, definition->parameter_count, sizeof(cs_parameter), world);
     model->parameters = shared(model->parameters, definition->parameter_floats, sizeof(float), world);
+}
+
+bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error) {
+    memset(model, 0, sizeof *model);
+    if (!cs_world_agree(world, world->rank != 0 || cs_model_read(model, path, error), error))
+        return false;
+    cs_model_broadcast(model, world);
     return true;
 }
 

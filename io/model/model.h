@@ -15,6 +15,11 @@ typedef struct cs_model {
 bool cs_model_read(cs_model *model, const char *path, cs_error *error);
 void cs_model_free(cs_model *model);
 
+// Whether it is in another program's format.
+bool cs_model_is_foreign(const char *path);
+
+// Gives all ranks rank 0's model. Collective.
+void cs_model_broadcast(cs_model *model, const cs_world *world);
 // Rank 0 reads, and all ranks get the model or the same error. Collective.
 bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error);
 

@@ -2,156 +2,186 @@
 
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
-#include "io/model/checksum.h"
-#include "io/model/metadata.h"
+#include "core/ops/operation.h"
+#include "io/model/donor.h"
 #include "io/model/parameters.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-typedef struct {
-    hid_t file;
-    const cs_graph *graph;
-    // For each of our channels, the donor's channel of that name or -1. Read only if `by_name`.
-    int donor_channel[CS_MAX_CHANNELS];
-    int donor_channels;
-    bool by_name;
-} donor;
+static const char REMEDY[] = "to train the file's own network, leave out --network, --preset, --stem, "
+                             "--blocks, --growth and --filter-sz";
 
 typedef enum { FRESH, TAKEN, TAKEN_IN_PART, UNUSABLE } outcome;
 
-static void match_channels(donor *from, const cs_channels *channels) {
-    cs_model_info *info = cs_alloc(1, sizeof *info);
-    if (cs_metadata_read(from->file, info, &(cs_error){0})) {
-        from->donor_channels = info->data.channels.count;
-        for (int ours = 0; ours < channels->count; ours++) {
-            from->donor_channel[ours] = -1;
-            for (int theirs = 0; theirs < from->donor_channels; theirs++)
-                if (strcasecmp(channels->names[ours], info->data.channels.names[theirs]) == 0) {
-                    from->donor_channel[ours] = theirs;
-                    from->by_name = true;
-                }
-        }
-    }
-    free(info);
+// Where each channel of one of our nodes lies in the donor's node of that name.
+typedef struct {
+    int *places; // -1 for one that the donor lacks
+    int theirs;  // the donor's channels
+} channel_map;
+
+typedef struct {
+    cs_donor donor;
+    const cs_definition *definition;
+    int head;
+    channel_map *maps; // by node
+    outcome *outcomes; // by parameter
+    float *parameters;
+} transfer;
+
+static channel_map same_places(int ours, int theirs) {
+    const channel_map map = {cs_alloc(ours, sizeof(int)), theirs};
+    for (int k = 0; k < ours; k++)
+        map.places[k] = k < theirs ? k : -1;
+    return map;
 }
 
-static bool reads_input(const cs_graph *graph, int parameter) {
-    for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
-        if (op->kind == CS_OP_CONVOLUTION && op->inputs == 1 && op->groups == 1 &&
-            op->stack[0] == graph->input && graph->layers[op->first_layer].weight == parameter)
-            return true;
-    return false;
+static channel_map map_input(const transfer *self, const cs_channels *ours) {
+    const cs_channels *theirs = &self->donor.model.info.data.channels;
+    channel_map map = same_places(CS_MAX_CHANNELS, theirs->count ? theirs->count : ours->count);
+    if (theirs->count)
+        cs_channels_match(ours, theirs, map.places);
+    return map;
 }
 
-static bool writes_logits(const cs_graph *graph, int parameter) {
-    for (const cs_layer *layer = graph->layers; layer < graph->layers + graph->layer_count; layer++)
-        if (layer->output == graph->logits && (layer->weight == parameter || layer->bias == parameter))
-            return true;
-    return false;
+static bool has_filter(const transfer *self, const cs_node *node) {
+    return node->parameters[0] != CS_NONE && cs_is_filter(&self->definition->parameters[node->parameters[0]]);
 }
 
-// The donor's parameter if it has our shape but for `size` entries along `axis`; else NULL.
-static float *read_resized(hid_t file, const char *name, cs_parameter like, int axis, int size,
-                           bool *usable) {
-    like.count = like.count / like.shape[axis] * size;
-    like.shape[axis] = size;
+// Of a filter: (out, in, ...), or (in, out, ...) if it is transposed.
+static int output_axis(const cs_node *node) {
+    return strcmp(node->operation.text, cs_transposed_convolution_operation.name) == 0;
+}
+
+// The inputs' channels keep their identity until a filter mixes them, and the head's are the classes.
+static channel_map map_node(const transfer *self, const cs_node *node) {
+    const cs_definition *definition = self->definition;
+    channel_map map = same_places(node->channels, node->channels);
     int64_t shape[CS_HDF5_MAX_RANK];
-    if (!cs_parameter_has_shape(&like, cs_hdf5_shape(file, name, shape), shape))
-        return NULL;
-    float *values = cs_alloc(like.count, sizeof *values);
-    *usable = cs_hdf5_read(file, name, H5T_NATIVE_FLOAT, (int64_t)like.count, values) &&
-              cs_all_finite(values, like.count);
-    return values;
+    if (node - definition->nodes == self->head &&
+        cs_donor_shape(&self->donor, definition->parameters[node->parameters[0]].name, shape) > 1 &&
+        shape[output_axis(node)] <= CS_MAX_CLASSES) {
+        free(map.places);
+        return same_places(node->channels, (int)shape[output_axis(node)]);
+    }
+    const bool joins = strcmp(node->operation.text, cs_concatenate_operation.name) == 0;
+    const int *inputs = cs_node_inputs(definition, node);
+    if (has_filter(self, node) || !node->inputs ||
+        (!joins && definition->nodes[*inputs].channels != node->channels))
+        return map;
+    map.theirs = 0;
+    for (int i = 0, ours = 0; i < (joins ? node->inputs : 1); map.theirs += self->maps[inputs[i++]].theirs)
+        for (int k = 0; k < definition->nodes[inputs[i]].channels; k++) {
+            const int place = self->maps[inputs[i]].places[k];
+            map.places[ours++] = place < 0 ? -1 : map.theirs + place;
+        }
+    return map;
 }
 
-static outcome copy_named_channels(const donor *from, const cs_parameter *parameter, const float *theirs,
-                                   float *ours) {
-    const size_t inputs = parameter->shape[1], taps = parameter->count / (parameter->shape[0] * inputs);
-    outcome result = TAKEN;
-    for (size_t in = 0; in < inputs; in++) {
-        if (from->donor_channel[in] < 0) {
+// `maps` are those of its first two axes, or NULL where both models must agree. An input that the donor
+// lacks gets zeros, so that it changes nothing at first; a class that it lacks stays fresh.
+static outcome take_parameter(const transfer *self, const cs_parameter *ours, const channel_map *maps[2],
+                              int input_axis) {
+    cs_parameter theirs = *ours;
+    const int second = ours->rank > 1 ? ours->shape[1] : 1;
+    const size_t taps = ours->count / ours->shape[0] / second;
+    theirs.shape[0] = maps[0] ? maps[0]->theirs : ours->shape[0];
+    theirs.shape[1] = maps[1] ? maps[1]->theirs : second;
+    int64_t shape[CS_HDF5_MAX_RANK];
+    if (!cs_parameter_has_shape(&theirs, cs_donor_shape(&self->donor, ours->name, shape), shape))
+        return FRESH;
+    theirs.count = taps * theirs.shape[0] * theirs.shape[1];
+    float *values = cs_alloc(theirs.count, sizeof *values), *to = self->parameters + ours->offset;
+    outcome result = cs_donor_read(&self->donor, ours->name, theirs.count, values) ? TAKEN : UNUSABLE;
+    for (int i = 0; result != UNUSABLE && i < ours->shape[0]; i++)
+        for (int j = 0; j < second; j++, to += taps) {
+            const int at[] = {maps[0] ? maps[0]->places[i] : i, maps[1] ? maps[1]->places[j] : j};
+            if (at[0] >= 0 && at[1] >= 0) {
+                memcpy(to, values + ((size_t)at[0] * theirs.shape[1] + at[1]) * taps, taps * sizeof *to);
+                continue;
+            }
             result = TAKEN_IN_PART;
-            continue;
+            if (ours->rank > 1 && at[input_axis] < 0)
+                memset(to, 0, taps * sizeof *to);
         }
-        for (size_t out = 0; out < (size_t)parameter->shape[0]; out++)
-            memcpy(ours + (out * inputs + in) * taps,
-                   theirs + (out * from->donor_channels + from->donor_channel[in]) * taps,
-                   taps * sizeof(float));
-    }
+    free(values);
     return result;
 }
 
-static outcome take_parameter(const donor *from, int index, float *parameters) {
-    const cs_parameter *parameter = &from->graph->parameters[index];
-    char *name = cs_format("/weights/%s", parameter->name);
-    bool by_name = from->by_name && reads_input(from->graph, index), usable = true;
-    int size = by_name ? from->donor_channels : parameter->shape[0];
-    int64_t shape[CS_HDF5_MAX_RANK];
-    if (writes_logits(from->graph, index) && cs_hdf5_shape(from->file, name, shape) > 0 && shape[0] > 0 &&
-        shape[0] <= CS_MAX_CLASSES)
-        size = (int)shape[0];
-    float *theirs = read_resized(from->file, name, *parameter, by_name ? 1 : 0, size, &usable);
-    outcome result = usable ? FRESH : UNUSABLE;
-    if (theirs && usable && by_name) {
-        result = copy_named_channels(from, parameter, theirs, parameters + parameter->offset);
-    } else if (theirs && usable) {
-        size_t count = parameter->count / parameter->shape[0] * CS_MIN(size, parameter->shape[0]);
-        memcpy(parameters + parameter->offset, theirs, count * sizeof(float));
-        result = count == parameter->count ? TAKEN : TAKEN_IN_PART;
+static void take_node(transfer *self, int index) {
+    const cs_node *node = &self->definition->nodes[index];
+    for (const int *own = node->parameters; own < node->parameters + CS_NODE_PARAMETERS; own++) {
+        if (*own == CS_NONE)
+            continue;
+        const cs_parameter *parameter = &self->definition->parameters[*own];
+        const channel_map *maps[2] = {0};
+        const int out = cs_is_filter(parameter) ? output_axis(node) : 0;
+        maps[out] = &self->maps[index];
+        if (cs_is_filter(parameter) && node->groups == 1)
+            maps[!out] = &self->maps[cs_node_inputs(self->definition, node)[0]];
+        self->outcomes[*own] = take_parameter(self, parameter, maps, !out);
     }
-    free(theirs);
-    free(name);
-    return result;
 }
 
-static void list_parameters(FILE *out, const char *title, const cs_graph *graph, const outcome *outcomes,
-                            outcome wanted) {
+static void list_parameters(FILE *out, const char *title, const cs_definition *definition,
+                            const outcome *outcomes, outcome wanted) {
     bool any = false;
-    for (int i = graph->parameter_count - 1; i >= 0; i--)
+    for (int i = definition->parameter_count - 1; i >= 0; i--)
         if (outcomes[i] == wanted) {
-            fprintf(out, "%s %s", any ? "" : title, graph->parameters[i].name);
+            fprintf(out, "%s %s", any ? "" : title, definition->parameters[i].name);
             any = true;
         }
     fputs(any ? "\n" : "", out);
 }
 
-static char *describe(const cs_graph *graph, const outcome *outcomes, int taken) {
+static char *describe(const cs_definition *definition, const outcome *outcomes, int taken) {
     cs_text_stream text;
     FILE *out = cs_text_stream_open(&text);
-    fprintf(out, "Tensors taken: %d of %d%s\n", taken, graph->parameter_count,
-            taken < graph->parameter_count ? ", all but these" : "");
-    list_parameters(out, "Tensors taken in part:", graph, outcomes, TAKEN_IN_PART);
-    list_parameters(out, "Tensors left fresh:", graph, outcomes, FRESH);
+    fprintf(out, "Tensors taken: %d of %d%s\n", taken, definition->parameter_count,
+            taken < definition->parameter_count ? ", all but these" : "");
+    list_parameters(out, "Tensors taken in part:", definition, outcomes, TAKEN_IN_PART);
+    list_parameters(out, "Tensors left fresh:", definition, outcomes, FRESH);
     return cs_text_stream_close(&text);
 }
 
-bool cs_warm_start(const char *path, const cs_graph *graph, const cs_channels *channels, float *parameters,
-                   char **report, cs_error *error) {
-    donor from = {.file = cs_open_checked(path, false, error), .graph = graph};
-    if (from.file < 0)
-        return false;
-    match_channels(&from, channels);
-    outcome *outcomes = cs_alloc(graph->parameter_count, sizeof *outcomes);
-    int taken = 0, filters = 0;
-    bool ok = true;
-    for (int i = 0; ok && i < graph->parameter_count; i++) {
-        outcomes[i] = take_parameter(&from, i, parameters);
-        taken += outcomes[i] == TAKEN;
-        filters += outcomes[i] != FRESH && cs_is_filter(&graph->parameters[i]);
-        if (outcomes[i] == UNUSABLE)
-            ok = cs_fail(error, "%s: /weights/%s does not hold finite numbers; use another model", path,
-                         graph->parameters[i].name);
+static bool judge(const transfer *self, const char *path, char **report, cs_error *error) {
+    const cs_definition *definition = self->definition;
+    int taken = 0, filters = 0, fitting = 0;
+    for (int i = 0; i < definition->parameter_count; i++) {
+        if (self->outcomes[i] == UNUSABLE)
+            return cs_fail(error, "%s: /weights/%s does not hold finite numbers; use another model", path,
+                           definition->parameters[i].name);
+        taken += self->outcomes[i] == TAKEN;
+        filters += cs_is_filter(&definition->parameters[i]);
+        fitting += cs_is_filter(&definition->parameters[i]) && self->outcomes[i] != FRESH;
     }
-    if (ok && filters == 0)
-        ok = cs_fail(error,
-                     "%s: no filter in its /weights fits this network; give --init-weights a model with the "
-                     "same --network, --stem, --blocks, --growth and --filter-sz",
-                     path);
-    if (ok)
-        *report = describe(graph, outcomes, taken);
-    free(outcomes);
-    cs_hdf5_close(from.file);
+    if (fitting == 0)
+        return cs_fail(error, "%s: no filter in its /weights fits this network; %s", path, REMEDY);
+    if (2 * fitting < filters)
+        cs_warn(
+            "%s: only %d of this network's %d filters are found in it, so training starts almost afresh; %s",
+            path, fitting, filters, REMEDY);
+    *report = describe(definition, self->outcomes, taken);
+    return true;
+}
+
+bool cs_warm_start(const char *path, const cs_definition *definition, const cs_channels *channels,
+                   float *parameters, char **report, cs_error *error) {
+    transfer self = {.definition = definition,
+                     .head = cs_definition_head(definition),
+                     .maps = cs_alloc(definition->node_count, sizeof(channel_map)),
+                     .outcomes = cs_alloc(definition->parameter_count, sizeof(outcome))};
+    self.parameters = parameters;
+    bool ok = cs_donor_open(&self.donor, path, error);
+    for (int index = 0; ok && index < definition->node_count; index++) {
+        self.maps[index] = index ? map_node(&self, &definition->nodes[index]) : map_input(&self, channels);
+        take_node(&self, index);
+    }
+    ok = ok && judge(&self, path, report, error);
+    for (int index = 0; index < definition->node_count; index++)
+        free(self.maps[index].places);
+    free(self.maps);
+    free(self.outcomes);
+    cs_donor_close(&self.donor);
     return ok;
 }

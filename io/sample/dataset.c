@@ -31,6 +31,7 @@ void cs_dataset_close(cs_dataset *dataset) {
     for (int64_t file = 0; file < dataset->file_count; file++)
         free(dataset->files[file].name);
     cs_grid_free(&dataset->grid);
+    cs_grid_free(&dataset->regridded);
     free(dataset->files);
     free(dataset->samples);
     free(dataset->matches);

@@ -42,6 +42,10 @@ typedef struct cs_dataset {
     char units[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE]; // after conversion; "" where unknown
     char *matches; // a line for each channel that came from another name, level or unit; "" if none did
 
+    // Owned. If its opener fills it in, a prefetcher gives the samples, which all have `grid`'s size, on
+    // this.
+    cs_grid regridded;
+
     struct cs_dataset_state *state;
 } cs_dataset;
 

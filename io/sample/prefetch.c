@@ -5,6 +5,7 @@
 #include "core/base/work_queue.h"
 #include "io/sample/cache.h"
 
+#include "io/sample/regridded.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
     bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache;
     cs_request request = {item->first_row, item->rows, item->fields, item->labels,
                           .normalization = fused ? &item->range : NULL};
-    bool ok = cs_dataset_read_filled(self->dataset, item->sample, &request, &item->error);
+    bool ok = cs_dataset_read_served(self->dataset, item->sample, &request, &item->error);
     item->bytes = request.bytes;
     item->missing = request.missing;
     *physical = fused ? NULL : item->fields;
@@ -134,10 +135,10 @@ static void fill_free_slots(cs_prefetcher *self) {
         self->items[slot] = (cs_item){
             .position = self->queued,
             .sample = sample,
-            .height = file->height,
-            .width = file->width,
+            .height = cs_served_height(self->dataset, file),
+            .width = cs_served_width(self->dataset, file),
             .first_row = settings->rows ? settings->first_row : 0,
-            .rows = settings->rows ? settings->rows : file->height,
+            .rows = settings->rows ? settings->rows : cs_served_height(self->dataset, file),
             .fields = self->dataset->channels.count ? (float *)memory : NULL,
             .labels = settings->labels && file->label_sets ? (uint8_t *)memory + self->field_bytes : NULL,
             .range = self->first_range};
@@ -161,7 +162,8 @@ cs_prefetcher *cs_prefetcher_create(cs_dataset *dataset, const cs_prefetch_setti
     plan.slot_count = cs_prefetch_slots(CS_MAX(settings->held, 1), threads);
     for (const cs_data_file *file = dataset->files; file < dataset->files + dataset->file_count; file++)
         plan.pixels =
-            CS_MAX(plan.pixels, (size_t)(settings->rows ? settings->rows : file->height) * file->width);
+            CS_MAX(plan.pixels, (size_t)(settings->rows ? settings->rows : cs_served_height(dataset, file)) *
+                                    cs_served_width(dataset, file));
     plan.field_bytes =
         CS_ROUND_UP(CS_MAX(dataset->channels.count, 1) * plan.pixels * sizeof(float), ALIGNMENT);
     if (!cs_memory_fits((double)plan.slot_count * (double)slot_bytes(&plan), sharers(dataset),

@@ -5,6 +5,7 @@
 #include "io/file/files.h"
 #include "io/sample/dataset_state.h"
 
+#include "io/field/moments.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 // What a rank learns from its samples.
 typedef struct {
     cs_normalization range;
+    cs_moments moments[CS_MAX_CHANNELS];
     int64_t pixels[CS_MAX_CLASSES];
 } findings;
 
@@ -36,6 +38,8 @@ static bool survey_own_samples(cs_dataset *dataset, const cs_subset *subset, sam
         pthread_mutex_lock(&mutex);
         if (ok) {
             cs_normalization_merge(&total->range, &found.range);
+            for (int k = 0; k < dataset->channels.count; k++)
+                cs_moments_merge(&total->moments[k], &found.moments[k]);
             for (int label = 0; label < CS_MAX_CLASSES; label++)
                 total->pixels[label] += found.pixels[label];
         } else if (!dataset->options.skip_bad_files && i < first_failure) {
@@ -84,6 +88,50 @@ bool cs_survey_normalization(cs_dataset *dataset, const cs_subset *training, cs_
     *range = total.range;
     if (dataset->world)
         cs_normalization_join(range, dataset->world->comm);
+    return true;
+}
+
+static bool survey_moments(cs_dataset *dataset, int64_t sample, findings *found, cs_error *error) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    const int rows = cs_dataset_band_rows(dataset, sample);
+    cs_request request = {
+        .fields = cs_resize(NULL, (size_t)rows * file->width * dataset->channels.count, sizeof(float))};
+    bool ok = true;
+    for (; ok && request.first_row < file->height; request.first_row += rows) {
+        request.rows = CS_MIN(rows, file->height - request.first_row);
+        const int64_t pixels = (int64_t)request.rows * file->width;
+        ok = cs_dataset_read(dataset, sample, &request, error);
+        for (int k = 0; ok && k < dataset->channels.count; k++) {
+            const cs_moments band = cs_moments_of(request.fields + k * pixels, pixels);
+            cs_moments_merge(&found->moments[k], &band);
+        }
+    }
+    free(request.fields);
+    return ok;
+}
+
+bool cs_survey_standardization(cs_dataset *dataset, const cs_subset *training, cs_normalization *range,
+                               cs_error *error) {
+    findings own = {0};
+    if (!cs_dataset_agree(dataset, survey_own_samples(dataset, training, survey_moments, &own, error), error))
+        return false;
+    const cs_world *world = dataset->world;
+    const int channels = dataset->channels.count;
+    cs_moments *all = cs_alloc((size_t)world->size * channels, sizeof *all);
+    memcpy(all + (size_t)world->rank * channels, own.moments, channels * sizeof *all);
+    cs_allreduce(all, (size_t)world->size * channels * (sizeof *all / sizeof(double)), MPI_DOUBLE, MPI_SUM,
+                 world->comm);
+    *range = cs_normalization_empty(channels);
+    range->standard = true;
+    for (int k = 0; k < channels; k++) {
+        for (int rank = 1; rank < world->size; rank++)
+            cs_moments_merge(&all[k], &all[rank * channels + k]);
+        if (all[k].count > 0) {
+            range->min[k] = (float)all[k].mean;
+            range->max[k] = (float)(all[k].mean + sqrt(all[k].squares / all[k].count));
+        }
+    }
+    free(all);
     return true;
 }
 
@@ -138,8 +186,9 @@ void cs_dataset_profile(const cs_dataset *dataset, const cs_normalization *range
     profile->channels = dataset->channels;
     memcpy(profile->units, dataset->units, sizeof profile->units);
     profile->range = *range;
-    profile->lat_spacing = cs_grid_lat_spacing(&dataset->grid);
-    profile->lon_spacing = cs_grid_lon_spacing(&dataset->grid);
+    const cs_grid *grid = dataset->regridded.height ? &dataset->regridded : &dataset->grid;
+    profile->lat_spacing = cs_grid_lat_spacing(grid);
+    profile->lon_spacing = cs_grid_lon_spacing(grid);
 }
 
 // Returns whether it warned.
@@ -157,6 +206,17 @@ static bool warn_of_channel(const cs_dataset *dataset, const cs_data_profile *mo
         return false;
     // A field in too large a unit shrinks toward 0, which may well lie inside the range.
     bool shrunk = fmaxf(fabsf(seen->min[k]), fabsf(seen->max[k])) < 0.005 * fmax(fabs(min), fabs(max));
+    if (model->range.standard) {
+        // Rain's peaks lie hundreds of deviations out, but some of any map lies near the mean.
+        const bool near = seen->min[k] <= min + 5 * span && seen->max[k] >= min - 5 * span &&
+                          seen->max[k] - seen->min[k] <= 1000 * span;
+        if (shrunk || !near)
+            cs_warn(
+                "%s: %s runs from %g to %g, far from the mean of %g and deviation of %g that the model was "
+                "trained on; check its units and fill value with climseg-data check",
+                file, name, (double)seen->min[k], (double)seen->max[k], min, span);
+        return shrunk || !near;
+    }
     if (!shrunk && seen->min[k] >= min - span && seen->max[k] <= max + span)
         return false;
     cs_warn(

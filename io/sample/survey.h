@@ -12,6 +12,10 @@ enum { CS_ORIGIN_SIZE = 512 };
 bool cs_survey_normalization(cs_dataset *dataset, const cs_subset *training, cs_normalization *range,
                              char origin[CS_ORIGIN_SIZE], cs_error *error);
 
+// The means and deviations of `training`. Collective, and the dataset must have a world.
+bool cs_survey_standardization(cs_dataset *dataset, const cs_subset *training, cs_normalization *range,
+                               cs_error *error);
+
 // Counts the pixels of each class, which also finds any label outside the classes. It reads no file that
 // the index of a stats.h5 covers. Collective.
 bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixels[CS_MAX_CLASSES],

@@ -29,7 +29,14 @@ static const cs_option data_options[] = {
      .help = "The channels' minima and maxima. Otherwise they come from a stats.h5 beside the data, or else "
              "from the training samples."},
     {"normalize", FIELD(normalize), .choices = cs_normalize_names, .fallback = "fixed",
-     .help = "Whether minima and maxima are found before step 1, or widen with each sample read."},
+     .help =
+         "Minima and maxima are found before step 1 (fixed) or widen with each sample read (running). With "
+         "standard, CGNet's default, means and deviations are used, and with model the values of "
+         "--init-weights."},
+    {"spacing", FIELD(spacing), .value_name = "LAT LON", .count = 2, CS_RANGE(0, 360),
+     .help = "Regrid the samples to about these steps in degrees; 0 0 keeps their own. A network that is "
+             "taken from "
+             "--init-weights keeps its spacing."},
     {"missing", FIELD(missing), .choices = cs_missing_rule_names, .fallback = "nearest",
      .help = "What the network sees of a missing value: one filled in from around it, or the channel's "
              "minimum. A resumed run keeps its own."},
@@ -42,7 +49,7 @@ static const cs_option data_options[] = {
 
 static const cs_option network_options[] = {
     {"network", FIELD(network_kind), .choices = cs_network_names, .fallback = "tiramisu",
-     .help = "The kind of network."},
+     .help = "The kind of network; custom is the graph of an imported --init-weights."},
     {"preset", FIELD(preset), .choices = cs_preset_names, .fallback = "deep",
      .help = "Defaults for --channels, --stem, --blocks, --growth and --filter-sz."},
     {"stem", FIELD(network.stem), .help = "Channels of the first layer."},
@@ -55,6 +62,8 @@ static const cs_option network_options[] = {
     {"periodic", FIELD(network.periodic), .help = "Let convolutions wrap around in longitude."},
     {"dropout", FIELD(network.dropout), .fallback = "0.2", CS_RANGE(0, 1), .exclusive_maximum = true,
      .help = "The share of each layer's outputs that training drops."},
+    {"freeze", FIELD(freeze), .value_name = "PATTERN...",
+     .help = "Leave the layers with these names as they start, such as stem 'down*'."},
     {0}};
 
 static const cs_option objective_options[] = {
@@ -172,7 +181,9 @@ static const cs_option file_options[] = {
     {"resume", FIELD(resume), .choices = cs_resume_names, .fallback = "auto",
      .help = "With force, resume in spite of other settings. With never, fail if there is a checkpoint."},
     {"init-weights", FIELD(init_weights), .value_name = "FILE",
-     .help = "Where there is no checkpoint, start from the tensors of this model that fit."},
+     .help =
+         "Where there is no checkpoint, start from the tensors of this model that fit. Unless options give a "
+         "network's size, the model also decides the network, channels, spacing and normalisation."},
     {0}};
 
 static const cs_option mode_options[] = {

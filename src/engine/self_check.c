@@ -96,9 +96,10 @@ bool cs_self_check(cs_backend_factory *create, const cs_backend_settings *settin
 }
 
 bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings *settings,
-                           const cs_network *network, int height, int width, FILE *report, cs_error *error) {
+                           const cs_definition *definition, int height, int width, FILE *report,
+                           cs_error *error) {
     cs_graph graph;
-    if (!cs_graph_build(&graph, network, height, width, error))
+    if (!cs_lower(&graph, definition, height, width, error))
         return false;
     cs_backend_settings own = *settings;
     own.loss = (cs_loss){.kind = CS_LOSS_CE};

@@ -117,7 +117,9 @@ bool cs_tile_runner_rebuild(cs_tile_runner *runner, const cs_model *model, const
 
 bool cs_tile_runner_prepare(cs_tile_runner *runner, const cs_model *model, const cs_grid *grid,
                             const cs_inference *settings, const cs_groups *groups, cs_error *error) {
-    const bool periodic = grid->wraps && cs_definition_wraps(&model->definition, CS_COLUMNS);
+    // A network that joins even the poles was trained to expect that at any edge, a region's too.
+    const bool periodic = (grid->wraps || cs_definition_wraps(&model->definition, CS_ROWS)) &&
+                          cs_definition_wraps(&model->definition, CS_COLUMNS);
     if (runner->backend && runner->rows.size == grid->height && runner->columns.size == grid->width &&
         runner->columns.periodic == periodic)
         return true;

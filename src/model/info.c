@@ -16,8 +16,7 @@ static const cs_option OPTIONS[] = {{"model", CS_FIELD(settings, model), .value_
 static void print_network(const cs_model *model) {
     static const char *const WRAPS[2][2] = {{"no", "in longitude"}, {"in latitude", "in both directions"}};
     const cs_definition *definition = &model->definition;
-    const int kind = model->info.network.kind;
-    printf("Network: %s, with %d operations\n", kind == CS_NONE ? "custom" : cs_network_names[kind],
+    printf("Network: %s, with %d operations\n", cs_network_name(&model->info.network),
            definition->node_count - 1);
     printf("Parameters: %zu\n", definition->trainable_floats);
     printf("Wraps: %s\n",

@@ -26,8 +26,14 @@ static void print_objective(FILE *out, const cs_train_settings *settings) {
 
 static void print_graph(FILE *out, const cs_train_settings *settings, int ranks, const cs_graph *graph) {
     const cs_tensor *input = &graph->tensors[graph->input];
-    fprintf(out, "Network: %s, %zu parameters\n", cs_network_names[settings->network.kind],
+    fprintf(out, "Network: %s, %zu parameters\n", cs_network_name(&settings->network),
             graph->trainable_floats);
+    size_t frozen = 0;
+    for (const cs_parameter *parameter = graph->parameters;
+         parameter < graph->parameters + graph->parameter_count; parameter++)
+        frozen += parameter->frozen && parameter->trainable ? parameter->count : 0;
+    if (frozen)
+        fprintf(out, "Frozen: %zu parameters\n", frozen);
     fprintf(out, "Grid: %d x %d\n", input->height, input->width);
     fprintf(out, "Training TFLOP per sample: %.6g\n", cs_graph_flops(graph, true) / 1e12);
     if (graph->parts > 1)
@@ -51,6 +57,10 @@ void cs_banner_print(cs_journal *journal, const cs_train_settings *settings, int
             backend ? backend->description : "none; training is disabled");
     if (backend)
         print_graph(out, settings, ranks, backend->graph);
+    const cs_dataset *dataset = data ? data->datasets[0] : NULL;
+    if (dataset && dataset->regridded.height)
+        fprintf(out, "Regridding: %d x %d to %d x %d\n", dataset->grid.height, dataset->grid.width,
+                data->height, data->width);
     if (data)
         fputs(data->datasets[0]->matches, out);
     char *lines = cs_text_stream_close(&text);

@@ -185,7 +185,7 @@ static bool create_runner(benchmark *self, cs_mode mode, bool plan_only, cs_erro
     int height, width;
     cs_session_grid(session, &height, &width);
     release(self);
-    return cs_runner_create(&self->runner, &session->placement, &self->settings->network, height, width,
+    return cs_runner_create(&self->runner, &session->placement, &self->settings->definition, height, width,
                             settings, error);
 }
 
@@ -257,7 +257,7 @@ static bool write_json(const benchmark *self, const result *train, const result 
     cs_write_json_text(out, backend->description);
     fprintf(out,
             ",\n  \"dtype\": \"%s\",\n  \"network\": \"%s\",\n  \"parameters\": %zu,\n  \"grid\": [%d, %d]",
-            cs_dtype_names[backend->settings.dtype], cs_network_names[self->settings->network.kind],
+            cs_dtype_names[backend->settings.dtype], cs_network_name(&self->settings->network),
             backend->graph->trainable_floats, input->height, input->width);
     fprintf(out, ",\n  \"ranks\": %d,\n  \"threads\": %d,\n  \"spatial_partitions\": %d,\n  \"batch\": %d",
             world->size, world->threads, backend->graph->parts, self->settings->batch);

@@ -5,6 +5,8 @@
 #include "core/base/random.h"
 #include "core/base/sorting.h"
 
+#include "io/sample/regridded.h"
+#include "src/inference/model_grid.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -24,19 +26,33 @@ static cs_dataset *open_folder(const char *path, const cs_train_settings *settin
 }
 
 // Nodes with their own files may disagree, so rank 0's first file sets the size.
-static bool find_size(const cs_dataset *dataset, int *height, int *width, cs_error *error) {
-    int size[2] = {dataset->grid.height, dataset->grid.width};
+static bool find_size(cs_dataset *dataset, const cs_real_list *spacing, int *height, int *width,
+                      cs_error *error) {
+    if (!cs_dataset_check_size(dataset, dataset->grid.height, dataset->grid.width, error))
+        return false;
+    const cs_data_profile wanted = {.lat_spacing = spacing->values[0], .lon_spacing = spacing->values[1]};
+    const bool ok =
+        cs_model_grid(&dataset->grid, &wanted, &dataset->regridded, &(cs_error){0}) ||
+        cs_fail(error, "%s: at a spacing of %g x %g degrees its grid would be too large; raise --spacing",
+                dataset->folder, wanted.lat_spacing, wanted.lon_spacing);
+    *height = cs_served_height(dataset, dataset->files);
+    *width = cs_served_width(dataset, dataset->files);
+    int size[] = {*height, *width};
     cs_broadcast(size, sizeof size, 0, dataset->world->comm);
-    *height = size[0];
-    *width = size[1];
-    return cs_dataset_check_size(dataset, *height, *width, error);
+    return cs_dataset_agree(dataset,
+                            ok && ((size[0] == *height && size[1] == *width) ||
+                                   cs_fail(error,
+                                           "%s: the nodes' files differ in their spacing; put them on one "
+                                           "grid with climseg-data import --grid",
+                                           dataset->folder)),
+                            error);
 }
 
 static bool open_training(cs_train_data *data, const cs_train_settings *settings,
                           const cs_placement *placement, cs_error *error) {
     const char *path = settings->datadir ? settings->datadir : settings->datadir_train;
     cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, placement, true, error);
-    if (!dataset || !find_size(dataset, &data->height, &data->width, error))
+    if (!dataset || !find_size(dataset, &settings->spacing, &data->height, &data->width, error))
         return false;
     cs_set set = settings->datadir ? CS_SET_TRAIN : CS_SET_ALL;
     cs_feed_init(&data->training, placement, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
@@ -62,7 +78,8 @@ static bool open_validation(cs_train_data *data, const cs_train_settings *settin
     if (settings->datadir_validation) {
         dataset = data->datasets[1] =
             open_folder(settings->datadir_validation, settings, placement, false, error);
-        if (!dataset || !find_size(dataset, &data->validation_height, &data->validation_width, error))
+        if (!dataset ||
+            !find_size(dataset, &settings->spacing, &data->validation_height, &data->validation_width, error))
             return false;
     }
     cs_set set = settings->datadir ? CS_SET_VALIDATION : CS_SET_ALL;
@@ -196,10 +213,43 @@ bool cs_train_data_survey_labels(cs_train_data *data, cs_train_settings *setting
            cs_survey_labels(data->validation.dataset, &data->validation.subset, pixels, error);
 }
 
+static bool survey_range(cs_train_data *data, bool standard, cs_normalization *range, char *origin,
+                         cs_error *error) {
+    cs_feed *feed = &data->training;
+    if (!standard)
+        return cs_survey_normalization(feed->dataset, &feed->subset, range, origin, error);
+    snprintf(origin, CS_ORIGIN_SIZE, "the training samples' means and deviations");
+    return cs_survey_standardization(feed->dataset, &feed->subset, range, error);
+}
+
+// Channels that the model lacks are normalised in its manner, from the data.
+static bool inherit_range(cs_train_data *data, const cs_train_settings *settings, cs_normalization *range,
+                          char *origin, cs_error *error) {
+    const cs_data_profile *model = &settings->parent.data;
+    int matches[CS_MAX_CHANNELS], added = 0;
+    cs_channels_match(&settings->channels, &model->channels, matches);
+    for (int k = 0; k < settings->channels.count; k++)
+        added += matches[k] < 0;
+    *range = (cs_normalization){.channels = settings->channels.count, .standard = model->range.standard};
+    char others[CS_ORIGIN_SIZE] = "";
+    if (added && !survey_range(data, range->standard, range, others, error))
+        return false;
+    for (int k = 0; k < settings->channels.count; k++)
+        if (matches[k] >= 0) {
+            range->min[k] = model->range.min[matches[k]];
+            range->max[k] = model->range.max[matches[k]];
+        }
+    snprintf(origin, CS_ORIGIN_SIZE, "the initial model%s%.400s",
+             added ? ", and for added channels from " : "", others);
+    return true;
+}
+
 bool cs_train_data_find_range(cs_train_data *data, const cs_train_settings *settings, cs_normalization *range,
                               char origin[CS_ORIGIN_SIZE], cs_error *error) {
-    if (settings->normalize == CS_NORMALIZE_FIXED || settings->stats)
-        return cs_survey_normalization(data->training.dataset, &data->training.subset, range, origin, error);
+    if (settings->normalize == CS_NORMALIZE_MODEL)
+        return inherit_range(data, settings, range, origin, error);
+    if (settings->normalize != CS_NORMALIZE_RUNNING || settings->stats)
+        return survey_range(data, settings->normalize == CS_NORMALIZE_STANDARD, range, origin, error);
     *range = cs_normalization_empty(settings->channels.count);
     snprintf(origin, CS_ORIGIN_SIZE, "the samples as they are read");
     return true;

@@ -2,8 +2,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/net/lower.h"
 #include "core/net/partition.h"
-#include "core/networks/network.h"
 #include "io/sample/prefetch.h"
 #include "src/engine/select.h"
 #include "src/train/banner.h"
@@ -28,7 +28,7 @@ static void free_plan(plan *self) {
 }
 
 static bool build_band(const question *asked, int part, int parts, cs_graph *graph, cs_error *error) {
-    return cs_graph_build(graph, &asked->session->settings->network, asked->height, asked->width, error) &&
+    return cs_lower(graph, &asked->session->settings->definition, asked->height, asked->width, error) &&
            cs_graph_partition(graph, part, parts, error);
 }
 

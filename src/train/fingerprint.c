@@ -15,6 +15,8 @@ static const char *const shaping_options[] = {"channels",
                                               "split-mode",
                                               "normalize",
                                               "missing",
+                                              "spacing",
+                                              "freeze",
                                               "network",
                                               "stem",
                                               "blocks",
@@ -80,6 +82,9 @@ char *cs_fingerprint(const cs_train_settings *settings, const cs_options *option
     char *yaml = cs_options_yaml(options);
     for (int i = 0; i < CS_COUNT(shaping_options); i++) {
         span value = value_of(yaml, shaping_options[i], strlen(shaping_options[i]));
+        // The checkpoint holds an inherited range, and the first release called that fixed.
+        if (settings->normalize == CS_NORMALIZE_MODEL && strcmp(shaping_options[i], "normalize") == 0)
+            continue;
         fprintf(out, "%s: %.*s\n", shaping_options[i], value.length, value.text ? value.text : "");
     }
     free(yaml);

@@ -1,8 +1,8 @@
 #include "src/train/reading.h"
 
 #include "core/base/numeric.h"
+#include "core/net/lower.h"
 #include "core/net/partition.h"
-#include "core/networks/network.h"
 #include "src/train/banner.h"
 #include "src/train/output_folder.h"
 
@@ -29,8 +29,8 @@ static bool prepare(reading *self, cs_error *error) {
     if (!ok)
         return false;
     cs_graph graph = {0};
-    ok = cs_graph_build(&graph, &settings->network, self->data.augmentation.crop_height,
-                        self->data.augmentation.crop_width, error) &&
+    ok = cs_lower(&graph, &settings->definition, self->data.augmentation.crop_height,
+                  self->data.augmentation.crop_width, error) &&
          cs_graph_partition(&graph, placement->band.rank, placement->band.size, error) &&
          cs_train_data_connect(&self->data, settings, graph.tensors[graph.input].first_own_row,
                                graph.tensors[graph.input].own_rows, NULL, error);

@@ -1,17 +1,17 @@
 #include "src/train/runner.h"
 
+#include "core/net/lower.h"
 #include "core/net/partition.h"
-#include "core/networks/network.h"
 #include "src/engine/select.h"
 #include "src/engine/self_check.h"
 
 #include <string.h>
 
-bool cs_runner_create(cs_runner *runner, const cs_placement *placement, const cs_network *network, int height,
-                      int width, cs_backend_settings settings, cs_error *error) {
+bool cs_runner_create(cs_runner *runner, const cs_placement *placement, const cs_definition *definition,
+                      int height, int width, cs_backend_settings settings, cs_error *error) {
     *runner = (cs_runner){.observer = placement->observer};
     cs_graph *graph = &runner->graph;
-    bool ok = cs_graph_build(graph, network, height, width, error) &&
+    bool ok = cs_lower(graph, definition, height, width, error) &&
               cs_graph_partition(graph, placement->band.rank, placement->band.size, error);
     if (!cs_world_agree(placement->world, ok, error))
         return false;

@@ -6,7 +6,6 @@
 #define CS_TRAIN_RUNNER_H
 
 #include "core/net/backend.h"
-#include "core/networks/network.h"
 #include "src/train/placement.h"
 
 typedef struct {
@@ -18,8 +17,8 @@ typedef struct {
 
 // Before training on a GPU it runs the brief self-check. `runner` must stay where it is. Collective, and all
 // ranks get the same outcome. cs_runner_free is safe after a failure, and on a zeroed runner.
-bool cs_runner_create(cs_runner *runner, const cs_placement *placement, const cs_network *network, int height,
-                      int width, cs_backend_settings settings, cs_error *error);
+bool cs_runner_create(cs_runner *runner, const cs_placement *placement, const cs_definition *definition,
+                      int height, int width, cs_backend_settings settings, cs_error *error);
 void cs_runner_free(cs_runner *runner);
 
 // These do what the back end's calls of like name do.

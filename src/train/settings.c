@@ -3,64 +3,17 @@
 #include "core/base/numeric.h"
 #include "core/base/threads.h"
 
+#include "core/base/memory.h"
+#include "io/file/files.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 const char *const cs_file_system_names[] = {"global", "local", NULL};
-const char *const cs_normalize_names[] = {"fixed", "running", NULL};
+const char *const cs_normalize_names[] = {"fixed", "running", "standard", "model", NULL};
 const char *const cs_class_weighting_names[] = {"inverse", "inverse-sqrt", NULL};
 const char *const cs_resume_names[] = {"auto", "force", "never", NULL};
-
-// A value gives way to the preset where it was not given, or where the command line names a preset or a
-// network and the value is only from the configuration file.
-static bool preset_decides(const cs_train_settings *self, const cs_options *options, const void *field) {
-    cs_option_source preset = cs_options_source(options, &self->preset);
-    cs_option_source network = cs_options_source(options, &self->network_kind);
-    if (field != &self->channel_list)
-        preset = CS_MAX(preset, network);
-    return !cs_options_given(options, field) || cs_options_source(options, field) < preset;
-}
-
-static bool resolve_channels(cs_train_settings *self, const cs_options *options, const cs_preset *preset,
-                             cs_error *error) {
-    if (preset_decides(self, options, &self->channel_list))
-        cs_channels_from_indices(&self->channels, preset->channel_indices, preset->network.channels);
-    else
-        for (int i = 0; i < self->channel_list.count; i++)
-            if (!cs_channels_add(&self->channels, self->channel_list.values[i], error))
-                return false;
-    self->network.channels = self->channel_list.count = self->channels.count;
-    for (int i = 0; i < self->channels.count; i++)
-        self->channel_list.values[i] = self->channels.names[i];
-    return true;
-}
-
-static bool resolve_network(cs_train_settings *self, const cs_options *options, cs_error *error) {
-    const cs_preset preset = cs_preset_of((int)self->network_kind, (int)self->preset);
-    cs_network *network = &self->network;
-    network->kind = (int)self->network_kind;
-    if (preset_decides(self, options, &network->stem))
-        network->stem = preset.network.stem;
-    if (preset_decides(self, options, &network->growth))
-        network->growth = preset.network.growth;
-    if (preset_decides(self, options, &network->filter_size))
-        network->filter_size = preset.network.filter_size;
-    if (!cs_options_given(options, &network->batchnorm))
-        network->batchnorm = preset.network.batchnorm;
-    if (!cs_options_given(options, &network->periodic))
-        network->periodic = preset.network.periodic;
-    if (!cs_options_given(options, &network->dropout))
-        network->dropout = preset.network.dropout;
-    if (preset_decides(self, options, &self->blocks)) {
-        self->blocks.count = preset.network.levels;
-        memcpy(self->blocks.values, preset.network.blocks, sizeof preset.network.blocks);
-    }
-    network->levels = self->blocks.count;
-    memcpy(network->blocks, self->blocks.values, CS_MIN(network->levels, CS_MAX_LEVELS) * sizeof(int));
-    return resolve_channels(self, options, &preset, error) && cs_network_check(network, error);
-}
 
 static bool resolve_frequencies(cs_train_settings *self, cs_error *error) {
     cs_text_list *list = &self->frequency_list;
@@ -159,6 +112,9 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
                    "grid; to train on parts of it, use --crop");
     if (self->fit_memory > 0 && !self->dry_run)
         return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
+    if (self->stats && self->normalize == CS_NORMALIZE_STANDARD)
+        return cs_fail_usage(error, "--stats gives minima and maxima, but this run normalises by mean and "
+                                    "deviation; leave it out, or give --normalize fixed");
     if (self->checkpoint && self->resume == CS_RESUME_NEVER)
         return cs_fail_usage(error, "--chkpt resumes a run, which --resume never forbids; leave out one");
     return true;
@@ -167,9 +123,9 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
 bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *options, cs_error *error) {
     settings->last_step = cs_options_given(options, &settings->steps) ? settings->steps : INT64_MAX;
     settings->max_files = CS_MAX(settings->max_files, 0);
-    return resolve_network(settings, options, error) && resolve_frequencies(settings, error) &&
-           resolve_optimizer(settings, error) && resolve_augmentation(settings, error) &&
-           check_combinations(settings, error) && resolve_folders(settings, options, error);
+    return resolve_frequencies(settings, error) && resolve_optimizer(settings, error) &&
+           resolve_augmentation(settings, error) && check_combinations(settings, error) &&
+           resolve_folders(settings, options, error);
 }
 
 cs_loss cs_train_loss(const cs_train_settings *settings) {
@@ -199,4 +155,9 @@ int cs_train_read_threads(const cs_train_settings *settings, const cs_world *wor
     return settings->read_threads
                ? settings->read_threads
                : cs_worker_threads(world->cores, !backend || backend->settings.kind == CS_BACKEND_CUDA);
+}
+
+char *cs_train_checkpoint_folder(const cs_train_settings *settings) {
+    return settings->checkpoint_folder ? cs_copy_text(settings->checkpoint_folder)
+                                       : cs_path_join(settings->output, "checkpoint");
 }

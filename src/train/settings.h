@@ -4,14 +4,19 @@
 
 #include "core/net/backend.h"
 #include "core/networks/network.h"
-#include "io/sample/split.h"
+#include "io/model/model.h"
 #include "src/monitor/monitor.h"
 #include "src/train/schedule.h"
 
 // Each list of names follows its enum and ends with NULL.
 typedef enum { CS_FS_GLOBAL, CS_FS_LOCAL } cs_file_system;
 extern const char *const cs_file_system_names[];
-typedef enum { CS_NORMALIZE_FIXED, CS_NORMALIZE_RUNNING } cs_normalize_mode;
+typedef enum {
+    CS_NORMALIZE_FIXED,
+    CS_NORMALIZE_RUNNING,
+    CS_NORMALIZE_STANDARD,
+    CS_NORMALIZE_MODEL
+} cs_normalize_mode;
 extern const char *const cs_normalize_names[];
 typedef enum { CS_WEIGHTS_INVERSE, CS_WEIGHTS_INVERSE_SQRT } cs_class_weighting;
 extern const char *const cs_class_weighting_names[];
@@ -26,12 +31,14 @@ typedef struct {
     cs_split_mode split_mode;
     cs_file_system file_system;
     cs_normalize_mode normalize;
+    cs_real_list spacing;
     cs_missing_rule missing;
     int label_id, read_threads;
     bool skip_bad_files, cache;
 
     unsigned network_kind, preset;
     cs_int_list blocks;
+    cs_text_list freeze;
     cs_network network;
 
     cs_loss_kind loss;
@@ -71,7 +78,9 @@ typedef struct {
     double fit_memory;
     cs_monitor_settings monitor;
 
-    // From cs_train_settings_resolve.
+    // From cs_choose_network and cs_train_settings_resolve.
+    cs_definition definition; // owned
+    cs_model_info parent;     // of the model that the run starts from; zeros without one
     cs_channels channels;
     int64_t last_step; // --steps, or INT64_MAX
     bool roll, mirror, count_frequencies;
@@ -79,8 +88,11 @@ typedef struct {
     char optimizer_text[32];
 } cs_train_settings;
 
-// Fills in what the preset decides, parses what the table left as text, and checks the whole.
+// Parses what the table left as text, and checks the whole. It follows cs_choose_network.
 bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *options, cs_error *error);
+
+// The caller frees it.
+char *cs_train_checkpoint_folder(const cs_train_settings *settings);
 
 // The loss with its class weights, from the settings' frequencies.
 cs_loss cs_train_loss(const cs_train_settings *settings);

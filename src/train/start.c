@@ -48,19 +48,11 @@ static bool find_checkpoint(cs_run *run, cs_checkpoint *checkpoint, cs_error *er
     return cs_checkpoint_read(checkpoint, settings->checkpoint, error);
 }
 
-static bool has_parameters_of(const cs_model *model, const cs_network *network) {
-    cs_definition wanted;
-    const bool same = cs_network_define(&wanted, network, &(cs_error){0}) &&
-                      cs_definition_same_parameters(&model->definition, &wanted);
-    cs_definition_free(&wanted);
-    return same;
-}
-
 // On rank 0.
 static bool check_settings(const cs_run *run, origin *from, cs_error *error) {
     char *differences = from->forced =
         cs_fingerprint_differences(from->checkpoint.settings, run->fingerprint);
-    if (!has_parameters_of(&from->checkpoint.model, &run->settings->network))
+    if (!cs_definition_same_parameters(&from->checkpoint.model.definition, &run->settings->definition))
         return cs_fail(error,
                        "%s is of another network: %s; give the options that made it, or choose another "
                        "--output and give it to --init-weights",
@@ -123,7 +115,7 @@ static bool create_backends(cs_run *run, cs_error *error) {
     cs_train_data *data = &run->data;
     int height = data->augmentation.crop_height, width = data->augmentation.crop_width;
     cs_runner *trainer = &run->trainer, *evaluator = trainer;
-    if (!cs_runner_create(trainer, run->placement, &settings->network, height, width,
+    if (!cs_runner_create(trainer, run->placement, &settings->definition, height, width,
                           cs_train_backend_settings(settings, run->world), error))
         return false;
     bool validates = cs_train_data_validation_count(data) > 0;
@@ -132,7 +124,7 @@ static bool create_backends(cs_run *run, cs_error *error) {
         evaluating.training = false;
         evaluating.batch = 1;
         evaluator = &run->evaluator;
-        if (!cs_runner_create(evaluator, run->placement, &settings->network, data->validation_height,
+        if (!cs_runner_create(evaluator, run->placement, &settings->definition, data->validation_height,
                               data->validation_width, evaluating, error))
             return false;
     }
@@ -155,6 +147,7 @@ static void describe_model(cs_run *run) {
     info->width = run->data.width;
     info->label_id = run->settings->label_id;
     info->split = run->data.split;
+    memcpy(info->origin, run->settings->parent.origin, sizeof info->origin);
     cs_dataset_profile(run->data.training.dataset, &run->range, &info->data);
 }
 
@@ -164,8 +157,9 @@ static bool start_afresh(cs_run *run, origin *from, cs_error *error) {
     bool ok = true;
     if (run->world->rank == 0) {
         cs_definition_initialise(&graph->definition, (uint64_t)settings->seed, run->parameters);
-        ok = !settings->init_weights || cs_warm_start(settings->init_weights, graph, &settings->channels,
-                                                      run->parameters, &from->warm_start_report, error);
+        ok = !settings->init_weights ||
+             cs_warm_start(settings->init_weights, &graph->definition, &settings->channels, run->parameters,
+                           &from->warm_start_report, error);
     }
     if (!cs_world_agree(run->world, ok, error))
         return false;

@@ -211,18 +211,18 @@ static void free_run(cs_run *run) {
 bool cs_train(const cs_session *session, cs_error *error) {
     cs_train_settings *settings = session->settings;
     const cs_world *world = session->job->world;
-    char *usual_folder = cs_path_join(settings->output, "checkpoint");
+    char *checkpoint_folder = cs_train_checkpoint_folder(settings);
     cs_run *run = cs_alloc(1, sizeof *run);
     run->job = session->job;
     run->world = world;
     run->placement = &session->placement;
     run->settings = settings;
-    run->checkpoint_folder = settings->checkpoint_folder ? settings->checkpoint_folder : usual_folder;
+    run->checkpoint_folder = checkpoint_folder;
     run->journal.speaks = world->rank == 0;
 
     bool ok = cs_world_agree(world, world->rank != 0 || claim_folders(run, error), error) &&
               cs_run_start(run, session->monitor, error) && train_and_report(session, run, error);
     free_run(run);
-    free(usual_folder);
+    free(checkpoint_folder);
     return ok;
 }

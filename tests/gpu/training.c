@@ -6,6 +6,7 @@
 #include "core/net/partition.h"
 #include "core/networks/network.h"
 
+#include "tests/engine/random_graph.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -238,6 +239,9 @@ cs_deviation training_compare(const training_case *plan, const training_outcome 
     const cs_graph *graph = &run->graph;
     cs_deviation worst = {0};
     float *changes = cs_alloc(2 * graph->parameter_floats, sizeof *changes);
+    double whole_change = 0;
+    for (size_t at = 0; plan->definition && at < graph->trainable_floats; at++)
+        whole_change = hypot(whole_change, expected->parameters[at] - expected->start[at]);
     for (const cs_parameter *parameter = graph->parameters;
          parameter < graph->parameters + graph->parameter_count; parameter++) {
         double squares = 0;
@@ -248,7 +252,8 @@ cs_deviation training_compare(const training_case *plan, const training_outcome 
         }
         // The floor covers the parameters' own last bits, and parameters that start at 0 and hardly move.
         cs_deviation_add(&worst, changes, changes + parameter->count, parameter->count,
-                         2e-3 * sqrt(squares) + 1e-5, "the change of", parameter->name);
+                         2e-3 * sqrt(squares) + 1e-5 + RANDOM_GRADIENT_FLOOR * whole_change, "the change of",
+                         parameter->name);
     }
     cs_deviation_add(&worst, tested->logits, expected->logits,
                      (size_t)plan->height * plan->width * graph->classes, 0, "the", "logits");

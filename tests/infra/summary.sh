@@ -20,7 +20,9 @@ ok "$act"
 expect_no_file time_logger_output/1
 
 ln -sf /dev/full time_logger_output/0
-ok "$act" --steps 100
+run "$act" --steps 100
+expect_status 1
+expect_stderr 'error: cannot write .*time_logger_output/0: No space left'
 expect_equal "$(grep -c 'warning: .*time_logger_output/0: No space left' "$STDERR")" 1
 rm time_logger_output/0
 

@@ -1,6 +1,6 @@
 // The min, max, mean and standard deviation of values, leaving out NaN.
-#ifndef CS_DATA_TOOLS_MOMENTS_H
-#define CS_DATA_TOOLS_MOMENTS_H
+#ifndef CS_IO_FIELD_MOMENTS_H
+#define CS_IO_FIELD_MOMENTS_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "data-tools/moments.h"
+#include "io/field/moments.h"
 
 #include "io/field/normalization.h"
 
