@@ -11,6 +11,7 @@ dist_doc_DATA = \
 	doc/profiling.md \
 	doc/slurm.md \
 	doc/training.md \
-	doc/tutorial.md
+	doc/tutorial.md \
+	doc/unet3d.md
 docimagesdir = $(docdir)/images
 dist_docimages_DATA = doc/images/quickstart.png

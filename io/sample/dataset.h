@@ -48,6 +48,10 @@ typedef struct cs_dataset {
     char
         *matches; // a line for each channel that came from another name, level or unit, and one on the window
 
+    // Owned. If its opener fills it in, a prefetcher gives the samples, which all have `grid`'s size, on
+    // this.
+    cs_grid regridded;
+
     struct cs_dataset_state *state;
 } cs_dataset;
 

@@ -10,17 +10,47 @@
 #define STATS_LINE "the range from stats"
 
 // Not among them: the run's length, and how the work is spread over ranks, back ends and precisions.
-static const char *const shaping_options[] = {
-    "channels",        "label-id",    "split-mode",  "normalize",
-    "missing",         "network",     "stem",        "blocks",
-    "growth",          "filter-sz",   "window",      "classes",
-    "use-batchnorm",   "periodic",    "dropout",     "loss",
-    "optimizer",       "lr",          "larc-mode",   "weight-decay",
-    "clip-norm",       "lr-schedule", "lr-warmup",   "lr-decay-steps",
-    "lr-decay-rate",   "lr-power",    "lr-final",    "average-weights",
-    "average-every",   "augment",     "warp",        "ripple",
-    "shear",           "gain",        "noise",       "crop",
-    "steps-per-epoch", "seed",        "gradient-lag"};
+static const char *const shaping_options[] = {"channels",
+                                              "label-id",
+                                              "split-mode",
+                                              "normalize",
+                                              "missing",
+                                              "spacing",
+                                              "freeze",
+                                              "network",
+                                              "stem",
+                                              "blocks",
+                                              "growth",
+                                              "filter-sz",
+                                              "window",
+                                              "classes",
+                                              "use-batchnorm",
+                                              "periodic",
+                                              "dropout",
+                                              "loss",
+                                              "optimizer",
+                                              "lr",
+                                              "larc-mode",
+                                              "weight-decay",
+                                              "clip-norm",
+                                              "lr-schedule",
+                                              "lr-warmup",
+                                              "lr-decay-steps",
+                                              "lr-decay-rate",
+                                              "lr-power",
+                                              "lr-final",
+                                              "average-weights",
+                                              "average-every",
+                                              "augment",
+                                              "warp",
+                                              "ripple",
+                                              "shear",
+                                              "gain",
+                                              "noise",
+                                              "crop",
+                                              "steps-per-epoch",
+                                              "seed",
+                                              "gradient-lag"};
 
 typedef struct {
     const char *text; // NULL where there is no such line
@@ -53,6 +83,9 @@ char *cs_fingerprint(const cs_train_settings *settings, const cs_options *option
     char *yaml = cs_options_yaml(options);
     for (int i = 0; i < CS_COUNT(shaping_options); i++) {
         span value = value_of(yaml, shaping_options[i], strlen(shaping_options[i]));
+        // The checkpoint holds an inherited range, and the first release called that fixed.
+        if (settings->normalize == CS_NORMALIZE_MODEL && strcmp(shaping_options[i], "normalize") == 0)
+            continue;
         fprintf(out, "%s: %.*s\n", shaping_options[i], value.length, value.text ? value.text : "");
     }
     free(yaml);

@@ -61,8 +61,12 @@ expect_stderr "24 h apart and the training data's 6 h"
 ok climseg-predict "${predict[@]}" --datadir lone.nc --output lone
 expect_stderr 'sees nothing move'
 
+# Fine-tuning keeps the window, and finds each step's channels by their names.
+ok climseg-train --init-weights run/model.h5 --channels latitude V850 TMQ --datadir-train nine.nc --epochs 0 --output tuned
+ok climseg-predict --model tuned/model.h5 --probabilities --datadir nine.nc --output tuned/masks
+
 # A committee with a 2-D model gives each its own input, in whichever order.
 ok climseg-train "${NET[@]}" --network unet --datadir-train nine.nc --epochs 1 --output flat
 ok climseg-predict --probabilities --datadir nine.nc --model {flat,run}/model.h5 --output first
 ok climseg-predict --probabilities --datadir nine.nc --model {run,flat}/model.h5 --output second
-series same {first,second}/nine.mask.nc
+series same {first,second}/nine.mask.nc {nine,tuned/masks}/nine.mask.nc

@@ -51,3 +51,16 @@ run_ranks 2 climseg-train "${NET[@]}" --datadir-train timeless.nc
 expect_error 1 'timeless.nc: it has no time' 'time coordinate'
 run climseg-train "${NET[@]}" --datadir-train lone.nc
 expect_error 1 'no sample has a step before or after it' '--network unet'
+
+# on_two_nodes COMMAND...: MPICH takes each rank for a node, whose folder is the last argument.
+on_two_nodes() {
+    MPIR_CVAR_NUM_CLIQUES=2 run_ranks 1 "$@" node0 : -n 1 "$@" node1
+}
+ok climseg-data synth single --samples 10 --grid 21 30
+local_training=(climseg-train "${NET[@]}" --epochs 1 --fs local --output local --datadir)
+on_two_nodes climseg-data stage single --split-mode chronological --output
+on_two_nodes "${local_training[@]}"
+expect_error 1 'only a share of the files' 'stage with --all'
+on_two_nodes climseg-data stage single --split-mode chronological --all --output
+on_two_nodes "${local_training[@]}"
+expect_status 0
