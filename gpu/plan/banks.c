@@ -79,9 +79,11 @@ void cs_banks_make(cs_banks *banks, const cs_graph *graph) {
             add_bank(banks, graph, (cs_bank){.op = index, .entries = borrowed, .lender = lender});
         cs_bank bank = {
             .op = index, .first_entry = borrowed, .entries = op->inputs - borrowed, .lender = CS_NONE};
-        if ((op->kind == CS_OP_CONVOLUTION || op->kind == CS_OP_TRANSPOSED) && bank.entries > 0)
+        const bool has_filters = op->kind == CS_OP_CONVOLUTION || op->kind == CS_OP_TRANSPOSED;
+        if (has_filters && bank.entries > 0)
             add_bank(banks, graph, bank);
-        for (bank.first_layer = 1, bank.entries = 1; bank.first_layer < op->layers; bank.first_layer++) {
+        for (bank.first_layer = 1, bank.entries = 1; has_filters && bank.first_layer < op->layers;
+             bank.first_layer++) {
             bank.first_entry = op->inputs + bank.first_layer - 1;
             add_bank(banks, graph, bank);
         }
