@@ -36,5 +36,6 @@ include tests/engine/local.mk
 include tests/gpu/local.mk
 include tests/data/local.mk
 include tests/train/local.mk
+include tests/models/local.mk
 include tests/eval/local.mk
 include tests/infra/local.mk

@@ -123,6 +123,14 @@ void cs_member_plan_describe(const cs_member_plan *plan, const cs_grid *data, co
         return;
     int overlap = CS_MIN(runner->rows.tile < runner->rows.size ? runner->rows.overlap : INT32_MAX,
                          runner->columns.tile < runner->columns.size ? runner->columns.overlap : INT32_MAX);
+    if (runner->footprint.reach == CS_MAX_GRID_SIDE) {
+        printf("Tiles: %d x %d, overlap %d; the network's reach is the whole grid\n", runner->rows.tile,
+               runner->columns.tile, overlap);
+        cs_warn(
+            "this network looks at the whole map at once, so tiles cannot give the whole map's masks; for "
+            "those give more memory or --spatial-partitions, and no --tile");
+        return;
+    }
     printf("Tiles: %d x %d, overlap %d; the network's reach is %d\n", runner->rows.tile, runner->columns.tile,
            overlap, runner->footprint.reach);
     if (overlap < runner->footprint.reach && !settings->overlap)

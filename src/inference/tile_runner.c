@@ -96,8 +96,10 @@ static bool lay_out_whole(cs_tile_runner *runner, const cs_grid *grid, const cs_
     if (!cs_lower(&runner->graph, &runner->definition, grid->height, grid->width, error))
         return false;
     cs_footprint footprint = runner->footprint = cs_graph_footprint(&runner->graph);
-    int overlap = settings->overlap ? settings->overlap : footprint.reach;
     const int *tile = settings->tile.count ? settings->tile.values : (int[]){grid->height, grid->width};
+    // No overlap makes tiles exact where the reach has no end.
+    const int usual = footprint.reach < CS_MAX_GRID_SIDE ? footprint.reach : CS_MIN(tile[0], tile[1]) / 4;
+    const int overlap = settings->overlap ? settings->overlap : usual;
     runner->rows = cs_tile_axis_make(grid->height, tile[0], overlap, footprint.stride, false);
     runner->columns = cs_tile_axis_make(grid->width, tile[1], overlap, footprint.stride,
                                         cs_definition_wraps(&runner->definition, CS_COLUMNS));
