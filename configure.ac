@@ -70,11 +70,6 @@ AC_CHECK_HEADER([cmocka.h], [cmocka_summary=yes], [cmocka_summary='no; `make che
 #include <stdint.h>
 ])
 
-# One test reads JSON back with cJSON, and is skipped without it.
-AC_CHECK_HEADER([cjson/cJSON.h], [AC_CHECK_LIB([cjson], [cJSON_Parse], [
-    AC_DEFINE([HAVE_CJSON], [1], [Whether the tests have cJSON.])
-    AC_SUBST([CJSON_LIBS], [-lcjson])])])
-
 CLIMSEG_CUDA
 CLIMSEG_NVTX
 

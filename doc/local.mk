@@ -5,6 +5,7 @@ dist_doc_DATA = \
 	doc/files.md \
 	doc/gpu.md \
 	doc/install.md \
+	doc/models.md \
 	doc/network.md \
 	doc/options.md \
 	doc/performance.md \

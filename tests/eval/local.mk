@@ -23,7 +23,7 @@ EVAL_SCRIPT_TESTS = \
 	tests/eval/tutorial.sh
 
 check_PROGRAMS += $(EVAL_UNIT_TESTS)
-tests_eval_test_output_LDADD = $(UNIT_TEST_LIBS) $(CJSON_LIBS)
+tests_eval_test_output_LDADD = $(UNIT_TEST_LIBS)
 tests_eval_test_tiles_LDADD = $(UNIT_TEST_LIBS)
 
 TESTS += $(EVAL_UNIT_TESTS) $(EVAL_SCRIPT_TESTS)

@@ -13,9 +13,7 @@
 #include <string.h>
 
 #include <cmocka.h>
-#ifdef HAVE_CJSON
-#include <cjson/cJSON.h>
-#endif
+#include <jansson.h>
 
 static char *written(void (*write)(FILE *, const char *), const char *text) {
     cs_text_stream stream;
@@ -41,22 +39,18 @@ static void text_stays_text(void **state) {
 
 static void json_text_comes_back_from_a_parser(void **state) {
     (void)state;
-#ifdef HAVE_CJSON
     cs_random random = {.key = 3};
     for (int trial = 0; trial < 500; trial++) {
         char text[24] = "";
         for (int64_t i = cs_random_below(&random, sizeof text) - 1; i >= 0; i--)
             text[i] = (char)(1 + cs_random_below(&random, 127));
         char *json = written(cs_write_json_text, text);
-        cJSON *parsed = cJSON_Parse(json);
+        json_t *parsed = json_loads(json, JSON_DECODE_ANY, NULL);
         assert_non_null(parsed);
-        assert_string_equal(cJSON_GetStringValue(parsed), text);
-        cJSON_Delete(parsed);
+        assert_string_equal(json_string_value(parsed), text);
+        json_decref(parsed);
         free(json);
     }
-#else
-    skip();
-#endif
 }
 
 static void decode_picture(cs_picture_kind kind, uint8_t rgb[3][3][3]) {

@@ -23,7 +23,7 @@ expect_stdout '^TC: 3 events'
 expect_number "$(nearest 24.0 147.4)" '<' 2.5 # Shanshan, from JTWC
 expect_number "$(nearest 14.3 224.8)" '<' 2.5 # Hector, from HURDAT2
 cyclones 2016103109
-expect_stdout '^TC: 0 events'
+expect_not_in_file "$STDOUT" '^TC: '
 expect_stdout '^AR: [1-9][0-9]* events'
 
 sanitized && exit

@@ -54,6 +54,7 @@ class MakesFolder:
 def formats():
     torch.manual_seed(0)
     weights = OrderedDict(cgnet.random_weights(2, 3))
+    weights["classifier.0.conv.weight"] *= 10
     weights._metadata = {"": {"version": 1}}
     fields = np.random.default_rng(0).normal([[[19]], [[100800]]], [[[16]], [[1400]]], (2, 37, 51)).astype(np.float32)
 
@@ -62,7 +63,8 @@ def formats():
         used = {key: tensor.float() for key, tensor in used.items()}
         expected = cgnet.forward(used, normalised(fields, FIELDS)[None])[0].numpy()
         logits = own_logits(name, fields)
-        assert np.ptp(expected) > 1 and np.abs(logits[list(classes)] - expected).max() < 1e-4, name
+        difference = np.abs(logits[list(classes)] - expected).max()
+        assert np.ptp(expected) > 1 and difference < 1e-4, (name, difference, np.ptp(expected))
         for absent in set(range(len(logits))) - set(classes):
             assert (logits[absent] < expected.max(axis=0) - 29).all(), name
 
@@ -97,7 +99,7 @@ def published(path, *folders):
     for folder in folders:
         statistics = json.loads(Path(folder, "config.json").read_text())["fields"]
         with h5py.File(path) as file:
-            fields = np.stack([file[name][0, ::-1] for name in statistics])
+            fields = np.stack([file[name][0][::-1] for name in statistics])
         rows, columns = np.linspace(-90, 90, fields.shape[1]), np.arange(fields.shape[2]) * 360 / fields.shape[2]
         fields = np.apply_along_axis(lambda row, x=columns: np.interp(lon, x, row, period=360), 2, fields)
         fields = np.apply_along_axis(lambda column, y=rows: np.interp(lat, y, column), 1, fields).astype(np.float32)
