@@ -54,9 +54,13 @@ class MakesFolder:
 def formats():
     torch.manual_seed(0)
     weights = OrderedDict(cgnet.random_weights(2, 3))
-    weights["classifier.0.conv.weight"] *= 10
     weights._metadata = {"": {"version": 1}}
     fields = np.random.default_rng(0).normal([[[19]], [[100800]]], [[[16]], [[1400]]], (2, 37, 51)).astype(np.float32)
+    # Running statistics that fit the input let it reach the logits.
+    training = {name: tensor.detach().requires_grad_(name.endswith("bn.weight")) for name, tensor in weights.items()}
+    with torch.no_grad():
+        for _ in range(20):
+            cgnet.forward(training, normalised(fields, FIELDS)[None])
 
     def check(name, content, used=weights, classes=(0, 1, 2), **options):
         save(name, content, **options)
@@ -64,7 +68,7 @@ def formats():
         expected = cgnet.forward(used, normalised(fields, FIELDS)[None])[0].numpy()
         logits = own_logits(name, fields)
         difference = np.abs(logits[list(classes)] - expected).max()
-        assert np.ptp(expected) > 1 and difference < 1e-4, (name, difference, np.ptp(expected))
+        assert np.ptp(expected[0]) > 1 and difference < 1e-4, (name, difference, np.ptp(expected))
         for absent in set(range(len(logits))) - set(classes):
             assert (logits[absent] < expected.max(axis=0) - 29).all(), name
 
