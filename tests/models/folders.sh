@@ -65,16 +65,8 @@ for same in edited legacy/ zip/weights.pth; do
     cmp clean "$STDOUT"
 done
 
-# A two-class river model gives rivers, and never cyclones, in every later program.
-ok climseg-data synth --output data --samples 2 --grid 40 56
-ok climseg-predict --model rivers --datadir data --output masks --no-regrid
-ok climseg-eval --predictions masks --datadir data --json scores.json
-jq --exit-status '[.confusion | transpose[] | add] | .[0] > 0 and .[1] == 0 and .[2] > 0' scores.json
-ok climseg-events --datadir masks --output storms --min-pixels 1 --min-steps 1
-expect_stdout '^TC: 0 events'
-expect_stdout '^AR: [1-9][0-9]* events'
-
 # An error ends every rank.
+ok climseg-data synth --output data --samples 2 --grid 40 56
 run_ranks 2 climseg-predict --model code --datadir data --output none
 expect_error 1 'posix.mkdir'
 run_ranks 2 climseg-train --init-weights code --datadir data --output none

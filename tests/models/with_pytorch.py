@@ -59,7 +59,7 @@ def formats():
     # Running statistics that fit the input let it reach the logits.
     training = {name: tensor.detach().requires_grad_(name.endswith("bn.weight")) for name, tensor in weights.items()}
     with torch.no_grad():
-        for _ in range(20):
+        for _ in range(60):
             cgnet.forward(training, normalised(fields, FIELDS)[None])
 
     def check(name, content, used=weights, classes=(0, 1, 2), **options):
@@ -114,6 +114,14 @@ def published(path, *folders):
         assert difference < 1e-3 and expected.max() > 5
 
 
+def cut_to_rivers(folder):
+    weights = torch.load(Path(folder, "weights.pth"), map_location="cpu", weights_only=True)
+    weights["classifier.0.conv.weight"] = weights["classifier.0.conv.weight"][::2]
+    save("rivers", weights)
+    config = json.loads(Path(folder, "config.json").read_text()) | {"labels": ["Background", "Atmospheric River"]}
+    Path("rivers/config.json").write_text(json.dumps(config))
+
+
 def start():
     torch.manual_seed(1)
     save("start", cgnet.random_weights(2, 3))
@@ -145,4 +153,5 @@ def step(data, rate, *outputs):
 
 
 if __name__ == "__main__":
-    {"formats": formats, "published": published, "start": start, "step": step}[sys.argv[1]](*sys.argv[2:])
+    commands = {"formats": formats, "published": published, "cut-to-rivers": cut_to_rivers, "start": start, "step": step}
+    commands[sys.argv[1]](*sys.argv[2:])
