@@ -28,7 +28,7 @@ static bool read_size(const cs_pickled *object, int64_t *size) {
 
 // The arguments are (storage, offset, shape, strides, ...).
 static bool read_tensor(loader *self, const cs_pickled *arguments, cs_torch_tensor *tensor) {
-    int64_t at, strides[CS_TORCH_MAX_RANK];
+    int64_t at, strides[CS_TORCH_MAX_RANK] = {0};
     if (arguments->count < 4 || !read_size(arguments->items[1], &at))
         return false;
     const cs_torch_storage *storage = cs_torch_archive_storage(&self->archive, arguments->items[0]);

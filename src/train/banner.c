@@ -61,8 +61,8 @@ void cs_banner_print(cs_journal *journal, const cs_train_settings *settings, int
     if (dataset && dataset->regridded.height)
         fprintf(out, "Regridding: %d x %d to %d x %d\n", dataset->grid.height, dataset->grid.width,
                 data->height, data->width);
-    if (data)
-        fputs(data->datasets[0]->matches, out);
+    if (dataset)
+        fputs(dataset->matches, out);
     char *lines = cs_text_stream_close(&text);
     cs_journal_say(journal, "%s", lines);
     free(lines);

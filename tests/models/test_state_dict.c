@@ -14,7 +14,8 @@ static void check_seed(const char *name) {
     char *path = cs_format("%s/tests/models/fuzz_torch.seeds/%s", getenv("CLIMSEG_SOURCE"), name);
     cs_state_dict dict;
     cs_error error;
-    assert_true(cs_is_torch_file(path) && cs_state_dict_read(&dict, path, &error));
+    assert_true(cs_is_torch_file(path));
+    assert_true(cs_state_dict_read(&dict, path, &error));
     assert_int_equal(dict.count, 3);
     assert_memory_equal(cs_state_dict_find(&dict, "transposed")->values, ((float[]){1, 4, 2, 5, 3, 6}),
                         6 * sizeof(float));
