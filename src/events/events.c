@@ -214,6 +214,10 @@ static bool open_inputs(tracking *job, cs_error *error) {
         return false;
     free(cs_model_of_masks(job->masks.dataset, NULL));
     job->grid = &job->masks.dataset->grid;
+    if (job->grid->height == 1 || job->grid->width == 1)
+        return cs_fail(error,
+                       "%s: its grid of %d x %d points has no areas; use at least two rows and columns",
+                       settings->datadir, job->grid->height, job->grid->width);
     job->pixels = (size_t)job->grid->height * job->grid->width;
     job->mask = cs_alloc(job->pixels, 1);
     return !job->quantities.count || open_fields(job, error);

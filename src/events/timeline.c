@@ -63,15 +63,24 @@ static double median_step(const cs_timeline *timeline) {
     return median;
 }
 
+static cs_subset list_steps(const cs_dataset *dataset) {
+    cs_subset steps = {.samples = cs_samples_by_time(dataset)};
+    for (int64_t i = 0; i < dataset->count; i++)
+        if (!dataset->samples[steps.samples[i]].repeated)
+            steps.samples[steps.count++] = steps.samples[i];
+    cs_dataset_warn_of_repeats(dataset);
+    return steps;
+}
+
 bool cs_timeline_make(cs_timeline *timeline, const cs_dataset *dataset, double max_gap_s, cs_error *error) {
-    *timeline = (cs_timeline){.dataset = dataset, .steps = {dataset->count, cs_samples_by_time(dataset)}};
+    *timeline = (cs_timeline){.dataset = dataset, .steps = list_steps(dataset)};
     timeline->calendar = cs_timeline_time(timeline, 0).calendar;
-    for (int64_t step = 1; step < dataset->count; step++)
+    for (int64_t step = 1; step < timeline->steps.count; step++)
         if (!check_step(timeline, step, error))
             return false;
     timeline->step_s = median_step(timeline);
     timeline->max_gap_s = max_gap_s > 0 ? max_gap_s : 1.5 * timeline->step_s;
-    for (int64_t step = 1; step < dataset->count; step++)
+    for (int64_t step = 1; step < timeline->steps.count; step++)
         timeline->gaps += !cs_timeline_continues(timeline, step);
     return true;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const cs_dataset *dataset;
-    cs_subset steps;      // the samples in time order
+    cs_subset steps;      // the samples in time order, without those that are repeated
     cs_calendar calendar; // CS_NO_TIME if none has a time; they are then in the order of their names
     double step_s;        // the median step; NaN if there is none
     double max_gap_s;

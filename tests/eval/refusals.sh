@@ -15,6 +15,7 @@ write("later/b.nc", *grid, np.arange(10) + 5, **scene)
 write("coarse/a.nc", *global_grid(9, 12), np.arange(10), **weather(1, 10, 9, 12))
 write("calendars/a.nc", *grid, np.arange(10), **scene)
 write("calendars/b.nc", *grid, np.arange(10) + 10, calendar="noleap", **scene)
+write("row/a.nc", grid[0][8:9], grid[1], np.arange(10), LABELS=scene["LABELS"][:, 8:9])
 scene["LABELS"][7, 3, 3] = 99
 write("spoilt/a.nc", *grid, np.arange(10), **scene)
 END
@@ -60,8 +61,12 @@ cp data/a.nc twins/a.nc
 cp data/a.nc twins/a.cdf
 run_ranks 2 "${predict[@]}" --datadir twins
 expect_error 1 'would both get the mask a.mask.nc'
+mv twins/a.nc twins/member1.nc
+mv twins/a.cdf twins/member2.nc
 run_ranks 2 climseg-events --datadir twins --output events
 expect_error 1 'are both at 2001-01-01T00:00:00'
+run_ranks 2 climseg-events --datadir row --output events
+expect_error 1 'row: its grid of 1 x 24 points has no areas'
 run climseg-events --datadir calendars --output events
 expect_error 1 standard noleap
 run_ranks 3 climseg-events --datadir spoilt --output events
