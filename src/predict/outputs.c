@@ -27,6 +27,8 @@ static char *describe_method(const cs_inference *settings) {
     FILE *out = cs_text_stream_open(&text);
     fprintf(out, "--%sregrid --%smirror --rolls %d --dtype %s", settings->regrid ? "" : "no-",
             settings->mirror ? "" : "no-", settings->rolls, cs_dtype_names[settings->dtype]);
+    if (settings->missing != CS_MISSING_NEAREST)
+        fprintf(out, " --missing %s", cs_missing_rule_names[settings->missing]);
     if (settings->overlap)
         fprintf(out, " --overlap %d", settings->overlap);
     for (int i = 0; i < settings->min_areas_km2.count; i++)

@@ -38,6 +38,8 @@ grep -qx 'missing: min' old/params.yaml
 predict=(climseg-predict --model nearest/model.h5 --probabilities)
 ok "${predict[@]}" --datadir flat --output masks/flat
 ok_ranks 2 "${predict[@]}" --datadir holed --output masks/nearest --spatial-partitions 2
+# Masks of the other rule are not finished ones.
+cp -r masks/nearest masks/min
 ok "${predict[@]}" --datadir holed --output masks/min --missing min
 "$PYTHON" - <<'END'
 from pathlib import Path
