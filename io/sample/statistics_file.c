@@ -99,7 +99,7 @@ static bool read_files(hid_t file, cs_index *index) {
     index->files = cs_alloc((size_t)count + 1, sizeof *index->files);
     bool ok = count > 0 && cs_hdf5_read(file, "/index/files", H5T_NATIVE_INT64, count * COLUMNS, rows) &&
               cs_hdf5_read_texts(file, "/index/names", count, sizeof *names, *names);
-    // The first release wrote none, so its index vouches for no file.
+    // Version 1 has none, so its index vouches for no file.
     cs_data_identity *identities = cs_alloc((size_t)count + 1, sizeof *identities);
     ok = ok &&
          (!cs_hdf5_exists(file, "/index/identities") ||
@@ -157,9 +157,9 @@ cs_index cs_index_read(const char *path) {
     cs_hdf5_lock();
     hid_t file = cs_hdf5_open(path, &(cs_error){0});
     int version = 0;
-    bool ok = file >= 0 &&
-              cs_hdf5_read_attribute(file, ".", "format_version", H5T_NATIVE_INT, 1, &version) == 1 &&
-              version == CS_STATISTICS_VERSION && read_files(file, &index) && read_samples(file, &index);
+    bool ok =
+        file >= 0 && cs_hdf5_read_attribute(file, ".", "format_version", H5T_NATIVE_INT, 1, &version) == 1 &&
+        within(version, 1, CS_STATISTICS_VERSION) && read_files(file, &index) && read_samples(file, &index);
     cs_hdf5_close(file);
     cs_hdf5_unlock();
     if (!ok)

@@ -8,7 +8,7 @@
 
 #define CS_STATISTICS_NAME "stats.h5"
 #define CS_STATISTICS_FORMAT "climseg-stats"
-enum { CS_STATISTICS_VERSION = 1 };
+enum { CS_STATISTICS_VERSION = 2 }; // version 1 lacks the files' identities
 
 // What `climseg-data stage` leaves in a node's folder: the index of the folder that it copied from.
 #define CS_STAGE_NAME ".climseg-stage.h5"

@@ -175,4 +175,21 @@ def test_first_release_of_the_formats():
     close(read("a", channels="PSL", normalize=True, max_files=1).fields[0][0], expected, 1e-5)
 
 
+def test_each_version_of_the_index():
+    """stats-2.h5 indexes sample-1.h5, as it was with the time of change below."""
+    home, sample = Path(os.environ["CLIMSEG_SOURCE"], "tests/data"), "a/data-2000-01-01-00-1.h5"
+    Path("a").mkdir()
+    shutil.copy(home / "sample-1.h5", sample)
+    # Only an index that is trusted gives its altered time, and version 1 cannot vouch for a file.
+    for version, nanoseconds, hour in (1, 123, "00"), (2, 123, "01"), (2, 124, "00"):
+        os.utime(sample, ns=(0, 10**18 + nanoseconds))
+        shutil.copyfile(home / f"stats-{version}.h5", "a/stats.h5")
+        with h5py.File("a/stats.h5", "a") as file:
+            assert file.attrs["format_version"] == version
+            file["index/times"][0, 0] += 3600
+        assert read("a").times == [f"2000-01-01T{hour}:00:00"], (version, nanoseconds)
+    got = read("a", channels="PSL", normalize=True).fields[0]
+    close([got.min(), got.max()], [0, 1])
+
+
 run_tests(globals())

@@ -26,4 +26,4 @@ data_scripts = \
 TESTS += $(data_unit_tests) $(data_scripts) tests/data/missing_option.sh
 FUZZERS += tests/data/fuzz_classic.c tests/data/fuzz_names.c tests/data/fuzz_time.c
 EXTRA_DIST += $(data_scripts) $(data_scripts:.sh=.py) tests/data/reading.py tests/data/sample-1.h5 tests/data/stats-1.h5
-EXTRA_DIST += tests/data/missing_option.sh tests/data/hdf5-2.h5 tests/data/hdf5-2.nc
+EXTRA_DIST += tests/data/missing_option.sh tests/data/hdf5-2.h5 tests/data/hdf5-2.nc tests/data/stats-2.h5
