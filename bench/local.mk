@@ -10,4 +10,5 @@ EXTRA_DIST += \
 	bench/scaling_link.sh \
 	bench/scaling_projection.py \
 	bench/sizes.py \
-	bench/spread.sh
+	bench/spread.sh \
+	bench/time_chunks.sh
