@@ -44,6 +44,7 @@ AS_CASE([$dnnl_version], [0.* | 1.* | 2.@<:@0-5@:>@.*],
         [CLIMSEG_MISSING([oneDNN 2.6 or later (not $dnnl_version)], [libdnnl-dev], [give --with-dnnl=DIR])])
 CLIMSEG_LIBRARY([png], [libpng], [libpng], [-lpng], [png.h], [png_create_write_struct],
                 [PNG_LIBPNG_VER_STRING], [libpng-dev])
+CLIMSEG_LIBRARY([cairo], [cairo], [], [-lcairo], [cairo/cairo.h], [cairo_show_text], [], [libcairo2-dev])
 CLIMSEG_LIBRARY([tiff], [libtiff], [libtiff-4], [-ltiff], [tiffio.h], [TIFFOpen], [], [libtiff-dev])
 CLIMSEG_LIBRARY([yaml], [libyaml], [yaml-0.1], [-lyaml], [yaml.h], [yaml_parser_parse], [], [libyaml-dev])
 CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.h],
@@ -51,6 +52,15 @@ CLIMSEG_LIBRARY([deflate], [libdeflate], [libdeflate], [-ldeflate], [libdeflate.
 CLIMSEG_LIBRARY([jansson], [Jansson], [jansson], [-ljansson], [jansson.h], [json_loadb], [JANSSON_VERSION],
                 [libjansson-dev])
 CLIMSEG_LIBRARY([zip], [libzip], [libzip], [-lzip], [zip.h], [zip_open_from_source], [LIBZIP_VERSION], [libzip-dev])
+
+# Only climseg-model links these.
+climseg_common_libs=$DEPENDENCY_LIBS
+CLIMSEG_LIBRARY([curl], [libcurl], [libcurl], [-lcurl], [curl/curl.h], [curl_easy_perform], [LIBCURL_VERSION],
+                [libcurl4-openssl-dev])
+CLIMSEG_LIBRARY([crypto], [libcrypto], [libcrypto], [-lcrypto], [openssl/sha.h], [SHA256], [], [libssl-dev])
+AC_SUBST([FETCH_LIBS], ["${DEPENDENCY_LIBS@%:@"$climseg_common_libs"}"])
+DEPENDENCY_LIBS=$climseg_common_libs
+
 CLIMSEG_LIBRARY([zstd], [Zstandard], [libzstd], [-lzstd], [zstd.h], [ZSTD_decompress],
                 [ZSTD_VERSION_MAJOR . ZSTD_VERSION_MINOR . ZSTD_VERSION_RELEASE], [libzstd-dev], [optional])
 CLIMSEG_LIBRARY([blosc], [Blosc], [blosc], [-lblosc], [blosc.h], [blosc_cbuffer_validate],

@@ -99,4 +99,7 @@ climseg_events_SOURCES = src/app/events.c
 climseg_model_SOURCES = \
 	src/app/model.c \
 	src/model/commands.h \
+	src/model/download.c src/model/download.h \
+	src/model/fetch.c \
 	src/model/info.c
+climseg_model_LDADD = $(LDADD) $(FETCH_LIBS)

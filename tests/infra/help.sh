@@ -2,7 +2,7 @@
 # Every program answers --help and --version once, and the reference page is that of today's options.
 # shellcheck source=tests/lib/testing.sh
 . "$CLIMSEG_SOURCE/tests/lib/testing.sh"
-for program in climseg-{train,eval,predict,events,data}; do
+for program in climseg-{train,eval,predict,events,data,model}; do
     ok "$program" --version
     expect_stdout "^$program [0-9]+\.[0-9]+\.[0-9]+$"
     ok_ranks 2 "$program" --help

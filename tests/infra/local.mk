@@ -12,6 +12,7 @@ infra_scripts = \
 	tests/infra/slurm_layouts.sh \
 	tests/infra/config.sh \
 	tests/infra/configure.sh \
+	tests/infra/fetch.sh \
 	tests/infra/help.sh \
 	tests/infra/install.sh \
 	tests/infra/nsys.sh \
@@ -22,6 +23,8 @@ TESTS += $(infra_scripts) tests/infra/device_times tests/infra/options tests/inf
 FUZZERS += tests/infra/fuzz_options.c
 EXTRA_DIST += $(infra_scripts) \
 	tests/infra/disturbances.py \
+	tests/infra/fetch.py \
+	tests/infra/mirror.py \
 	tests/infra/regions.py \
 	tests/infra/sample_options.h \
 	tests/infra/tensorboard_events.py \
