@@ -7,6 +7,9 @@
 #include "data-tools/label_output.h"
 #include "data-tools/threshold.h"
 #include "io/file/overwrite.h"
+#include "io/output/backdrop.h"
+#include "io/output/map_picture.h"
+#include "io/output/mask_pictures.h"
 #include "io/sample/mask_folder.h"
 #include "src/monitor/supervisor.h"
 #include "src/options/stop.h"
@@ -17,8 +20,8 @@ typedef enum { RIVERS_AUTO, RIVERS_TMQ, RIVERS_IVT } river_method;
 static const char *const RIVER_METHODS[] = {"auto", "tmq", "ivt", NULL};
 
 typedef struct {
-    const char *datadir, *output;
-    bool list, overwrite;
+    const char *datadir, *output, *coastlines;
+    bool list, png, overwrite;
     cs_time_limits limits;
     river_method method;
     cs_river_rule river;
@@ -38,6 +41,11 @@ static const cs_option OPTIONS[] = {
     {"list", CS_FIELD(settings, list),
      .help = "Print each cyclone's time, place, pressure and wind. To that end, finished steps are labelled "
              "again."},
+    {"png", CS_FIELD(settings, png),
+     .help = "Draw a map of each step, with the labels outlined on the field that rivers are sought in."},
+    {"coastlines", CS_FIELD(settings, coastlines), .value_name = "FILE",
+     .help =
+         "A shapefile for the pictures, or none. Without it, Natural Earth's is used if it is installed."},
     {"overwrite", CS_FIELD(settings, overwrite), .help = "Replace masks of other inputs and programs."},
     {0}};
 
@@ -83,6 +91,7 @@ typedef struct {
     const cs_dataset *dataset;
     cs_channels channels;
     cs_label_task task;
+    cs_coast coast;
     cs_supervisor supervisor;
     int64_t counts[COUNTS];
     cs_progress progress;
@@ -127,11 +136,14 @@ static bool choose_fields(workspace *work, river_method method, cs_error *error)
                    work->source->inventory);
 }
 
+// Where it is missing, a pixel stays unlabelled.
+static int deciding_field(const workspace *work) {
+    return work->weather.transport ? IVT : work->finds_rivers ? TMQ : PSL;
+}
+
 static void label_step(labeller *self, workspace *work, int step) {
     const cs_weather *weather = &work->weather;
-    const float *deciding = weather->transport   ? weather->transport
-                            : work->finds_rivers ? weather->vapour
-                                                 : weather->pressure;
+    const float *deciding = work->fields + deciding_field(work) * work->pixels;
     bool from_components = weather->transport && !plane(work, IVT);
     for (size_t i = 0; i < work->pixels; i++) {
         if (from_components)
@@ -158,6 +170,29 @@ static void label_step(labeller *self, workspace *work, int step) {
     }
 }
 
+static bool draw_step(const labeller *self, const workspace *work, int64_t file, int step, cs_error *error) {
+    const int field = deciding_field(work);
+    const cs_data_file *input = &self->dataset->files[file];
+    char *name = cs_dataset_sample_name(self->dataset, input->first_sample + step),
+         *label = cs_field_label(FIELD_NAMES[field], cs_units_of(FIELD_NAMES[field])),
+         *path = cs_mask_picture_path(self->options->output, input, step);
+    const cs_map_picture picture = {.grid = &work->source->grid,
+                                    .time = work->source->times[step],
+                                    .sample = name,
+                                    .field = work->fields + field * work->pixels,
+                                    .field_label = label,
+                                    .mask = work->labels,
+                                    .sought = work->finds_cyclones << CS_CYCLONE | work->finds_rivers
+                                                                                       << CS_RIVER,
+                                    .maker = "Labelled by threshold rules",
+                                    .coast = &self->coast};
+    const bool ok = cs_map_picture_write(&picture, path, error);
+    free(path);
+    free(label);
+    free(name);
+    return ok;
+}
+
 static bool write_mask(labeller *self, workspace *work, int64_t file, cs_label_progress progress,
                        cs_error *error) {
     const cs_source *source = work->source;
@@ -172,7 +207,8 @@ static bool write_mask(labeller *self, workspace *work, int64_t file, cs_label_p
         ok = cs_source_read(source, step, 0, &(cs_request){.fields = work->fields}, error);
         if (ok)
             label_step(self, work, step);
-        ok = ok && cs_label_output_add(&output, work->labels, error);
+        ok = ok && (!self->options->png || draw_step(self, work, file, step, error)) &&
+             cs_label_output_add(&output, work->labels, error);
         cs_progress_update(&self->progress, self->dataset->files[file].first_sample + step, NULL);
         cs_supervisor_wants_stop(&self->supervisor);
     }
@@ -281,17 +317,22 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                 input_folder,
                                 thresholds,
                                 method,
+                                options->png,
                                 options->overwrite,
                                 .repeat = options->list && !cs_requeued(),
                                 .observer = self.supervisor.observer};
     for (int field = 0; field < FIELDS; field++)
         snprintf(self.channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
-    bool ok = cs_refuse_to_overwrite(dataset, options->output, error) &&
-              cs_world_agree(
-                  job->world,
-                  dataset->rank > 0 || cs_claim_masks(job->claims, dataset, options->output, error), error) &&
-              label_all(&self, error);
+    bool ok =
+        cs_refuse_to_overwrite(dataset, options->output, error) &&
+        cs_world_agree(job->world, !options->png || cs_coast_read(&self.coast, options->coastlines, error),
+                       error) &&
+        cs_world_agree(job->world,
+                       dataset->rank > 0 || cs_claim_masks(job->claims, dataset, options->output, error),
+                       error) &&
+        label_all(&self, error);
     cs_supervisor_end(&self.supervisor);
+    cs_coast_free(&self.coast);
     free(input_folder);
     free(first);
     free(method);
@@ -311,7 +352,7 @@ const cs_command cs_label_command = {
         "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.\n\n"
         "A second run keeps what is finished, also within a file. SIGTERM, SIGUSR1, SIGINT and --max-time "
         "stop it with status 75.",
-    .examples = "climseg-data label samples --output masks --list",
+    .examples = "climseg-data label samples --output masks --list --png",
     .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
                                         {"Rivers", RIVER_OPTIONS, 0},
                                         {"Cyclones", CYCLONE_OPTIONS, 0},

@@ -3,7 +3,7 @@
 #include "config.h"
 #include "core/base/memory.h"
 #include "io/file/identity.h"
-#include "io/output/mask_origin.h"
+#include "io/output/mask_pictures.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,8 @@ static char *mask_path(const cs_label_task *task, int64_t file) {
 }
 
 static char *recipe_of(const cs_label_task *task, const cs_input_stamp *stamp) {
-    return cs_format(PACKAGE_STRING " label %s %s, input %s", task->method, task->thresholds, stamp->text);
+    return cs_format(PACKAGE_STRING " label %s %s, input %s, png %d", task->method, task->thresholds,
+                     stamp->text, task->png);
 }
 
 bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_progress *progress,
@@ -28,14 +29,18 @@ bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_pr
         return false;
     *progress = (cs_label_progress){.input_key = cs_identity_key(&identity)};
     const cs_input_stamp stamp = cs_input_stamp_of(progress->input_key);
-    const int steps = task->dataset->files[file].steps;
+    const cs_data_file *entry = &task->dataset->files[file];
+    const int steps = entry->steps;
     char *path = mask_path(task, file), *recipe = recipe_of(task, &stamp);
     cs_mask_origin origin = cs_mask_origin_read(path);
     const cs_attribute same[] = {
         {"label_thresholds", task->thresholds}, {"method", task->method}, {"input_stamp", stamp.text}, {0}};
+    const bool same_labels = cs_mask_origin_has(&origin, same);
     ok = task->overwrite ||
-         cs_mask_origin_check(&origin, path, CS_MADE_BY_LABEL, stamp.text, task->input_folder, error);
-    if (ok && !task->repeat && cs_mask_origin_has(&origin, same)) {
+         (cs_mask_origin_check(&origin, path, CS_MADE_BY_LABEL, stamp.text, task->input_folder, error) &&
+          (!task->png || cs_mask_pictures_check(task->folder, entry, &origin, error)));
+    if (ok && !task->repeat && same_labels &&
+        (!task->png || cs_mask_pictures_finished(task->folder, entry, &origin))) {
         progress->done_steps = steps;
         if (steps > 1)
             cs_resume_log_remove(path);
@@ -43,6 +48,7 @@ bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_pr
         progress->done_steps =
             (int)(cs_resume_log_count(path, recipe) % steps); // the last step is never logged
     }
+    progress->outdated = origin.maker != CS_MADE_BY_NOTHING && !same_labels && !progress->done_steps;
     cs_mask_origin_free(&origin);
     free(recipe);
     free(path);
@@ -65,10 +71,13 @@ bool cs_label_output_open(cs_label_output *output, const cs_label_task *task, in
                                        {"input", task->dataset->files[file].name},
                                        {"input_folder", task->input_folder},
                                        {"input_stamp", stamp.text},
+                                       {"made_with_png", task->png ? "yes" : "no"},
                                        {0}};
     const cs_mask_layout layout = {
         .grid = &source->grid, .calendar = source->times[0].calendar, .classes = 3, .attributes = attributes};
     char *path = mask_path(task, file), *recipe = recipe_of(task, &stamp);
+    if (progress.outdated)
+        cs_mask_pictures_remove(task->folder, &task->dataset->files[file], path);
     *output = (cs_label_output){.source = source, .mask = cs_mask_file_create(path, &layout, error)};
     bool ok = output->mask && (source->steps == 1 ||
                                (output->log = cs_resume_log_open(path, recipe, progress.done_steps, error)));

@@ -12,6 +12,7 @@ typedef struct {
     const cs_dataset *dataset;
     const char *folder, *input_folder;
     const char *thresholds, *method; // the options that shape the labels
+    bool png;                        // a picture goes with each step
     bool overwrite;                  // replace what others have written
     bool repeat;                     // make finished steps again
     cs_observer *observer;
@@ -20,9 +21,10 @@ typedef struct {
 typedef struct {
     uint64_t input_key; // its cs_identity_key
     int done_steps;     // by earlier runs; all of them where the mask is finished
+    bool outdated;      // any pictures beside the mask show other labels than it will have
 } cs_label_progress;
 
-// Fails if the file that has the mask's name is not this command's to replace.
+// Fails if a file that has the name of the mask or a picture is not this command's to replace.
 bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_progress *progress,
                             cs_error *error);
 

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { CYCLONE = 1, RIVER = 2 };
-
 // Distances in degrees: the rings in which wind is averaged, and the core that is set against its
 // surroundings.
 enum { WIND_RINGS = 6 };
@@ -38,7 +36,7 @@ int cs_label_rivers(const cs_weather *weather, const cs_river_rule *rule, uint8_
     }
     for (const cs_pixel_run *run = regions.runs; run < regions.runs + regions.run_count; run++)
         if (kept[run->region])
-            memset(labels + run->start, RIVER, run->length);
+            memset(labels + run->start, CS_RIVER, run->length);
     free(kept);
     free(shapes);
     cs_regions_free(&regions);
@@ -150,7 +148,7 @@ static void visit_disc(const candidate *low, double radius, structure *seen, uin
             if (distance <= radius && seen)
                 add_pixel(low, pixel, distance, seen);
             else if (distance <= radius && labels)
-                labels[pixel] = CYCLONE;
+                labels[pixel] = CS_CYCLONE;
         }
     }
 }

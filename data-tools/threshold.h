@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+enum { CS_CYCLONE = 1, CS_RIVER = 2 }; // the classes
+
 // Planes (height, width) in CAM5's units, with NaN for missing values; NULL where the file lacks one.
 typedef struct {
     const cs_grid *grid;

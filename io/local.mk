@@ -45,13 +45,17 @@ libclimseg_a_SOURCES += \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
 	io/output/base64.c io/output/base64.h \
+	io/output/canvas.c io/output/canvas.h \
 	io/output/chart.c io/output/chart.h \
 	io/output/classes.c io/output/classes.h \
 	io/output/coast.c io/output/coast.h \
+	io/output/degrees.c io/output/degrees.h \
 	io/output/map.c io/output/map.h \
+	io/output/map_picture.c io/output/map_picture.h \
 	io/output/mask_chunks.c io/output/mask_chunks.h \
 	io/output/mask_file.c io/output/mask_file.h \
 	io/output/mask_origin.c io/output/mask_origin.h \
+	io/output/mask_pictures.c io/output/mask_pictures.h \
 	io/output/mask_probabilities.c io/output/mask_probabilities.h \
 	io/output/page.c io/output/page.h \
 	io/output/picture.c io/output/picture.h \

@@ -2,9 +2,10 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='$(abs_top_builddir)' \
 	CLIMSEG_POISON_BUFFERS=1 OMP_WAIT_POLICY=passive \
+	LSAN_OPTIONS='suppressions=$(abs_top_srcdir)/tests/lib/known-leaks.txt:print_suppressions=0' \
 	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
-EXTRA_DIST += tests/lib/cluster.sh tests/lib/not-fuzzed.txt tests/lib/testing.sh
+EXTRA_DIST += tests/lib/cluster.sh tests/lib/known-leaks.txt tests/lib/not-fuzzed.txt tests/lib/testing.sh
 
 # `make fuzz` runs each of FUZZERS, a source with LLVMFuzzerTestOneInput, for FUZZ_SECONDS. Its first inputs are
 # the files in the folder NAME.seeds beside it. What it learns and finds stays in fuzz/.

@@ -1,21 +1,30 @@
 #include "io/output/backdrop.h"
 
 #include "core/base/memory.h"
+#include "core/base/numeric.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { TMQ = 0 };
 
+char *cs_field_label(const char *name, const char *units) {
+    static const char *const TITLES[][2] = {
+        {"TMQ", "Water vapour"}, {"IVT", "Vapour transport"}, {"PSL", "Sea-level pressure"}};
+    const cs_quantity *quantity = cs_meaning_of(name).quantity;
+    for (int i = 0; quantity && i < CS_COUNT(TITLES); i++)
+        if (strcmp(quantity->name, TITLES[i][0]) == 0)
+            name = TITLES[i][1];
+    units = strcmp(units, "kg/m2") == 0 ? "kg/m²" : units;
+    return units[0] ? cs_format("%s (%s)", name, units) : cs_copy_text(name);
+}
+
 static bool read_channel(cs_backdrop *backdrop, cs_dataset *dataset, int64_t sample, int channel,
                          cs_error *error) {
     const cs_data_file *file = cs_dataset_file_of(dataset, sample);
     size_t pixels = (size_t)file->height * file->width;
     backdrop->values = cs_alloc(dataset->channels.count * pixels, sizeof(float));
-    const char *name = dataset->channels.names[channel], *units = dataset->units[channel];
-    if (cs_cam5_index(name) == TMQ)
-        name = "Water vapour";
-    backdrop->label = units[0] ? cs_format("%s (%s)", name, units) : cs_copy_text(name);
+    backdrop->label = cs_field_label(dataset->channels.names[channel], dataset->units[channel]);
     if (!cs_dataset_read(dataset, sample, &(cs_request){.fields = backdrop->values}, error))
         return false;
     memmove(backdrop->values, backdrop->values + channel * pixels, pixels * sizeof(float));

@@ -5,6 +5,7 @@
 #include "io/output/base64.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
+#include "io/output/degrees.h"
 #include "io/output/text.h"
 
 #include <math.h>
@@ -41,31 +42,23 @@ cs_geo_map cs_geo_map_begin(FILE *out, const cs_grid *grid) {
     return map;
 }
 
-static double degree_step(double span) {
-    return span > 200 ? 60 : span > 100 ? 30 : cs_round_step(span / 7);
-}
-
-static void write_degrees(FILE *out, double degrees, const char *positive, const char *negative) {
-    bool sided = fabs(degrees) > 1e-9 && fabs(degrees) < 180;
-    fprintf(out, "%g&#176;%s</text>\n", fabs(degrees), !sided ? "" : degrees > 0 ? positive : negative);
-}
-
 static void write_axes(const cs_geo_map *map) {
     const cs_extent *extent = &map->extent;
-    double step = degree_step(extent->north - extent->south);
+    char text[CS_DEGREES_TEXT];
+    double step = cs_degree_step(extent->north - extent->south, 7);
     for (int64_t tick = (int64_t)ceil(extent->south / step); tick * step <= extent->north; tick++) {
         double y = TOP + y_of(map, tick * step);
         fprintf(map->out, "<path d='M%d %.1fh-4' stroke='#46535f'/><text x='%d' y='%.1f' text-anchor='end'>",
                 LEFT, y, LEFT - 7, y + 4);
-        write_degrees(map->out, tick * step, "N", "S");
+        fprintf(map->out, "%s</text>\n", cs_latitude_text(tick * step, text));
     }
-    step = degree_step(extent->east - extent->west);
+    step = cs_degree_step(extent->east - extent->west, 7);
     for (int64_t tick = (int64_t)ceil(extent->west / step); tick * step <= extent->east; tick++) {
         double x = LEFT + x_of(map, tick * step), y = TOP + map_height(map);
         fprintf(map->out,
                 "<path d='M%.1f %.1fv4' stroke='#46535f'/><text x='%.1f' y='%.1f' text-anchor='middle'>", x,
                 y, x, y + 18);
-        write_degrees(map->out, remainder(tick * step, 360), "E", "W");
+        fprintf(map->out, "%s</text>\n", cs_longitude_text(tick * step, text));
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef CS_IO_OUTPUT_MAP_H
 #define CS_IO_OUTPUT_MAP_H
 
+#include "io/output/coast.h"
 #include "io/output/shading.h"
 
 #include <stdio.h>

@@ -11,12 +11,21 @@ typedef struct {
     uint8_t red, green, blue;
 } cs_colour;
 
-// One byte a pixel: an index into the palette, or a grey level where `colours` is 0.
+// From 0xRRGGBB.
+static inline cs_colour cs_colour_of_number(uint32_t number) {
+    return (cs_colour){number >> 16 & 255, number >> 8 & 255, number & 255};
+}
+
+enum { CS_TRUE_COLOUR = -1 };
+
+// A pixel is an index into the palette, a grey level where `colours` is 0, or a whole cs_colour where that is
+// CS_TRUE_COLOUR.
 typedef struct {
     int height, width;
     uint8_t *pixels; // (height, width), top row first
     int colours;
     cs_colour palette[256];
+    const char *description; // for its file: borrowed UTF-8, or NULL
 } cs_picture;
 
 // A grey picture, all black.

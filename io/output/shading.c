@@ -9,7 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MISSING = CS_SHADES, COAST, FIRST_CLASS };
+// The last entries of the fields' palette, and of the outlines'.
+enum { MISSING = CS_SHADES, RIM = CS_MAX_CLASSES };
 
 cs_shade_range cs_shade_range_of(const float *values, size_t count) {
     double low = INFINITY, high = -INFINITY;
@@ -37,6 +38,10 @@ cs_colour cs_shade_colour(int shade) {
         parts[part] =
             lround(STOPS[stop][part] + (place - stop) * (STOPS[stop + 1][part] - STOPS[stop][part]));
     return (cs_colour){parts[0], parts[1], parts[2]};
+}
+
+cs_colour cs_colour_of_class(int class_id) {
+    return cs_colour_of_number(strtoul(cs_class_colour(class_id) + 1, NULL, 16));
 }
 
 cs_extent cs_grid_extent(const cs_grid *grid) {
@@ -75,17 +80,22 @@ void cs_grid_even_points(const cs_grid *grid, int height, int width, int **rows,
             nearest(grid->lon, grid->width, extent.west + (x + 0.5) / width * (extent.east - extent.west));
 }
 
+static void sample_evenly(const cs_grid *grid, const uint8_t *plane, cs_picture *image) {
+    int *rows, *columns;
+    cs_grid_even_points(grid, image->height, image->width, &rows, &columns);
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < image->width; x++)
+            image->pixels[(size_t)y * image->width + x] = plane[(size_t)rows[y] * grid->width + columns[x]];
+    free(rows);
+    free(columns);
+}
+
 static cs_picture shaded_image(int height, int width) {
     cs_picture image = cs_picture_make(height, width);
     for (int shade = 0; shade < CS_SHADES; shade++)
         image.palette[shade] = cs_shade_colour(shade);
-    image.palette[MISSING] = (cs_colour){200, 200, 200};
-    image.palette[COAST] = (cs_colour){70, 78, 86};
-    for (int class_id = 0; class_id < CS_MAX_CLASSES; class_id++) {
-        unsigned long colour = strtoul(cs_class_colour(class_id) + 1, NULL, 16);
-        image.palette[FIRST_CLASS + class_id] = (cs_colour){colour >> 16, colour >> 8 & 255, colour & 255};
-    }
-    image.colours = FIRST_CLASS + CS_MAX_CLASSES;
+    image.palette[MISSING] = CS_MISSING_COLOUR;
+    image.colours = MISSING + 1;
     return image;
 }
 
@@ -98,64 +108,71 @@ static uint8_t shade_of(float value, cs_shade_range range) {
 cs_picture cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
                           int width) {
     cs_picture image = shaded_image(height, width);
-    int *rows, *columns;
-    cs_grid_even_points(grid, height, width, &rows, &columns);
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++)
-            image.pixels[(size_t)y * width + x] =
-                shade_of(values[(size_t)rows[y] * grid->width + columns[x]], range);
-    free(rows);
-    free(columns);
+    const size_t points = (size_t)grid->height * grid->width;
+    uint8_t *shades = cs_resize(NULL, points, 1);
+    for (size_t i = 0; i < points; i++)
+        shades[i] = shade_of(values[i], range);
+    sample_evenly(grid, shades, &image);
+    free(shades);
     return image;
 }
 
-static void draw_coast(cs_picture *image, const cs_grid *grid, const cs_coast *coast) {
-    cs_extent extent = cs_grid_extent(grid);
-    double finest =
-        fmin((extent.north - extent.south) / grid->height, (extent.east - extent.west) / grid->width);
-    for (size_t i = 1; i < coast->count; i++) {
-        cs_coast_point from = coast->points[i - 1], to = coast->points[i];
-        if (to.starts_line)
-            continue;
-        double north = to.lat - from.lat, east = remainder(to.lon - from.lon, 360);
-        int dots = 1 + (int)fmin(hypot(north, east) / finest, CS_MAX_GRID_SIDE);
-        for (int dot = 0; dot < dots; dot++) {
-            double lat = from.lat + north * dot / dots;
-            double lon = cs_extent_longitude(&extent, from.lon + east * dot / dots);
-            if (lat < extent.south || lat > extent.north || lon < extent.west || lon > extent.east)
-                continue;
-            size_t y = grid->height - 1 - nearest(grid->lat, grid->height, lat);
-            image->pixels[y * grid->width + nearest(grid->lon, grid->width, lon)] = COAST;
-        }
-    }
+typedef struct {
+    cs_picture classes, outlines;
+    bool wraps;
+    int thickness;
+} outlining;
+
+// -1 beyond the picture's edge.
+static int64_t place_of(const outlining *self, int y, int x) {
+    const int width = self->classes.width;
+    if (y < 0 || y >= self->classes.height || (!self->wraps && (x < 0 || x >= width)))
+        return -1;
+    return (int64_t)y * width + (x >= 0 && x < width ? x : cs_wrap(x, width));
 }
 
-static bool on_outline(const cs_grid *grid, const uint8_t *mask, int row, int column, int thickness) {
-    uint8_t own = mask[(size_t)row * grid->width + column];
-    for (int r = CS_MAX(row - thickness, 0); r <= CS_MIN(row + thickness, grid->height - 1); r++)
-        for (int c = column - thickness; c <= column + thickness; c++)
-            if ((grid->wraps || (c >= 0 && c < grid->width)) &&
-                mask[(size_t)r * grid->width + cs_wrap(c, grid->width)] != own)
-                return true;
+static bool is_storm(uint8_t class_id) {
+    return class_id > 0 && class_id < CS_MAX_CLASSES;
+}
+
+static bool on_boundary(const outlining *self, int y, int x, uint8_t own) {
+    const int64_t around[] = {place_of(self, y - 1, x), place_of(self, y + 1, x), place_of(self, y, x - 1),
+                              place_of(self, y, x + 1)};
+    for (int i = 0; i < CS_COUNT(around); i++)
+        if (around[i] < 0 || self->classes.pixels[around[i]] != own)
+            return true;
     return false;
 }
 
-cs_picture cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
-                              const cs_coast *coast) {
-    int height = grid->height, width = grid->width, thickness = 1 + width / 1000;
-    cs_picture image = shaded_image(height, width);
-    cs_shade_range range = cs_shade_range_of(values, (size_t)height * width);
-    for (int row = 0; row < height; row++)
-        for (int column = 0; column < width; column++)
-            image.pixels[(size_t)(height - 1 - row) * width + column] =
-                shade_of(values[(size_t)row * width + column], range);
-    draw_coast(&image, grid, coast);
-    for (int row = 0; row < height; row++) {
-        for (int column = 0; column < width; column++) {
-            int class_id = mask[(size_t)row * width + column];
-            if (class_id > 0 && class_id < CS_MAX_CLASSES && on_outline(grid, mask, row, column, thickness))
-                image.pixels[(size_t)(height - 1 - row) * width + column] = FIRST_CLASS + class_id;
+static void stamp(outlining *self, int y, int x, uint8_t own) {
+    const int reach = CS_MAX(self->thickness - 1, 1), rim = CS_MAX(self->thickness / 2, 1);
+    for (int down = -reach; down <= reach; down++) {
+        for (int right = -reach; right <= reach; right++) {
+            const int64_t place = place_of(self, y + down, x + right);
+            if (place >= 0 && self->classes.pixels[place] == own)
+                self->outlines.pixels[place] = own;
+            else if (place >= 0 && !is_storm(self->classes.pixels[place]) && abs(down) <= rim &&
+                     abs(right) <= rim)
+                self->outlines.pixels[place] = RIM;
         }
     }
-    return image;
+}
+
+cs_picture cs_outline_classes(const cs_grid *grid, const uint8_t *mask, int height, int width,
+                              int thickness) {
+    outlining self = {cs_picture_make(height, width), cs_picture_make(height, width), grid->wraps, thickness};
+    for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++)
+        self.outlines.palette[class_id] = cs_colour_of_class(class_id);
+    self.outlines.palette[RIM] = (cs_colour){255, 255, 255};
+    self.outlines.colours = RIM + 1;
+    sample_evenly(grid, mask, &self.classes);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            const uint8_t own = self.classes.pixels[(size_t)y * width + x];
+            if (is_storm(own) && on_boundary(&self, y, x, own))
+                stamp(&self, y, x, own);
+        }
+    }
+    cs_picture_free(&self.classes);
+    return self.outlines;
 }

@@ -1,12 +1,12 @@
-// Fields as coloured pictures.
+// Fields and classes as coloured pictures.
 #ifndef CS_IO_OUTPUT_SHADING_H
 #define CS_IO_OUTPUT_SHADING_H
 
 #include "core/geo/grid.h"
-#include "io/output/coast.h"
 #include "io/output/picture.h"
 
-enum { CS_SHADES = 48 };
+enum { CS_SHADES = 48, CS_NO_OUTLINE = 0 };
+#define CS_MISSING_COLOUR ((cs_colour){200, 200, 200})
 
 // The values that get the lightest and the darkest shade.
 typedef struct {
@@ -18,15 +18,16 @@ cs_shade_range cs_shade_range_of(const float *values, size_t count);
 
 // Shade 0..CS_SHADES-1, from white to dark blue.
 cs_colour cs_shade_colour(int shade);
+cs_colour cs_colour_of_class(int class_id);
 
 // A north-up picture of `values` (on `grid`), sampled at `height` x `width` points that are even in latitude
 // and longitude. Missing values are grey.
 cs_picture cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
                           int width);
 
-// A north-up picture with a pixel a grid point: the field, the coast, and the outlines of the classes.
-cs_picture cs_overlay_picture(const cs_grid *grid, const float *values, const uint8_t *mask,
-                              const cs_coast *coast);
+// The outlines of the classes at the same points. Each lies `thickness` pixels deep within its patch, and has
+// a white rim outside. All other pixels are CS_NO_OUTLINE.
+cs_picture cs_outline_classes(const cs_grid *grid, const uint8_t *mask, int height, int width, int thickness);
 
 // The outer edges of a grid's cells, in degrees.
 typedef struct {

@@ -8,7 +8,8 @@ static const cs_option file_options[] = {
      .help = "Where X.mask.nc goes for each input X.h5 or X.nc."},
     {"probabilities", CS_FIELD(cs_predict_settings, probabilities),
      .help = "Add each class's probability to the mask files."},
-    {"png", CS_FIELD(cs_predict_settings, png), .help = "Draw each mask's outlines on the water vapour."},
+    {"png", CS_FIELD(cs_predict_settings, png),
+     .help = "Draw a map of each step, with the storms outlined on the water vapour."},
     {"tiff", CS_FIELD(cs_predict_settings, tiff), .help = "Also write X.mask.tif, with a page a time step."},
     {"coastlines", CS_FIELD(cs_predict_settings, coastlines), .value_name = "FILE",
      .help =

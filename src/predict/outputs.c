@@ -14,13 +14,6 @@ char *cs_output_path(const cs_outputs *outputs, const cs_data_file *file, const 
     return path;
 }
 
-char *cs_output_picture_path(const cs_outputs *outputs, const cs_data_file *file, int step) {
-    char suffix[32] = ".png";
-    if (file->steps > 1)
-        snprintf(suffix, sizeof suffix, ".%05d.png", step);
-    return cs_output_path(outputs, file, suffix);
-}
-
 // The settings that change a mask.
 static char *describe_method(const cs_inference *settings) {
     cs_text_stream text;

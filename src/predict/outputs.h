@@ -26,9 +26,8 @@ cs_outputs cs_outputs_of(const cs_predict_settings *settings, const cs_predictor
 // Safe on zeros.
 void cs_outputs_free(cs_outputs *outputs);
 
-// The caller frees both.
+// The caller frees it.
 char *cs_output_path(const cs_outputs *outputs, const cs_data_file *file, const char *suffix);
-char *cs_output_picture_path(const cs_outputs *outputs, const cs_data_file *file, int step);
 
 // All that shapes the steps of a file's outputs, for its resume log. The caller frees it.
 char *cs_outputs_recipe(const cs_outputs *outputs, int64_t file);

@@ -5,12 +5,14 @@
 #include "core/base/numeric.h"
 #include "core/base/progress.h"
 #include "io/output/backdrop.h"
-#include "io/output/shading.h"
+#include "io/output/map_picture.h"
+#include "io/output/mask_pictures.h"
 #include "src/inference/pipeline.h"
 #include "src/predict/survey.h"
 #include "src/predict/writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const cs_predict_settings *settings;
@@ -43,17 +45,39 @@ static void list_pending(prediction_job *job) {
     }
 }
 
+static char *describe_models(const cs_text_list *models) {
+    if (models->count > 1)
+        return cs_format("Predicted by %d models", models->count);
+    char *path = cs_copy_text(models->values[0]);
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
+        path[--end] = '\0';
+    char *text = cs_format("Predicted by %s", cs_path_name(path));
+    free(path);
+    return text;
+}
+
 static bool write_picture(const prediction_job *job, const cs_prediction *made, cs_error *error) {
     cs_dataset *dataset = job->predictor.dataset;
     cs_backdrop backdrop;
     bool ok = cs_backdrop_read(&backdrop, dataset, made->sample, error);
     if (ok) {
-        cs_picture image = cs_overlay_picture(&made->grid, backdrop.values, made->mask, &job->coast);
-        char *path = cs_output_picture_path(&job->outputs, cs_dataset_file_of(dataset, made->sample),
-                                            dataset->samples[made->sample].step);
-        ok = cs_png_write(&image, path, error);
+        const cs_sample entry = dataset->samples[made->sample];
+        char *name = cs_dataset_sample_name(dataset, made->sample),
+             *maker = describe_models(&job->settings->inference.models),
+             *path = cs_mask_picture_path(job->settings->output, &dataset->files[entry.file], entry.step);
+        const cs_map_picture picture = {.grid = &made->grid,
+                                        .time = entry.time,
+                                        .sample = name,
+                                        .field = backdrop.values,
+                                        .field_label = backdrop.label,
+                                        .mask = made->mask,
+                                        .sought = (1U << job->predictor.classes) - 1,
+                                        .maker = maker,
+                                        .coast = &job->coast};
+        ok = cs_map_picture_write(&picture, path, error);
         free(path);
-        cs_picture_free(&image);
+        free(maker);
+        free(name);
     }
     cs_backdrop_free(&backdrop);
     return ok;

@@ -4,8 +4,7 @@
 #include "io/file/identity.h"
 #include "io/file/overwrite.h"
 #include "io/file/resume_log.h"
-#include "io/output/mask_origin.h"
-#include "io/output/picture.h"
+#include "io/output/mask_pictures.h"
 #include "io/sample/mask_folder.h"
 #include "src/options/stop.h"
 
@@ -38,14 +37,10 @@ static bool exists(char *path) {
 // The mask says what was made with it, since pictures that merely exist may be an earlier model's.
 static bool is_finished(const finding *found) {
     const cs_predict_settings *settings = found->outputs->settings;
-    bool finished =
-        has_same_classes(found) && (!settings->probabilities || says(found, "has_probability", "yes")) &&
-        (!settings->png || says(found, "made_with_png", "yes")) &&
-        (!settings->tiff || (says(found, "made_with_tiff", "yes") &&
-                             exists(cs_output_path(found->outputs, found->file, CS_TIFF_SUFFIX))));
-    for (int step = 0; step < found->file->steps && finished && settings->png; step++)
-        finished = exists(cs_output_picture_path(found->outputs, found->file, step));
-    return finished;
+    return has_same_classes(found) && (!settings->probabilities || says(found, "has_probability", "yes")) &&
+           (!settings->png || cs_mask_pictures_finished(settings->output, found->file, &found->origin)) &&
+           (!settings->tiff || (says(found, "made_with_tiff", "yes") &&
+                                exists(cs_output_path(found->outputs, found->file, CS_TIFF_SUFFIX))));
 }
 
 // A command that is run again after more training names the same files, and replaces its masks.
@@ -63,22 +58,12 @@ static bool check_model(const finding *found, cs_error *error) {
     return false;
 }
 
-static bool check_pictures(const finding *found, cs_error *error) {
-    bool ok = true;
-    for (int step = 0; ok && step < found->file->steps; step++) {
-        char *path = cs_output_picture_path(found->outputs, found->file, step);
-        ok = cs_check_text_output(path, CS_PNG_MARKER, "a picture of climseg-predict", error);
-        free(path);
-    }
-    return ok;
-}
-
 static bool check_replaceable(const finding *found, cs_error *error) {
     return cs_mask_origin_check(&found->origin, found->path, CS_MADE_BY_PREDICT, found->stamp.text,
                                 found->outputs->input_folder, error) &&
            check_model(found, error) &&
-           (!found->outputs->settings->png || says(found, "made_with_png", "yes") ||
-            check_pictures(found, error));
+           (!found->outputs->settings->png ||
+            cs_mask_pictures_check(found->outputs->settings->output, found->file, &found->origin, error));
 }
 
 // Sets `outdated` if the pictures beside the mask show other classes than it will have.
@@ -119,16 +104,8 @@ static bool survey_file(cs_outputs *outputs, int64_t file, bool *outdated, cs_er
 static void remove_pictures(const cs_outputs *outputs, const cs_data_file *file) {
     char *path = cs_output_path(outputs, file, CS_MASK_SUFFIX),
          *tiff = cs_output_path(outputs, file, CS_TIFF_SUFFIX);
-    cs_mask_origin origin = cs_mask_origin_read(path);
-    const bool has_pictures = cs_mask_origin_has(&origin, (cs_attribute[]){{"made_with_png", "yes"}, {0}});
     cs_remove_output(tiff);
-    for (int step = 0; step < file->steps; step++) {
-        char *picture = cs_output_picture_path(outputs, file, step);
-        if (has_pictures || cs_file_has_marker(picture, CS_PNG_MARKER))
-            cs_remove_output(picture);
-        free(picture);
-    }
-    cs_mask_origin_free(&origin);
+    cs_mask_pictures_remove(outputs->settings->output, file, path);
     free(tiff);
     free(path);
 }

@@ -10,6 +10,7 @@ EVAL_SCRIPT_TESTS = \
 	tests/eval/odd_paths.sh \
 	tests/eval/overwriting.sh \
 	tests/eval/pages.sh \
+	tests/eval/pictures.sh \
 	tests/eval/predict_averages.sh \
 	tests/eval/predict_files.sh \
 	tests/eval/predict_pieces.sh \
@@ -28,3 +29,4 @@ tests_eval_test_tiles_LDADD = $(UNIT_TEST_LIBS)
 
 TESTS += $(EVAL_UNIT_TESTS) $(EVAL_SCRIPT_TESTS)
 EXTRA_DIST += $(EVAL_SCRIPT_TESTS) tests/eval/common.sh tests/eval/training.sh tests/eval/format1.mask.nc tests/eval/scenes.py
+EXTRA_DIST += tests/eval/pictures.py

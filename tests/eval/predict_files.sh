@@ -20,7 +20,7 @@ END
 train_tiny run --datadir train.nc --periodic --channels TMQ V850 latitude
 predict=(climseg-predict --model run/model.h5 --probabilities)
 
-ok "${predict[@]}" --datadir in --output one --png --tiff
+ok "${predict[@]}" --datadir in --output one --png --tiff --coastlines none
 expect_stdout '^Predicted: 12 samples in 4 files'
 ok_ranks 3 "${predict[@]}" --datadir in --output three --tiff
 ok "${predict[@]}" --datadir renamed.nc --output renamed --channels first second
@@ -30,6 +30,7 @@ import numpy as np
 import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageSequence
+from pictures import Picture
 from scenes import read, turned
 
 masks = {}
@@ -56,10 +57,12 @@ assert_array_equal(read("renamed/renamed.mask.nc", "probability"), plain.probabi
 
 for path in ("one/plain.mask.tif", "three/turned.mask.tif"):
     assert_array_equal([np.array(page) for page in ImageSequence.Iterator(Image.open(path))], plain.LABELS[:, ::-1])
-picture, north_up = np.array(Image.open("one/plain.00003.png").convert("RGB")), plain.LABELS.values[3, ::-1]
-for c, colour in ((1, (0xC2, 0x18, 0x5B)), (2, (0xE6, 0x9F, 0x00))):
-    drawn = (picture == colour).all(2)
-    assert drawn.any() == (north_up == c).any() and (north_up[drawn] == c).all()
+for name in "plain", "turned":
+    picture = Picture(f"one/{name}.00003.png")
+    picture.expect_field(read("in/plain.nc", "TMQ")[3, ::-1])
+    picture.expect_outlines(plain.LABELS.values[3, ::-1])
+    assert picture.legend_classes() == [1, 2]
+assert picture.words.startswith("1995-07-14 18:00 UTC. Water vapour") and "Predicted by model.h5" in picture.words
 END
 
 ok_ranks 2 "${predict[@]}" --datadir in --output one --png --tiff

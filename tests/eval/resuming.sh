@@ -31,7 +31,7 @@ stop_thrice() {
 
 stop_thrice "${predict[@]}" --datadir few --png --coastlines none
 expect_stdout '^Predicted: [46] samples'
-stop_thrice climseg-data label few
+stop_thrice climseg-data label few --png --coastlines none
 expect_stdout '^Already finished: 4 samples'
 stop_thrice climseg-data import few --merged --dtype float16
 expect_stdout ' 4 already there'

@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import mirror
+
 KILLS, LIMITS = int(os.environ.get("KILLS", "30")), int(os.environ.get("LIMITS", "2"))
 RANDOM = random.Random(int(os.environ.get("SEED", "0")))
 HOME = Path.cwd()
@@ -43,8 +45,9 @@ COMMANDS = [
     Command("import-merged", "climseg-data import ../../long --merged --dtype float16 --output out", stops=True),
     Command("import-merged-2", "climseg-data import ../../long --merged --output out", ranks=2, stops=True),
     Command("label", "climseg-data label ../../long --output out", stops=True),
+    Command("label-png", "climseg-data label ../../few --output out --png --coastlines none", stops=True),
     Command("stage", "climseg-data stage ../../short --output out"),
-    Command("predict", f"{PREDICT} --datadir ../../short --png --tiff --coastlines none", stops=True),
+    Command("predict", f"{PREDICT} --datadir ../../few --png --tiff --coastlines none", stops=True),
     Command("predict-2", f"{PREDICT} --datadir ../../long --probabilities", ranks=2, stops=True),
     Command(
         "eval",
@@ -64,6 +67,9 @@ COMMANDS = [
         varying="speed.json",
     ),
 ]
+if mirror.MODELS.exists():
+    mirror.start()
+    COMMANDS.append(Command("fetch", "climseg-model fetch ncar-cgnet out"))
 
 
 def start(command, folder, file_size=None):
@@ -295,6 +301,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for line in (
         "climseg-data synth short --samples 12 --grid 16 24 --layout netcdf --steps-per-file 4",
+        "climseg-data synth few --samples 4 --grid 16 24 --layout netcdf --steps-per-file 2",
         "climseg-data synth long --samples 120 --grid 24 36 --layout netcdf --steps-per-file 60",
         f"climseg-train {NETWORK} --datadir short --output run --epochs 2 --images 0",
     ):
