@@ -137,7 +137,7 @@ static void trace_coast(const drawing *self, double turn) {
                                 : from + remainder(point.lon - from, 360);
         const double from_lat = point.starts_line ? point.lat : coast->points[i - 1].lat;
         // Polygons are closed along the date line and the pole, where there is no coast.
-        const bool cut = (fabs(point.lon) > 179.99 && fabs(lon - from) < 0.01) || point.lat < -89.9;
+        const bool cut = (fabsf(point.lon) > 179.99F && fabs(lon - from) < 0.01) || point.lat < -89.9;
         const bool visible = !point.starts_line && !cut && fmax(from, lon) >= self->extent.west &&
                              fmin(from, lon) <= self->extent.east &&
                              fmax(from_lat, point.lat) >= self->extent.south &&
