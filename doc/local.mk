@@ -5,6 +5,7 @@ dist_doc_DATA = \
 	doc/files.md \
 	doc/gpu.md \
 	doc/install.md \
+	doc/models.md \
 	doc/network.md \
 	doc/options.md \
 	doc/performance.md \
@@ -14,4 +15,4 @@ dist_doc_DATA = \
 	doc/tutorial.md \
 	doc/unet3d.md
 docimagesdir = $(docdir)/images
-dist_docimages_DATA = doc/images/quickstart.png
+dist_docimages_DATA = doc/images/storms.png
