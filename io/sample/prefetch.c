@@ -48,8 +48,8 @@ static void normalize(cs_prefetcher *self, cs_item *item, const float *physical)
         memcpy(item->fields, physical, self->dataset->channels.count * pixels * sizeof(float));
 }
 
-// Sets `physical` to the sample's values, or to NULL where they could be normalised as they were read.
-static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
+// Sets `physical` to the sample's values, or to NULL where they were `fused`: normalised as they were read.
+static bool fetch(cs_prefetcher *self, cs_item *item, bool fused, const float **physical) {
     int64_t pixels = (int64_t)item->rows * item->width;
     const cs_cached *kept = self->cache ? cs_cache_find(self->cache, item->sample) : NULL;
     if (kept && kept->first_row == item->first_row && kept->rows == item->rows) {
@@ -58,8 +58,6 @@ static bool fetch(cs_prefetcher *self, cs_item *item, const float **physical) {
         *physical = kept->fields;
         return true;
     }
-    bool fused = self->list.range && !self->list.running && !self->list.hooks.physical && !self->cache &&
-                 !self->shared_steps;
     cs_request request = {item->first_row, item->rows, item->fields, item->labels,
                           .normalization = fused ? &item->range : NULL};
     bool ok = cs_dataset_read_served(self->dataset, item->sample, &request, &item->error);
@@ -124,7 +122,7 @@ static bool fetch_shared(cs_prefetcher *self, cs_item *step) {
     if (cs_shared_steps_take(self->shared_steps, step->sample, &band, pixels))
         return true;
     const float *physical;
-    const bool ok = fetch(self, step, &physical);
+    const bool ok = fetch(self, step, false, &physical);
     if (ok && physical != step->fields)
         memcpy(step->fields, physical, step_floats(self, step) * sizeof(float));
     const bool cached = self->cache && cs_cache_find(self->cache, step->sample);
@@ -186,8 +184,10 @@ static void produce(void *context, void *task, int reader) {
     const int window = self->dataset->window;
     if (hooks->choose_rows)
         hooks->choose_rows(hooks->context, item);
+    const bool fused = self->list.range && !self->list.running && !hooks->physical && !self->cache;
     const float *physical = window > 1 ? item->fields + window / 2 * step_floats(self, item) : NULL;
-    item->ok = window > 1 ? fetch_window(self, item, (uint8_t *)scratch) : fetch(self, item, &physical);
+    item->ok =
+        window > 1 ? fetch_window(self, item, (uint8_t *)scratch) : fetch(self, item, fused, &physical);
     if (self->list.running && self->list.range)
         widen_in_turn(self, item, physical);
     if (item->ok && window > 1)
