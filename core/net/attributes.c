@@ -5,7 +5,7 @@
 enum { MOST_TAPS = 63, LONGEST_STEP = 256, MOST_PADDING = 8192 };
 
 #define WHOLE(name, field, limit)                                                                            \
-    { name, offsetof(cs_node, field), false, limit, false }
+    { name, offsetof(cs_node, field), limit, false, false }
 #define AXIS(name, axis)                                                                                     \
     WHOLE(name "_kernel", axes[axis].kernel, MOST_TAPS),                                                     \
         WHOLE(name "_stride", axes[axis].stride, LONGEST_STEP),                                              \
@@ -23,10 +23,10 @@ const cs_attribute cs_attributes[] = {
     WHOLE("mode", mode, 15),
     WHOLE("stream", stream, CS_MAX_NODES),
     WHOLE("joins", joins, 1),
-    {"epsilon", offsetof(cs_node, epsilon), true, 1, false},
-    {"momentum", offsetof(cs_node, momentum), true, 1, false},
-    {"rate", offsetof(cs_node, rate), true, 1, false},
-    {"initial", offsetof(cs_node, initial), true, 1e30, true},
+    {"epsilon", offsetof(cs_node, epsilon), 1, true, false},
+    {"momentum", offsetof(cs_node, momentum), 1, true, false},
+    {"rate", offsetof(cs_node, rate), 1, true, false},
+    {"initial", offsetof(cs_node, initial), 1e30, true, true},
     {0},
 };
 

@@ -7,8 +7,8 @@
 typedef struct {
     const char *name;
     size_t offset;
-    bool real;    // a double, not an int
     double limit; // of its size
+    bool real;    // a double, not an int
     bool is_signed;
 } cs_attribute;
 

@@ -10,7 +10,6 @@ typedef struct {
 } steps;
 
 #define STEP(layer, offset) ((layer).nodes[CS_MAX_WINDOW / 2 + (offset)])
-#define EACH_STEP(offset, layer) for (int offset = -(layer).reach; offset <= (layer).reach; offset++)
 
 typedef struct {
     cs_builder *builder;
@@ -39,7 +38,7 @@ static steps add_convolutions(const progress *state, cs_name name, const steps *
     filter.weights = name;
     filter.channels = channels;
     filter.bias = !builder->batchnorm; // which would cancel it
-    EACH_STEP(t, y) {
+    for (int t = -y.reach; t <= y.reach; t++) {
         const int three =
             cs_add_concatenation(builder, name_at(name, "input/", t),
                                  CS_INPUTS(t > -x->reach ? STEP(*x, t - 1) : padding, STEP(*x, t),
@@ -59,7 +58,7 @@ static steps add_unit(progress *state, cs_name name, const steps *x, int channel
         STEP(y, t) = cs_add_node(builder, "batch_normalisation", name_at(name, "norm/", t), normalisation,
                                  CS_INPUTS(STEP(y, t)));
     }
-    EACH_STEP(t, y) {
+    for (int t = -y.reach; t <= y.reach; t++) {
         STEP(y, t) = cs_add_activation(builder, name_at(name, "", t), STEP(y, t), builder->filters++);
     }
     return y;
@@ -73,7 +72,7 @@ static steps add_level(progress *state, cs_name name, steps x, int level) {
 
 static steps add_pooling(cs_builder *builder, int level, steps x) {
     const cs_axis halving = {.kernel = 2, .stride = 2, .after = 1};
-    EACH_STEP(t, x) {
+    for (int t = -x.reach; t <= x.reach; t++) {
         STEP(x, t) = cs_add_node(builder, "max_pool", name_at(cs_name_of("down%d/pool", level), "", t),
                                  (cs_node){.axes = {halving, halving}}, CS_INPUTS(STEP(x, t)));
     }
@@ -84,7 +83,7 @@ static steps add_enlargement(const progress *state, int level, steps x, const st
     cs_builder *builder = state->builder;
     cs_node transposed = cs_doubling(builder, 2, state->network->stem << level);
     transposed.weights = cs_name_of("up%d/transition", level);
-    EACH_STEP(t, x) {
+    for (int t = -x.reach; t <= x.reach; t++) {
         const int enlarged =
             cs_add_node(builder, "transposed_convolution", name_at(transposed.weights, "", t), transposed,
                         CS_INPUTS(STEP(x, t), STEP(*skip, t)));
@@ -101,7 +100,7 @@ static void build(cs_builder *builder, const cs_network *network, int input) {
         state.units_left += 2 * network->blocks[i];
 
     steps skips[CS_MAX_LEVELS], x = {.reach = CS_MIN(middle, state.units_left)};
-    EACH_STEP(t, x) {
+    for (int t = -x.reach; t <= x.reach; t++) {
         const cs_node step = {.first_channel = (middle + t) * network->channels,
                               .channels = network->channels};
         STEP(x, t) =

@@ -16,8 +16,8 @@ static const struct {
              {"/graph/weights", offsetof(cs_node, weights)}};
 
 static const char INPUTS[] = "/graph/inputs", ATTRIBUTES[] = "/graph/attributes";
-static const cs_attribute INPUT_COUNT = {"/graph/input_count", offsetof(cs_node, inputs), false,
-                                         CS_MAX_NODE_INPUTS, false};
+static const cs_attribute INPUT_COUNT = {"/graph/input_count", offsetof(cs_node, inputs), CS_MAX_NODE_INPUTS,
+                                         false, false};
 
 static cs_name path_of(const cs_attribute *attribute) {
     return attribute == &INPUT_COUNT ? cs_name_of("%s", attribute->name)

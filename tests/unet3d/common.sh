@@ -7,6 +7,7 @@ series() {
     PYTHONPATH=$CLIMSEG_SOURCE/tests/eval ok "$PYTHON" "$HERE/series.py" "$@"
 }
 
+# shellcheck disable=SC2034 # for the tests
 NET=(--network unet3d --channels TMQ V850 --stem 4 --blocks 1 1 --loss ce --images 0)
 
 # counted RANKS PROGRAM OPTION...: sets $reads to the number of times that any rank read a step's fields.
