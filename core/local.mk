@@ -44,6 +44,7 @@ libclimseg_a_SOURCES += \
 	core/net/update_rule.h \
 	core/networks/architecture.h \
 	core/networks/builder.c core/networks/builder.h \
+	core/networks/deeplab.c \
 	core/networks/network.c core/networks/network.h \
 	core/networks/sizes.h \
 	core/networks/tiramisu.c \
@@ -60,6 +61,7 @@ libclimseg_a_SOURCES += \
 	core/ops/max_pool.c \
 	core/ops/multiply.c \
 	core/ops/operation.c core/ops/operation.h \
+	core/ops/pad_or_cut.c \
 	core/ops/parameter.c \
 	core/ops/prelu.c \
 	core/ops/relu.c \

@@ -22,6 +22,7 @@ const cs_attribute cs_attributes[] = {
     WHOLE("first_channel", first_channel, CS_MAX_WIDTH),
     WHOLE("mode", mode, 15),
     WHOLE("stream", stream, CS_MAX_NODES),
+    WHOLE("initialiser", initialiser, CS_TORCH_DEFAULT),
     {"epsilon", offsetof(cs_node, epsilon), true, 1, false},
     {"momentum", offsetof(cs_node, momentum), true, 1, false},
     {"rate", offsetof(cs_node, rate), true, 1, false},

@@ -233,17 +233,53 @@ void cs_definition_unwrap(cs_definition *definition, int axis) {
         definition->nodes[i].axes[axis].wraps = 0;
 }
 
+// Of the first node whose filter or bias it is, or NULL.
+static const cs_node *filter_node_of(const cs_definition *definition, int parameter) {
+    for (const cs_node *node = definition->nodes; node < definition->nodes + definition->node_count; node++)
+        if ((node->parameters[0] == parameter || node->parameters[1] == parameter) &&
+            cs_is_filter(&definition->parameters[node->parameters[0]]))
+            return node;
+    return NULL;
+}
+
+// Box and Muller's method gives two values for one draw, which counts among 50 million.
+static void draw_normal(cs_random *stream, double deviation, float *values, size_t count) {
+    for (size_t i = 0; i < count; i += 2) {
+        const uint64_t bits = cs_random_bits(stream);
+        const float radius = (float)deviation * sqrtf(-2 * logf((float)((bits >> 40) + 1) * 0x1p-24F));
+        const float angle = (float)(bits & 0xFFFFFF) * (float)(2 * M_PI * 0x1p-24);
+        const float pair[] = {radius * cosf(angle), radius * sinf(angle)};
+        values[i] = pair[0];
+        if (i + 1 < count)
+            values[i + 1] = pair[1];
+    }
+}
+
+static void initialise(const cs_definition *definition, int index, cs_random stream, float *values) {
+    const cs_parameter *parameter = &definition->parameters[index];
+    const cs_node *node = filter_node_of(definition, index);
+    if (!node || (!cs_is_filter(parameter) && node->initialiser != CS_TORCH_DEFAULT)) {
+        for (size_t i = 0; i < parameter->count; i++)
+            values[i] = parameter->initial;
+        return;
+    }
+    const cs_parameter *filter = &definition->parameters[node->parameters[0]];
+    const double gain = node->initialiser == CS_HE_UNIFORM ? 6 : node->initialiser == CS_HE_NORMAL ? 2 : 1;
+    const double scale = sqrt(gain * filter->shape[0] / (double)filter->count);
+    if (node->initialiser == CS_HE_NORMAL)
+        draw_normal(&stream, scale, values, parameter->count);
+    else
+        for (size_t i = 0; i < parameter->count; i++)
+            values[i] = (float)(scale * (2 * cs_random_uniform(&stream) - 1));
+}
+
 void cs_definition_initialise(const cs_definition *definition, uint64_t seed, float *parameters) {
     const uint64_t purpose = 0x66696C74657273; // keeps these streams apart from the epochs' of that seed
     int filters = 0;
     for (int index = definition->parameter_count - 1; index >= 0; index--) {
         const cs_parameter *parameter = &definition->parameters[index];
-        const bool filter = cs_is_filter(parameter);
-        cs_random stream = {.key = cs_random_key(cs_random_key(seed, purpose), filters)};
-        const double bound = sqrt(6.0 * parameter->shape[0] / (double)parameter->count);
-        for (size_t i = 0; i < parameter->count; i++)
-            parameters[parameter->offset + i] =
-                filter ? (float)(bound * (2 * cs_random_uniform(&stream) - 1)) : parameter->initial;
-        filters += filter;
+        const int stream = cs_is_filter(parameter) ? filters++ : CS_MAX_NODES + index;
+        initialise(definition, index, (cs_random){.key = cs_random_key(cs_random_key(seed, purpose), stream)},
+                   parameters + parameter->offset);
     }
 }

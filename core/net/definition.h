@@ -46,7 +46,7 @@ bool cs_definition_same_parameters(const cs_definition *a, const cs_definition *
 // The parameter of that name, or NULL.
 const cs_parameter *cs_definition_find(const cs_definition *definition, const char *name);
 
-// Fresh parameters, parameter_floats of them. Filters are He-uniform.
+// Fresh parameters, parameter_floats of them. Each node has its cs_initialiser.
 void cs_definition_initialise(const cs_definition *definition, uint64_t seed, float *parameters);
 
 #endif

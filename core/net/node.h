@@ -34,6 +34,13 @@ static inline int cs_axis_span(const cs_axis *axis) {
     return axis->dilation * (axis->kernel - 1) + 1;
 }
 
+// How a node's filter and bias start. The fan-in is the filter's second dimension times its area.
+typedef enum {
+    CS_HE_UNIFORM,    // within sqrt(6 / fan-in), with a bias of 0
+    CS_HE_NORMAL,     // with the deviation sqrt(2 / fan-in), and a bias of 0
+    CS_TORCH_DEFAULT, // both uniform within 1 / sqrt(fan-in)
+} cs_initialiser;
+
 // The operation's file says which attributes it reads. A 0 is taken for 1 in kernel, stride, dilation and
 // groups.
 typedef struct {
@@ -42,6 +49,7 @@ typedef struct {
     cs_axis axes[CS_AXES];
     int channels; // of its result; where the operation decides them, adding the node fills them in
     int groups, bias, first_channel, mode, stream;
+    int initialiser; // a cs_initialiser
     double epsilon, momentum, rate, initial;
 
     // Adding the node fills these in.
@@ -57,7 +65,7 @@ typedef struct {
     size_t offset, count;    // in the flat parameter buffer, in floats
 } cs_parameter;
 
-// Filters decay; vectors do not.
+// Filters decay; vectors do so only if asked.
 static inline bool cs_is_filter(const cs_parameter *parameter) {
     return parameter->rank > 1;
 }

@@ -6,7 +6,7 @@
 #include "core/networks/sizes.h"
 
 // Their order is that of cs_network's `kind`.
-#define CS_ARCHITECTURES(X) X(tiramisu) X(unet)
+#define CS_ARCHITECTURES(X) X(tiramisu) X(unet) X(deeplab)
 
 typedef struct {
     // Changes a preset's sizes to this kind's defaults; may be NULL.

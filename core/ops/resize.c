@@ -19,6 +19,13 @@ static int interpolate(const cs_node *node, int axis, int from, int to, int inde
     return 2;
 }
 
+// As resampling, the gradient of one pixel would be summed by one thread.
+static void spread(cs_lowering *lowering, cs_tensor grid) {
+    const int x = cs_fetch_input(lowering, 0), y = cs_begin_primitives(lowering, grid);
+    cs_forward(lowering, CS_VALUE_OF(y), CS_COPY(CS_VALUE_OF(x)));
+    cs_backward_broadcast(lowering, x, CS_COPY(CS_GRADIENT_OF(y)));
+}
+
 static bool declare(const cs_node *node, cs_declaration *declared, cs_error *error) {
     (void)declared;
     return node->mode <= CORNERS_ALIGNED || cs_fail(error, "its mode must be 0, 1 or 2");
@@ -41,7 +48,10 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
     // Where the ratio of the sizes depends on the grid, a tile would put its pixels elsewhere.
     const bool is_local = node->inputs == 1 && node->mode != CORNERS_ALIGNED;
     grid.reach = is_local ? input.reach + 2 * fmax(input.step[CS_ROWS], input.step[CS_COLUMNS]) : INFINITY;
-    cs_lower_resampling(lowering, CS_RESAMPLE, grid, interpolate);
+    if (input.global)
+        spread(lowering, grid);
+    else
+        cs_lower_resampling(lowering, CS_RESAMPLE, grid, interpolate);
     return true;
 }
 
