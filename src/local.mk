@@ -73,6 +73,7 @@ libclimseg_a_SOURCES += \
 	src/train/feed.c src/train/feed.h \
 	src/train/fingerprint.c src/train/fingerprint.h \
 	src/train/journal.c src/train/journal.h \
+	src/train/mlperf_log.c src/train/mlperf_log.h \
 	src/train/modes.c src/train/modes.h \
 	src/train/output_folder.c src/train/output_folder.h \
 	src/train/placement.c src/train/placement.h \

@@ -16,8 +16,13 @@ typedef struct {
     float class_weights[CS_MAX_CLASSES]; // read by CS_LOSS_WEIGHTED alone
 } cs_loss;
 
-// Sets the weights to 1/f, or 1/sqrt(f), scaled to sum 1; a class with f = 0 gets 0.
-void cs_loss_weigh_classes(cs_loss *loss, const double *frequencies, int classes, bool inverse_sqrt);
+// 1/f or 1/sqrt(f), both scaled to sum 1; or f^(-1/8) as it is.
+typedef enum { CS_WEIGHTS_INVERSE, CS_WEIGHTS_INVERSE_SQRT, CS_WEIGHTS_DEEPCAM } cs_class_weighting;
+extern const char *const cs_class_weighting_names[];
+
+// A class with f = 0 gets 0.
+void cs_loss_weigh_classes(cs_loss *loss, const double *frequencies, int classes,
+                           cs_class_weighting weighting);
 
 typedef enum { CS_SGD, CS_MOMENTUM, CS_RMSPROP, CS_ADAM, CS_ADAMW, CS_LAMB } cs_optimizer_kind;
 extern const char *const cs_optimizer_names[];
@@ -30,6 +35,7 @@ typedef struct {
     bool larc;
     cs_larc_mode larc_mode;
     double weight_decay, clip_norm; // 0 turns either off
+    bool decays_vectors;            // as well as filters
 } cs_optimizer;
 
 // The optimiser's scalar state; a checkpoint keeps all of it.

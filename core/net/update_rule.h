@@ -65,7 +65,8 @@ CS_INLINE cs_parameter_step cs_parameter_step_of(const cs_optimizer *optimizer, 
                                                  bool is_filter, double factor, double rate,
                                                  int64_t updates) {
     bool decoupled = optimizer->kind == CS_ADAMW || optimizer->kind == CS_LAMB;
-    double decay = is_filter ? optimizer->weight_decay : 0, coupled = decoupled ? 0 : decay, larc = 1;
+    double decay = is_filter || optimizer->decays_vectors ? optimizer->weight_decay : 0,
+           coupled = decoupled ? 0 : decay, larc = 1;
     if (optimizer->larc) {
         double squares = factor * factor * sums->gg + coupled * (2 * factor * sums->gw + coupled * sums->ww);
         larc = sums->ww > 0 && squares > 0 ? 0.002 * sqrt(sums->ww / squares) : 1.0 / 16000;

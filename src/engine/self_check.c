@@ -102,7 +102,7 @@ bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings
         return false;
     cs_backend_settings own = *settings;
     own.loss = (cs_loss){.kind = CS_LOSS_CE};
-    own.optimizer = (cs_optimizer){CS_MOMENTUM, false, CS_LARC_CLIP, 0.01, 0.05};
+    own.optimizer = (cs_optimizer){.kind = CS_MOMENTUM, .weight_decay = 0.01, .clip_norm = 0.05};
     check_result result = {0};
     const bool ran = compare(create, cs_cpu_backend_create, &graph, own, 0, &result, error);
     cs_graph_free(&graph);

@@ -75,3 +75,12 @@ double cs_score_mean_iou(const cs_score *score) {
     }
     return ratio(sum, present);
 }
+
+double cs_score_sample_iou(const cs_score *score, int classes) {
+    double sum = 0;
+    for (int class_id = 0; class_id < classes; class_id++) {
+        double iou = cs_score_iou(score, class_id);
+        sum += isnan(iou) ? 1 : iou;
+    }
+    return sum / classes;
+}

@@ -27,5 +27,7 @@ double cs_score_dice(const cs_score *score, int class_id);
 
 // Over the classes whose union is not empty.
 double cs_score_mean_iou(const cs_score *score);
+// MLPerf DeepCAM's, for the score of one sample: a class whose union is empty counts 1.
+double cs_score_sample_iou(const cs_score *score, int classes);
 
 #endif

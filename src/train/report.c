@@ -51,3 +51,8 @@ void cs_report_epoch(cs_run *run, cs_mode mode, const cs_score *own, const cs_sc
     say(run, &loss, cs_score_loss, own, total);
     say(run, &iou, cs_score_mean_iou, own, total);
 }
+
+void cs_report_sample_iou(cs_run *run, double iou) {
+    const line text = epoch_line(run, CS_EVALUATE, "per-sample IoU");
+    cs_journal_say(&run->journal, "%s: %s is %#.7g\n", text.tag, text.subject, iou);
+}

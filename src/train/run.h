@@ -7,6 +7,7 @@
 #include "io/model/checkpoint.h"
 #include "src/train/data.h"
 #include "src/train/journal.h"
+#include "src/train/mlperf_log.h"
 #include "src/train/runner.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 
     cs_train_data data;
     cs_journal journal;
+    cs_mlperf_log mlperf; // open on rank 0 alone
     cs_runner trainer;
     cs_runner evaluator; // has a back end only where validation's grid is not training's
 
@@ -57,8 +59,13 @@ bool cs_run_confer(cs_run *run, bool ok, int64_t *samples, cs_error *error);
 // TensorBoard's part of a REPORT line. Not collective.
 void cs_run_chart_step(cs_run *run, int64_t step, double loss);
 
-// validation.c: scores `run->model`, giving this rank's part. An interruption ends it early.
-bool cs_run_validate(cs_run *run, cs_score *score, cs_error *error);
+// validation.c
+typedef struct {
+    cs_score own;      // this rank's part
+    double sample_iou; // the mean over all ranks' samples; NaN unless the settings need it
+} cs_validation;
+// Scores `run->model`. An interruption ends it early.
+bool cs_run_validate(cs_run *run, cs_validation *result, cs_error *error);
 
 // saving.c
 // Makes `run->model` of the weights or their average, with the ranks' statistics joined. The ranks keep their

@@ -178,9 +178,11 @@ bool cs_run_save(cs_run *run, cs_error *error) {
     cs_region region = cs_region_begin(run->placement->observer, CS_REGION_CHECKPOINT, 0, NULL);
     bool moved = run->saved.step != run->position.step || run->saved.epochs != run->position.epochs;
     cs_score total;
-    bool ok = cs_run_total_score(run, &total, error) && cs_run_join(run, error) &&
-              (!moved || save_checkpoint(run, &total, error)) && cs_run_save_model(run, "model.h5", error) &&
-              cs_world_agree(run->world, cs_journal_check(&run->journal, error), error);
+    bool ok =
+        cs_run_total_score(run, &total, error) && cs_run_join(run, error) &&
+        (!moved || save_checkpoint(run, &total, error)) && cs_run_save_model(run, "model.h5", error) &&
+        cs_world_agree(run->world,
+                       cs_journal_check(&run->journal, error) && cs_mlperf_check(&run->mlperf, error), error);
     cs_region_end(&region);
     run->checkpoint_due = false;
     run->saved_at = cs_now();

@@ -10,7 +10,7 @@
 
 const char *const cs_file_system_names[] = {"global", "local", NULL};
 const char *const cs_normalize_names[] = {"fixed", "running", NULL};
-const char *const cs_class_weighting_names[] = {"inverse", "inverse-sqrt", NULL};
+const char *const cs_iou_kind_names[] = {"pooled", "per-sample", NULL};
 const char *const cs_resume_names[] = {"auto", "force", "never", NULL};
 
 // A value gives way to the preset where it was not given, or where the command line names a preset or a
@@ -134,6 +134,8 @@ static bool resolve_folders(cs_train_settings *self, const cs_options *options, 
     if (!self->datadir && !self->datadir_train && (needs_data || self->datadir_validation))
         return cs_fail_usage(error, "there is no training data; give --datadir, or --datadir-train and "
                                     "--datadir-validation, or see --help");
+    if (self->datadir_train && !self->datadir_validation && self->mlperf_log)
+        return cs_fail_usage(error, "--mlperf-log records the validation IoU; give --datadir-validation");
     if (self->datadir_train && !self->datadir_validation && (self->patience || self->target_iou > 0))
         return cs_fail_usage(error, "--patience and --target-iou watch the validation IoU; give "
                                     "--datadir-validation");
@@ -151,6 +153,14 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
         return cs_fail_usage(
             error, "--grid is for --benchmark, --dry-run and --self-check, since training takes the data's "
                    "grid; to train on parts of it, use --crop");
+    if (self->mlperf_log && (self->benchmark || self->self_check || self->disable_training))
+        return cs_fail_usage(error, "--mlperf-log records a training run; leave it out of --benchmark, "
+                                    "--self-check and --disable-training");
+    if (self->schedule.kind == CS_SCHEDULE_MULTISTEP && !self->schedule.milestones.count)
+        return cs_fail_usage(
+            error, "--lr-schedule multistep needs the steps at which the rate falls; give --lr-milestones");
+    if (self->schedule.kind != CS_SCHEDULE_MULTISTEP && self->schedule.milestones.count)
+        return cs_fail_usage(error, "--lr-milestones is for --lr-schedule multistep; give that too");
     if (self->fit_memory > 0 && !self->dry_run)
         return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
     if (self->checkpoint && self->resume == CS_RESUME_NEVER)
@@ -168,8 +178,7 @@ bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *op
 
 cs_loss cs_train_loss(const cs_train_settings *settings) {
     cs_loss loss = {.kind = settings->loss};
-    cs_loss_weigh_classes(&loss, settings->frequencies, settings->network.classes,
-                          settings->class_weighting == CS_WEIGHTS_INVERSE_SQRT);
+    cs_loss_weigh_classes(&loss, settings->frequencies, settings->network.classes, settings->class_weighting);
     return loss;
 }
 

@@ -13,8 +13,8 @@ typedef enum { CS_FS_GLOBAL, CS_FS_LOCAL } cs_file_system;
 extern const char *const cs_file_system_names[];
 typedef enum { CS_NORMALIZE_FIXED, CS_NORMALIZE_RUNNING } cs_normalize_mode;
 extern const char *const cs_normalize_names[];
-typedef enum { CS_WEIGHTS_INVERSE, CS_WEIGHTS_INVERSE_SQRT } cs_class_weighting;
-extern const char *const cs_class_weighting_names[];
+typedef enum { CS_IOU_POOLED, CS_IOU_PER_SAMPLE } cs_iou_kind;
+extern const char *const cs_iou_kind_names[];
 typedef enum { CS_RESUME_AUTO, CS_RESUME_FORCE, CS_RESUME_NEVER } cs_resume_mode;
 extern const char *const cs_resume_names[];
 
@@ -51,6 +51,7 @@ typedef struct {
     int64_t epochs, steps, steps_per_epoch, seed, patience;
     int batch, accumulate;
     double target_iou, max_time;
+    cs_iou_kind watched_iou;
 
     cs_backend_kind backend;
     cs_dtype dtype;
@@ -63,6 +64,7 @@ typedef struct {
     double checkpoint_minutes;
     int checkpoint_keep, images;
     bool per_rank_output, overwrite;
+    const char *mlperf_log;
 
     bool benchmark, dry_run, self_check, disable_training;
     cs_int_list grid;

@@ -71,7 +71,7 @@ static bool check_epoch(const cs_run *run, const cs_epoch_result *result, cs_err
                    result->step);
 }
 
-static bool record_epoch(cs_run *run, const cs_score *own_validation, cs_error *error) {
+static bool record_epoch(cs_run *run, const cs_validation *validation, cs_error *error) {
     cs_position *position = &run->position;
     cs_epoch_result result = {
         .epoch = position->epochs + 1,
@@ -80,18 +80,22 @@ static bool record_epoch(cs_run *run, const cs_score *own_validation, cs_error *
         .learning_rate = cs_schedule_rate(&run->settings->schedule, position->step, run->total_steps),
         .seconds = position->epoch_seconds,
         .training = run->score,
-        .validation = *own_validation};
+        .validation = validation->own};
     cs_region region = cs_region_begin(run->placement->observer, CS_REGION_IOU, 0, NULL);
     cs_score_reduce(&result.training, run->world->comm);
     cs_score_reduce(&result.validation, run->world->comm);
-    double iou = cs_score_mean_iou(&result.validation);
+    const bool per_sample = run->settings->watched_iou == CS_IOU_PER_SAMPLE;
+    const double iou = per_sample ? validation->sample_iou : cs_score_mean_iou(&result.validation);
     cs_region_end(&region);
     if (!check_epoch(run, &result, error))
         return false;
     cs_report_epoch(run, CS_TRAIN, &run->score, &result.training);
     if (result.validation.samples > 0)
-        cs_report_epoch(run, CS_EVALUATE, own_validation, &result.validation);
+        cs_report_epoch(run, CS_EVALUATE, &validation->own, &result.validation);
+    if (!isnan(validation->sample_iou))
+        cs_report_sample_iou(run, validation->sample_iou);
     cs_journal_epoch(&run->journal, &result);
+    cs_mlperf_end_epoch(&run->mlperf, &result, validation->sample_iou);
 
     position->epochs++;
     position->epoch_steps = position->epoch_samples = 0;
@@ -106,10 +110,12 @@ static bool record_epoch(cs_run *run, const cs_score *own_validation, cs_error *
 }
 
 static bool close_epoch(cs_run *run, cs_error *error) {
-    cs_score total, validation = {0};
+    cs_score total;
+    cs_validation validation = {.sample_iou = NAN};
     if (!cs_run_total_score(run, &total, error) || !cs_run_join(run, error))
         return false;
     adopt_joined_state(run);
+    cs_mlperf_begin_validation(&run->mlperf);
     if (cs_train_data_validation_count(&run->data) > 0 && !cs_run_validate(run, &validation, error))
         return false;
     if (cs_run_interrupted(run))
@@ -131,11 +137,13 @@ static bool train_epochs(cs_run *run, cs_error *error) {
     while (ok && !reason_to_end(run) && !cs_run_interrupted(run)) {
         cs_region epoch =
             cs_region_begin(run->placement->observer, CS_REGION_EPOCH, run->position.epochs + 1, NULL);
+        cs_mlperf_begin_epoch(&run->mlperf, run->position.epochs + 1, run->position.step);
         ok = train_steps(run, error) &&
              (cs_run_steps_left(run) > 0 || cs_run_interrupted(run) || close_epoch(run, error));
         cs_region_end(&epoch);
     }
     cs_prefetcher_stop(run->data.training.prefetcher);
+    cs_mlperf_end_run(&run->mlperf);
     ok = ok && cs_run_save(run, error);
     cs_region_end(&loop);
     cs_progress_clear(&run->journal.progress);
@@ -193,7 +201,22 @@ static bool train_and_report(const cs_session *session, cs_run *run, cs_error *e
 static bool claim_folders(const cs_run *run, cs_error *error) {
     return cs_output_folder_claim(run->job, run->settings, error) &&
            cs_claim_names(run->job->claims, run->checkpoint_folder, (const char *[]){"checkpoint-*.h5"}, 1,
-                          run->settings->checkpoint_folder ? "chkpt-dir" : "output", error);
+                          run->settings->checkpoint_folder ? "chkpt-dir" : "output", error) &&
+           cs_mlperf_claim(run->job, run->settings, error);
+}
+
+static bool open_mlperf_log(cs_run *run, cs_error *error) {
+    const cs_mlperf_start start = {.job = run->job,
+                                   .settings = run->settings,
+                                   .backend = run->trainer.backend,
+                                   .position = &run->position,
+                                   .checkpoint = run->saved_path,
+                                   .total_steps = run->total_steps,
+                                   .training_samples = cs_sampler_count(&run->data.training.sampler),
+                                   .validation_samples = cs_train_data_validation_count(&run->data),
+                                   .finished = reason_to_end(run) != NULL};
+    return cs_world_agree(run->world, run->world->rank != 0 || cs_mlperf_open(&run->mlperf, &start, error),
+                          error);
 }
 
 static void free_run(cs_run *run) {
@@ -201,6 +224,7 @@ static void free_run(cs_run *run) {
     cs_runner_free(&run->evaluator);
     cs_runner_free(&run->trainer);
     cs_journal_close(&run->journal);
+    cs_mlperf_close(&run->mlperf);
     cs_model_free(&run->model);
     free(run->parameters);
     free(run->fingerprint);
@@ -221,7 +245,8 @@ bool cs_train(const cs_session *session, cs_error *error) {
     run->journal.speaks = world->rank == 0;
 
     bool ok = cs_world_agree(world, world->rank != 0 || claim_folders(run, error), error) &&
-              cs_run_start(run, session->monitor, error) && train_and_report(session, run, error);
+              cs_run_start(run, session->monitor, error) && open_mlperf_log(run, error) &&
+              train_and_report(session, run, error);
     free_run(run);
     free(usual_folder);
     return ok;

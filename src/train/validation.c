@@ -3,9 +3,11 @@
 #include "core/base/threads.h"
 #include "core/base/work_queue.h"
 #include "io/output/validation_pictures.h"
+#include "src/scores/score.h"
 #include "src/train/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,7 +118,29 @@ static void draw_pass(gallery *self, cs_runner *runner, int count) {
     }
 }
 
-static bool score_samples(cs_run *run, cs_runner *runner, gallery *pictures, cs_error *error) {
+// Only doubles, so that it reduces as an array. Every band of a sample adds the same to both.
+typedef struct {
+    double ious, samples;
+} sample_sums;
+
+// A back end keeps only the pooled confusion, so each sample's classes are fetched. Collective over the
+// group.
+static void add_sample_ious(const cs_run *run, cs_runner *runner, int count, sample_sums *sums) {
+    const size_t pixels = (size_t)runner->rows * runner->graph.tensors[runner->graph.logits].width;
+    uint8_t *classes = cs_alloc(pixels, 1);
+    for (int sample = 0; sample < count; sample++) {
+        cs_score score = {0};
+        cs_runner_read_classes(runner, sample, classes);
+        cs_score_count(&score, run->data.validation.inputs[sample].labels, classes, pixels);
+        cs_score_reduce(&score, run->placement->band.comm);
+        sums->ious += cs_score_sample_iou(&score, runner->graph.classes);
+        sums->samples++;
+    }
+    free(classes);
+}
+
+static bool score_samples(cs_run *run, cs_runner *runner, gallery *pictures, sample_sums *sums,
+                          cs_error *error) {
     cs_feed *feed = &run->data.validation;
     cs_sampler_seek(&feed->sampler, 0);
     int64_t steps = cs_sampler_steps(&feed->sampler);
@@ -127,21 +151,26 @@ static bool score_samples(cs_run *run, cs_runner *runner, gallery *pictures, cs_
         if (count > 0)
             cs_runner_forward(runner, feed->inputs, count, CS_EVALUATE);
         draw_pass(pictures, runner, count);
+        if (run->settings->mlperf_log || run->settings->watched_iou == CS_IOU_PER_SAMPLE)
+            add_sample_ious(run, runner, count, sums);
         if (!cs_run_confer(run, count >= 0, &(int64_t){0}, error))
             return false;
     }
     return true;
 }
 
-bool cs_run_validate(cs_run *run, cs_score *score, cs_error *error) {
+bool cs_run_validate(cs_run *run, cs_validation *result, cs_error *error) {
     cs_region region = cs_region_begin(run->placement->observer, CS_REGION_EVAL_LOOP, 0, NULL);
     cs_runner *runner = run->evaluator.backend ? &run->evaluator : &run->trainer;
     cs_runner_write(runner, CS_SLOT_PARAMETERS, run->model.parameters);
     gallery pictures;
     open_gallery(&pictures, run);
-    bool ok = close_gallery(&pictures, score_samples(run, runner, &pictures, error), error);
+    sample_sums sums = {0};
+    bool ok = close_gallery(&pictures, score_samples(run, runner, &pictures, &sums, error), error);
+    cs_allreduce(&sums, 2, MPI_DOUBLE, MPI_SUM, run->world->comm);
+    result->sample_iou = sums.samples > 0 ? sums.ious / sums.samples : NAN;
     cs_prefetcher_stop(run->data.validation.prefetcher);
-    cs_runner_take_score(runner, score);
+    cs_runner_take_score(runner, &result->own);
     if (runner == &run->trainer && runner->backend->settings.averages)
         cs_runner_write(runner, CS_SLOT_PARAMETERS, run->parameters);
     cs_region_end(&region);

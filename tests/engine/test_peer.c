@@ -100,7 +100,7 @@ static void open_case(peer_case *peer) {
     for (int i = 0; i < SAMPLES; i++)
         peer->inputs[i] = (cs_input){peer->fields + i * field_count, peer->labels + i * peer->pixels, 0};
     peer->settings = (cs_backend_settings){.batch = SAMPLES, .training = true};
-    cs_loss_weigh_classes(&peer->settings.loss, frequencies, CLASSES, false);
+    cs_loss_weigh_classes(&peer->settings.loss, frequencies, CLASSES, CS_WEIGHTS_INVERSE);
 }
 
 static void close_case(peer_case *peer) {
@@ -187,7 +187,7 @@ static herr_t check_steps(hid_t folder, const char *name, const H5L_info_t *link
     bool larc = strncmp(name, "LARC-", 5) == 0;
     cs_backend_settings settings = peer->settings;
     settings.optimizer = (cs_optimizer){index_of(cs_optimizer_names, name + (larc ? 5 : 0)), larc,
-                                        index_of(cs_larc_mode_names, mode), numbers[1], numbers[2]};
+                                        index_of(cs_larc_mode_names, mode), numbers[1], numbers[2], false};
     cs_backend *backend = start(peer, &settings);
     cs_error error;
     for (int step = 0; step < 3; step++) {
