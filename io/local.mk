@@ -40,6 +40,7 @@ libclimseg_a_SOURCES += \
 	io/model/classes.c io/model/classes.h \
 	io/model/climatenet.c \
 	io/model/climatenet_config.c io/model/climatenet_config.h \
+	io/model/deepcam.c \
 	io/model/importer.h \
 	io/model/metadata.c io/model/metadata.h \
 	io/model/model.c io/model/model.h \

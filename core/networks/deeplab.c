@@ -2,7 +2,9 @@
 // filters, and a decoder of transposed convolutions. Nodes have the names of the reference's PyTorch modules.
 #include "core/networks/architecture.h"
 
-enum { COARSEST_STEP = 16, MIDDLE_WIDTH = 728, LAST_BLOCK = 20, DECODER_WIDTH = 256 };
+#include <string.h>
+
+enum { COARSEST_STEP = 16, STEM_WIDTH = 32, MIDDLE_WIDTH = 728, LAST_BLOCK = 20, DECODER_WIDTH = 256 };
 
 #define ENCODER "xception_features"
 #define POOL "bottleneck.global_avg_pool.global_average_pool"
@@ -14,7 +16,11 @@ typedef struct {
 } filter;
 
 static void set_defaults(cs_network *network) {
-    network->channels = 16;
+    network->stem = network->growth = STEM_WIDTH;
+    network->filter_size = 3;
+    network->levels = 3;
+    // Xception's entry, middle and exit flow.
+    memcpy(network->blocks, (int[CS_MAX_LEVELS]){3, 16, 1}, sizeof network->blocks);
     network->batchnorm = true;
     network->dropout = 0;
 }
@@ -26,11 +32,12 @@ static cs_name part(cs_name whole, const char *name) {
 static int convolve(cs_builder *builder, cs_name name, int x, filter shape) {
     const int padding = shape.kernel / 2 * CS_MAX(shape.dilation, 1);
     const cs_axis axis = {shape.kernel, shape.stride, shape.dilation, padding, padding, false};
-    const cs_node node = {.axes = {axis, axis},
-                          .channels = shape.channels,
-                          .groups = shape.groups,
-                          .bias = shape.bias,
-                          .initialiser = shape.initialiser};
+    cs_node node = {.axes = {axis, axis},
+                    .channels = shape.channels,
+                    .groups = shape.groups,
+                    .bias = shape.bias,
+                    .initialiser = shape.initialiser};
+    node.axes[CS_COLUMNS].wraps = builder->periodic && shape.kernel > 1;
     return cs_add_node(builder, "convolution", name, node, CS_INPUTS(x));
 }
 
@@ -81,7 +88,7 @@ static int block(cs_builder *builder, int number, int input, int channels, int s
 // Returns the map at 1/16 of the grid; `side` is the one at 1/4.
 static int encoder(cs_builder *builder, int x, int *side) {
     const cs_name name = cs_name_of(ENCODER);
-    x = convolve(builder, part(name, "conv1"), x, (filter){32, 3, 2, .initialiser = CS_HE_NORMAL});
+    x = convolve(builder, part(name, "conv1"), x, (filter){STEM_WIDTH, 3, 2, .initialiser = CS_HE_NORMAL});
     x = activate(builder, part(name, "bn1"), x);
     x = convolve(builder, part(name, "conv2"), x, (filter){64, 3, .initialiser = CS_HE_NORMAL});
     x = activate(builder, part(name, "bn2"), x);
@@ -135,7 +142,8 @@ static int pyramid(cs_builder *builder, int input) {
 // PyTorch's padding of 1 with an output padding of 1, which gives exactly twice the size.
 static int enlarge(cs_builder *builder, cs_name name, int x, int channels) {
     const cs_axis axis = {.kernel = 3, .stride = 2, .before = 1};
-    const cs_node node = {.axes = {axis, axis}, .channels = channels, .initialiser = CS_TORCH_DEFAULT};
+    cs_node node = {.axes = {axis, axis}, .channels = channels, .initialiser = CS_TORCH_DEFAULT};
+    node.axes[CS_COLUMNS].wraps = builder->periodic;
     return cs_add_node(builder, "transposed_convolution", name, node, CS_INPUTS(x));
 }
 
@@ -159,11 +167,13 @@ static int decoder(cs_builder *builder, int x, int side, int classes) {
 }
 
 static void build(cs_builder *builder, const cs_network *network, int input) {
-    const cs_node whole_steps = {.axes = {{.stride = COARSEST_STEP}, {.stride = COARSEST_STEP}}};
+    const cs_node whole_steps = {
+        .axes = {{.stride = COARSEST_STEP}, {.stride = COARSEST_STEP, .wraps = builder->periodic}}};
     int side, x = cs_add_node(builder, "pad_or_cut", cs_name_of("padded"), whole_steps, CS_INPUTS(input));
     x = pyramid(builder, encoder(builder, x, &side));
     x = decoder(builder, x, side, network->classes);
     cs_add_node(builder, "pad_or_cut", cs_name_of("logits"), (cs_node){0}, CS_INPUTS(x, input));
 }
 
-const cs_architecture cs_deeplab = {.set_defaults = set_defaults, .build = build};
+const cs_architecture cs_deeplab = {
+    .set_defaults = set_defaults, .build = build, .fixed = true, .channels = 0xFFFF};

@@ -1,5 +1,5 @@
 // Adds zeros, or drops pixels, after the last row and column: to the size of a second input, or else up to a
-// multiple of each axis's `stride`.
+// multiple of each axis's `stride`. An axis that `wraps` must fit as it is.
 #include "core/net/resampling.h"
 #include "core/ops/operation.h"
 
@@ -30,6 +30,12 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
     cs_tensor grid = input;
     grid.height = node->inputs > 1 ? like.height : CS_ROUND_UP(input.height, node->axes[CS_ROWS].stride);
     grid.width = node->inputs > 1 ? like.width : CS_ROUND_UP(input.width, node->axes[CS_COLUMNS].stride);
+    if ((node->axes[CS_ROWS].wraps && grid.height != input.height) ||
+        (node->axes[CS_COLUMNS].wraps && grid.width != input.width))
+        return cs_fail(error,
+                       "it needs %d x %d pixels, but an axis that wraps round cannot be padded; regrid to "
+                       "that size, or train without --periodic",
+                       grid.height, grid.width);
     if (!cs_check_grid(grid.height, grid.width, error))
         return false;
     if (grid.height != input.height || grid.width != input.width || !pass_on(lowering, node))

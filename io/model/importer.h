@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 
-#define CS_IMPORTERS(X) X(climatenet)
+#define CS_IMPORTERS(X) X(climatenet) X(deepcam)
 
 struct cs_model;
 

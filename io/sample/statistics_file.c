@@ -231,6 +231,13 @@ static int find_row(const statistics *table, const cs_source *source, int k) {
     return -1;
 }
 
+static bool refuse_range(const char *path, const char *name, const statistics *table, int row,
+                         cs_error *error) {
+    return cs_fail(
+        error, "%s: it gives %s the minimum %g and the maximum %g; write it again with climseg-data stats",
+        path, name, (double)table->min[row], (double)table->max[row]);
+}
+
 static bool pick_rows(const char *path, const statistics *table, const cs_source *source,
                       cs_normalization *range, cs_error *error) {
     *range = cs_normalization_empty(source->channel_count);
@@ -248,21 +255,18 @@ static bool pick_rows(const char *path, const statistics *table, const cs_source
         float absurd = source->channels[k].plausible.absurd;
         if (!never_seen &&
             !(table->min[row] >= -absurd && table->max[row] <= absurd && table->min[row] <= table->max[row]))
-            return cs_fail(
-                error,
-                "%s: it gives %s the minimum %g and the maximum %g; write it again with climseg-data stats",
-                path, source->channels[k].name, (double)table->min[row], (double)table->max[row]);
+            return refuse_range(path, source->channels[k].name, table, row, error);
         range->min[k] = table->min[row];
         range->max[k] = table->max[row];
     }
     return true;
 }
 
-bool cs_statistics_read_range(const char *path, const cs_source *source, cs_normalization *range,
-                              cs_error *error) {
+// The caller frees it. NULL after a failure.
+static statistics *read_table(const char *path, cs_error *error) {
     hid_t file = cs_hdf5_open(path, error);
     if (file < 0)
-        return false;
+        return NULL;
     statistics *table = cs_alloc(1, sizeof *table);
     cs_hdf5_lock();
     bool ok = read_statistics(file, table) ||
@@ -277,7 +281,47 @@ bool cs_statistics_read_range(const char *path, const cs_source *source, cs_norm
     }
     cs_hdf5_close(file);
     cs_hdf5_unlock();
-    ok = ok && pick_rows(path, table, source, range, error);
+    if (!ok)
+        free(table);
+    return ok ? table : NULL;
+}
+
+bool cs_statistics_read_range(const char *path, const cs_source *source, cs_normalization *range,
+                              cs_error *error) {
+    statistics *table = read_table(path, error);
+    const bool ok = table && pick_rows(path, table, source, range, error);
+    free(table);
+    return ok;
+}
+
+static bool take_all_rows(const char *path, const statistics *table, cs_channels *channels,
+                          cs_normalization *range, cs_error *error) {
+    if (!table->named && table->count != CS_CAM5_CHANNELS)
+        return cs_fail(error,
+                       "%s: it does not name its %d channels, and they are not CAM5's 16; write it again "
+                       "with climseg-data stats",
+                       path, table->count);
+    *channels = (cs_channels){0};
+    *range = cs_normalization_empty(CS_MIN(table->count, CS_MAX_CHANNELS));
+    for (int row = 0; row < table->count; row++) {
+        const char *name = table->named ? table->names[row] : cs_cam5_name(row);
+        if (!cs_channels_add(channels, name, error))
+            return cs_fail(error,
+                           "%s: its channel %d has no usable name, or is one too many; write it again with "
+                           "climseg-data stats",
+                           path, row + 1);
+        if (!isfinite(table->max[row] - table->min[row]) || table->min[row] > table->max[row])
+            return refuse_range(path, name, table, row, error);
+        range->min[row] = table->min[row];
+        range->max[row] = table->max[row];
+    }
+    return true;
+}
+
+bool cs_statistics_read_all(const char *path, cs_channels *channels, cs_normalization *range,
+                            cs_error *error) {
+    statistics *table = read_table(path, error);
+    const bool ok = table && take_all_rows(path, table, channels, range, error);
     free(table);
     return ok;
 }

@@ -36,5 +36,8 @@ const cs_data_file *cs_find_data_file(const cs_data_file *files, int64_t count, 
 // Channels that come from the grid get the source's own.
 bool cs_statistics_read_range(const char *path, const cs_source *source, cs_normalization *range,
                               cs_error *error);
+// All its channels, in its own order. A file without names must hold the 16 of CAM5.
+bool cs_statistics_read_all(const char *path, cs_channels *channels, cs_normalization *range,
+                            cs_error *error);
 
 #endif

@@ -17,7 +17,9 @@ static cs_name torch_name(const cs_parameter *parameter) {
     for (int i = 0; i < CS_COUNT(ROLES); i++)
         if (strcmp(slash + 1, ROLES[i][0]) == 0)
             role = ROLES[i][1];
-    return cs_name_of("%.*s.%s", (int)(slash - parameter->name), parameter->name, role);
+    const int stem = (int)(slash - parameter->name);
+    return strcmp(role, "value") == 0 ? cs_name_of("%.*s", stem, parameter->name)
+                                      : cs_name_of("%.*s.%s", stem, parameter->name, role);
 }
 
 static bool fits(const cs_torch_tensor *tensor, const cs_parameter *parameter) {
