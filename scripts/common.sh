@@ -60,6 +60,14 @@ use_cf_checker() {
     export CLIMSEG_CF_CHECKER=$TOOLS/cf/bin/compliance-checker
 }
 
+# MLCommons publishes its checker of MLPerf logs only on PyPI. Of its dependencies, that needs only PyYAML.
+use_mlperf_checker() {
+    conda_tool cf python=3.13 pip || return
+    "$TOOLS/cf/bin/python" -c 'import mlperf_logging, yaml' 2>/dev/null ||
+        logged "$TOOLS/mlperf.log" "$TOOLS/cf/bin/python" -m pip install --no-deps mlperf-logging==4.1.68 pyyaml || return
+    export CLIMSEG_MLPERF_PYTHON=$TOOLS/cf/bin/python
+}
+
 use_nsight_systems() {
     ! command -v nsys >/dev/null || return 0
     conda_tool nsight --no-deps nsight-compute || return

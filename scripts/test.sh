@@ -6,6 +6,7 @@
 "$TREE/scripts/install-packages.sh" test
 use_python_tools || echo "Without micromamba, the test that needs TensorBoard may be skipped."
 use_cf_checker || echo "Without micromamba, the test that needs a CF checker may be skipped."
+use_mlperf_checker || echo "Without micromamba, the test that needs MLPerf's checker is skipped."
 use_nsight_systems || echo "Without micromamba or nsys, the test that needs Nsight Systems is skipped."
 
 # The test packages may be new to a folder that the quick start configured.

@@ -156,6 +156,46 @@ static void every_kind_of_convolution_has_an_engine(void **state) {
     assert_true(grouped > 0 && dilated > 0 && strided > 0);
 }
 
+// At the benchmark's batch, and in a band of a grid that needs padding. Depthwise filters need only an
+// engine.
+static void deeplab_has_engines(void **state) {
+    const cs_network network = cs_preset_of(cs_network_kind("deeplab"), 0).network;
+    const struct {
+        cs_dtype dtype;
+        int batch, height, parts;
+    } cases[] = {{CS_BFLOAT16, 8, HEIGHT, 1}, {CS_FLOAT16, 1, 721, 2}};
+    for (int i = 0; i < CS_COUNT(cases); i++) {
+        const cs_backend_settings settings = {
+            .dtype = cases[i].dtype, .batch = cases[i].batch, .training = true};
+        cs_graph graph;
+        cs_plan plan;
+        cs_error error;
+        assert_true(cs_graph_build(&graph, &network, cases[i].height, WIDTH, &error) &&
+                    cs_graph_partition(&graph, 0, cases[i].parts, &error));
+        assert_true(cs_plan_make(&plan, &graph, &settings, 132, &error));
+        int shapes = 0, depthwise = 0;
+        for (const cs_step *step = plan.steps; step < plan.steps + plan.step_count; step++) {
+            if (step->kind != CS_STEP_CONVOLUTION || came_before(&plan, step))
+                continue;
+            const cs_convolution *shape = &step->convolution.shape;
+            cs_engine_list list;
+            if (!cs_engines_find(*state, shape, false, 1, &list, &error))
+                fail_msg("%s: %s", graph.ops[step->op].name, error.message);
+            if (list.engines->last_resort || (shape->groups == 1 && !list.engines->tensor_cores))
+                fail_msg("%s, direction %d, has only a slow engine", graph.ops[step->op].name,
+                         shape->direction);
+            cs_engine_free(*state, list.engines);
+            shapes++;
+            depthwise += shape->groups > 1;
+        }
+        assert_true(depthwise > 0 && shapes > depthwise);
+        printf("deeplab, batch %d: %d shapes, of which %d depthwise, %.0f MiB planned\n", cases[i].batch,
+               shapes, depthwise, (double)plan.bytes / 0x1p20);
+        cs_plan_free(&plan);
+        cs_graph_free(&graph);
+    }
+}
+
 static void tensors_beyond_2_to_the_31_values_keep_their_tensor_cores(void **state) {
     cs_graph graph;
     cs_plan plan;
@@ -216,6 +256,7 @@ int main(void) {
         cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
         cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
         cmocka_unit_test_prestate(every_kind_of_convolution_has_an_engine, &cudnn),
+        cmocka_unit_test_prestate(deeplab_has_engines, &cudnn),
         cmocka_unit_test_prestate(tensors_beyond_2_to_the_31_values_keep_their_tensor_cores, &cudnn),
         cmocka_unit_test_prestate(a_band_convolves_while_its_halo_travels, &cudnn),
     };

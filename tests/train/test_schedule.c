@@ -34,6 +34,22 @@ static void rates_follow_their_formulas(void **state) {
     }
 }
 
+// DeepCAM's reference points for batches of 256 and 1024.
+static void multistep_is_deepcam_s(void **state) {
+    (void)state;
+    const struct {
+        int warmup, step;
+        double expected;
+    } cases[] = {{0, 1, 1},           {0, 1099, 1},        {0, 1100, 0.1},      {0, 4096, 0.01},
+                 {200, 1, 0.005},     {200, 199, 0.995},   {200, 200, 0.995},   {200, 1300, 0.995},
+                 {200, 1301, 0.0995}, {200, 4296, 0.0995}, {200, 4297, 0.00995}};
+    for (int i = 0; i < CS_COUNT(cases); i++) {
+        const cs_schedule schedule = {CS_SCHEDULE_MULTISTEP, 1, cases[i].warmup, .decay_rate = 0.1,
+                                      .milestones = {2, {1100, 4096}}};
+        assert_true(fabs(cs_schedule_rate(&schedule, cases[i].step, 5000) - cases[i].expected) < 1e-12);
+    }
+}
+
 static void no_step_is_wasted_at_rate_zero(void **state) {
     (void)state;
     for (cs_schedule_kind kind = 0; cs_schedule_names[kind]; kind++)
@@ -49,6 +65,7 @@ static void no_step_is_wasted_at_rate_zero(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(rates_follow_their_formulas),
+                                       cmocka_unit_test(multistep_is_deepcam_s),
                                        cmocka_unit_test(no_step_is_wasted_at_rate_zero)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
