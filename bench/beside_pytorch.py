@@ -30,7 +30,8 @@ def against(ours: float, theirs: float) -> str:
 
 def main() -> None:
     parser = parser_with_common_options(__doc__)
-    parser.add_argument("--networks", nargs="+", choices=["deep", "wide", "small", "unet"], default=["deep", "wide"])
+    networks = ["deep", "wide", "small", "unet", "deeplab", "cgnet"]
+    parser.add_argument("--networks", nargs="+", choices=networks, default=["deep", "wide"])
     parser.add_argument("--grid", type=int, nargs=2, action="append", help="default: 384 576 and 768 1152")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()

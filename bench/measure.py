@@ -12,6 +12,7 @@ from pathlib import Path
 
 TREE = Path(__file__).resolve().parent.parent
 Grid = tuple[int, int]
+PRESETS = ("deep", "wide", "small")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def parser_with_common_options(description: str | None) -> argparse.ArgumentPars
 
 
 def time_climseg(args: argparse.Namespace, network: str, grid: Grid, threads: int, parts: int = 1) -> Timing:
-    choice = ["--network", "unet"] if network == "unet" else ["--preset", network]
+    choice = ["--preset" if network in PRESETS else "--network", network]
     launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(parts)] if parts > 1 else []
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"

@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 TARGET_SPEED, TARGET_MEMORY = 1.5, 0.5
+# Samples/s a GPU, from NVIDIA's logs of 16 H100s at batch 8 each in mlcommons/hpc_results_v3.0.
+BEST_SUBMITTED = {"deeplab": 81.9}
 
 
 def finished_runs(folder: Path, pattern: str) -> list[dict[str, Any]]:
     return [json.loads(path.read_text()) for path in sorted(folder.glob(pattern))]
+
+
+def samples_per_s(peer: dict[str, Any]) -> float:
+    return peer["batch"] / peer["train_s"]
 
 
 def compare(folder: Path, preset: str) -> None:
@@ -17,20 +23,25 @@ def compare(folder: Path, preset: str) -> None:
     theirs = finished_runs(folder, f"pytorch-{preset}-*.json")
     for run in theirs:
         mode = run["compile"] or "eager"
-        print(f"{preset}: PyTorch, {mode}: {1 / run['train_s']:.1f} samples/s in {run['peak_mib']:.0f} MiB")
+        print(f"{preset}: PyTorch, {mode}: {samples_per_s(run):.1f} samples/s in {run['peak_mib']:.0f} MiB")
     if not ours:
         return
     rate, mib = ours[0]["train"]["samples_per_s"], ours[0]["train"]["device_bytes"] / 2**20
-    print(f"{preset}: climseg: {rate:.1f} samples/s in {mib:.0f} MiB")
+    print(f"{preset}: climseg: {rate:.1f} samples/s in {mib:.0f} MiB, at batch {ours[0]['batch']}")
     print(f"{preset}: climseg's bare network predicts {ours[0]['predict']['samples_per_s']:.1f} samples/s")
-    if theirs:
-        best = min(theirs, key=lambda run: run["train_s"])
+    if preset in BEST_SUBMITTED:
         print(
-            f"{preset}: against {best['compile'] or 'eager'}, {rate * best['train_s']:.2f} times the speed "
+            f"{preset}: {rate / BEST_SUBMITTED[preset]:.2f} times MLPerf HPC's best {BEST_SUBMITTED[preset]} samples/s "
+            "on one H100 at batch 8, which also includes reading data and exchanging gradients"
+        )
+    if theirs:
+        best = max(theirs, key=samples_per_s)
+        print(
+            f"{preset}: against {best['compile'] or 'eager'}, {rate / samples_per_s(best):.2f} times the speed "
             f"(target {TARGET_SPEED}) in {mib / best['peak_mib']:.2f} of the memory (target {TARGET_MEMORY})"
         )
 
 
 if __name__ == "__main__":
-    for name in ("deep", "wide"):
+    for name in ("deep", "wide", "deeplab", "cgnet"):
         compare(Path(sys.argv[1]), name)

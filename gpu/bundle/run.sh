@@ -8,6 +8,7 @@
 # tests' imitation of a GPU, on a tiny grid. The status is 0 if nothing failed, else 1, and 77 without a GPU.
 # OUT (results) takes summary.txt, comparison.txt and logs.tar.gz. PYTHON names the interpreter, LIMIT_S (560)
 # bounds the whole run, and COMPILE_MODE (reduce-overhead, which uses CUDA graphs) is torch.compile's.
+# COMPILED (deep wide) names the networks that PyTorch also compiles; deeplab and cgnet need a longer LIMIT_S.
 set -uo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -17,15 +18,16 @@ export HYDRA_LAUNCHER=fork PYTHONDONTWRITEBYTECODE=1
 
 if [[ ${1:-} == --stand-in ]]; then
     shift
-    libraries=$here/standin grid=(6 8) steps=2 files=2 device=cpu compile_mode=
+    libraries=$here/standin grid=(6 8) steps=2 files=2 device=cpu peer_warmup=0 compiled=
 else
     libraries=$("$PYTHON" -c 'import glob, nvidia
 print(":".join(folder for top in nvidia.__path__ for folder in glob.glob(top + "/*/lib")))' 2>/dev/null)
-    grid=(768 1152) steps=100 files=64 device=cuda compile_mode=${COMPILE_MODE:-reduce-overhead}
+    grid=(768 1152) steps=100 files=64 device=cuda peer_warmup=5 compiled=${COMPILED-deep wide}
 fi
+networks=(deep wide deeplab cgnet) compile_mode=${COMPILE_MODE:-reduce-overhead}
 if (($#)) && [[ $1 != --data || ! -d ${2:-} ]]; then
     [[ $1 != --data ]] || echo "$0: error: --data needs a folder, and '${2:-}' is not one" >&2
-    sed -n '2,10s/^# \?//p' "$0" >&2
+    sed -n '2,11s/^# \?//p' "$0" >&2
     exit 2
 fi
 data=${2:-} training_options=("${@:3}")
@@ -47,21 +49,32 @@ on_gpu() {
     stage "$1" "$2" "${with_libraries[@]}" "${@:3}"
 }
 
-peer=("$PYTHON" "$here/peer/time_step.py" --device "$device" --dtype bfloat16 --grid "${grid[@]}")
+# describe NETWORK: sets the options of both sides in `sample`, climseg's own in `ours`, and `timed_steps`.
+describe() {
+    sample=(--dtype bfloat16 --grid "${grid[@]}") ours=(--preset "$1") timed_steps=$steps
+    [[ $1 == deeplab || $1 == cgnet ]] || return 0
+    # The batch of MLPerf's best figure. A rehearsal has the least that PyTorch can pad and normalise.
+    sample+=(--batch 8) ours=(--network "$1") timed_steps=$((steps / 5 + 1))
+    [[ $device == cuda ]] || sample=(--dtype float32 --grid 32 32)
+    [[ $1 == cgnet ]] || ours+=(--optimizer LAMB --clip-norm 1 --weight-decay 0.01 --decay-vectors)
+}
 
-# time_peer MODE [FLAG...]
+peer=("$PYTHON" "$here/peer/time_step.py" --device "$device")
+
+# time_peer NETWORK MODE [FLAG...]
 time_peer() {
-    for preset in deep wide; do
-        stage "pytorch-$preset-$1" 60 "${peer[@]}" --preset "$preset" "${@:2}" --warmup-steps 5 \
-            --steps $((steps / 3 + 1)) --json "$logs/pytorch-$preset-$1.json"
-    done
+    describe "$1"
+    stage "pytorch-$1-$2" 60 "${peer[@]}" --network "$1" "${sample[@]}" "${@:3}" --warmup-steps "$peer_warmup" \
+        --steps $((timed_steps / 3 + 1)) --json "$logs/pytorch-$1-$2.json"
 }
 
 time_climseg() {
-    for preset in deep wide; do
-        on_gpu "benchmark-$preset" 45 climseg-train --backend cuda --dtype bfloat16 --benchmark --preset "$preset" \
-            --grid "${grid[@]}" --warmup-steps $((steps / 10 + 1)) --steps "$steps" --json "$logs/climseg-$preset.json"
-    done
+    local pace=0
+    describe "$1"
+    # The stand-in would take minutes over 56 million weights, so it only goes through the motions.
+    [[ $1 != deeplab ]] || pace=1
+    on_gpu "benchmark-$1" 45 env STANDIN_PACE_MS=$pace climseg-train --backend cuda --benchmark "${ours[@]}" \
+        "${sample[@]}" --warmup-steps $((timed_steps / 10 + 1)) --steps "$timed_steps" --json "$logs/climseg-$1.json"
 }
 
 # From a long series of NetCDF files to masks, and then the first file's masks against the CPU's.
@@ -129,24 +142,32 @@ sanitize() {
 
 [[ $device == cuda ]] || echo "This is a rehearsal on the host: its speeds mean nothing." | record
 short_check
-time_climseg
+for network in "${networks[@]}"; do
+    time_climseg "$network"
+done
 if "$PYTHON" -c 'import torch' 2>/dev/null; then
-    time_peer eager
+    for network in "${networks[@]}"; do
+        time_peer "$network" eager
+    done
 else
     note skip pytorch "$PYTHON has no torch"
-    compile_mode=
+    compiled=
 fi
 prediction_job
 
 # Compiling takes PyTorch minutes, so its cache is filled beside the tests, and it is timed after them.
 export TORCHINDUCTOR_CACHE_DIR=$work/inductor
-for preset in ${compile_mode:+deep wide}; do
-    start_limited 280 "$logs/compile-$preset.log" "${peer[@]}" --preset "$preset" --compile "$compile_mode" --steps 1
+for network in $compiled; do
+    describe "$network"
+    start_limited 280 "$logs/compile-$network.log" "${peer[@]}" --network "$network" "${sample[@]}" \
+        --compile "$compile_mode" --steps 1
 done
 check_results
 main_job
 wait
-[[ ! $compile_mode ]] || time_peer "$compile_mode" --compile "$compile_mode"
+for network in $compiled; do
+    time_peer "$network" "$compile_mode" --compile "$compile_mode"
+done
 sanitize
 
 note "done" "after $SECONDS s" "the logs are in logs.tar.gz"

@@ -8,7 +8,8 @@ tests_deeplab_test_network_LDADD = $(UNIT_TEST_LIBS)
 tests_deeplab_write_narrow_SOURCES = tests/deeplab/write_narrow.c $(deeplab_narrow_sources)
 
 TESTS += tests/deeplab/test_network $(deeplab_test_scripts)
-EXTRA_DIST += $(deeplab_test_scripts) tests/deeplab/common.sh tests/deeplab/compare_with_pytorch.py tests/peer/deeplab.py
+EXTRA_DIST += $(deeplab_test_scripts) tests/deeplab/common.sh tests/deeplab/compare_with_pytorch.py \
+	tests/peer/cgnet_training.py tests/peer/deeplab.py
 
 if HAVE_CUDA
 TESTS += tests/deeplab/standin.sh

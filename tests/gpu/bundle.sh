@@ -2,7 +2,7 @@
 # The bundle builds, and its script passes on the stand-in and leaves three files, also when it is cut off.
 # shellcheck source=tests/lib/testing.sh
 . "$CLIMSEG_SOURCE/tests/lib/testing.sh"
-need_command patchelf xz hydra_pmi_proxy
+need_command jq patchelf xz hydra_pmi_proxy
 need_python tarfile lzma
 ! sanitized || skip "a build with sanitizers is not for bundling"
 grep -q '^#define HAVE_NCCL ' "$CLIMSEG_BUILD/config.h" || skip "this build has no NCCL"
@@ -30,6 +30,13 @@ for stage in masks-agree whole-step-wide nccl-on-one-rank two-ranks-with-nccl ma
 done
 expect_in_file whole/comparison.txt '^wide: climseg: [0-9.]+ samples/s'
 [[ ! ${CLIMSEG_TORCH_PYTHON:-} ]] || expect_in_file whole/comparison.txt '^deep: against eager, [0-9.]+ times the speed'
+expect_in_file whole/comparison.txt '^cgnet: climseg: [0-9.]+ samples/s'
+expect_in_file whole/comparison.txt "^deeplab: [0-9.]+ times MLPerf HPC's best 81.9 "
+# Both sides time the same networks.
+tar --extract --file whole/logs.tar.gz
+for network in ${CLIMSEG_TORCH_PYTHON:+deep wide deeplab cgnet}; do
+    expect_equal "$(jq .parameters "logs/pytorch-$network-eager.json")" "$(jq .parameters "logs/climseg-$network.json")"
+done
 
 OUT=late LIMIT_S=2 run climseg-gpu/run.sh --stand-in
 expect_status 1
