@@ -1,6 +1,7 @@
 dist_doc_DATA = \
 	doc/architecture.md \
 	doc/data.md \
+	doc/deeplab.md \
 	doc/evaluation.md \
 	doc/files.md \
 	doc/gpu.md \

@@ -27,7 +27,7 @@ cp "$launcher" "$top/bin/mpiexec"
 cp tests/gpu/standin/libcuda.so.1 "$top/standin"
 ln -s libcuda.so.1 "$top/standin/libcudnn.so.9"
 ln -s libcuda.so.1 "$top/standin/libnccl.so.2"
-cp "$source"/tests/peer/{cgnet_training,deeplab,tiramisu,time_step}.py "$top/peer"
+cp "$source"/tests/peer/{cgnet,deeplab,tiramisu,time_step}.py "$top/peer"
 cp "$source"/gpu/bundle/{compare,same_scores}.py "$top/peer"
 cp "$source"/gpu/bundle/{run,stages}.sh "$top"
 

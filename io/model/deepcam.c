@@ -26,19 +26,12 @@ static bool read_count(const cs_state_dict *dict, const char *name, const char *
                    least, most);
 }
 
-static bool read_weights(cs_model *model, const char *path, cs_error *error) {
-    cs_network *network = &model->info.network;
+static bool read_network(const cs_state_dict *dict, cs_network *network, cs_error *error) {
     *network = cs_preset_of(cs_network_kind("deeplab"), 0).network;
-    cs_state_dict dict;
-    if (cs_state_dict_read(&dict, path, error) &&
-        read_count(&dict, "xception_features.conv1.weight", "inputs", 1, CS_MAX_CHANNELS, &network->channels,
-                   error) &&
-        read_count(&dict, "upsample.last_deconv.0.weight", "classes", 2, CS_MAX_CLASSES, &network->classes,
-                   error) &&
-        cs_network_define(&model->definition, network, error))
-        model->parameters = cs_torch_parameters(&dict, &model->definition, "DeepCAM's DeepLabv3+", error);
-    cs_state_dict_free(&dict);
-    return model->parameters != NULL;
+    return read_count(dict, "xception_features.conv1.weight", "inputs", 1, CS_MAX_CHANNELS,
+                      &network->channels, error) &&
+           read_count(dict, "upsample.last_deconv.0.weight", "classes", 2, CS_MAX_CLASSES, &network->classes,
+                      error);
 }
 
 static bool read_statistics(cs_data_profile *data, int inputs, const char *checkpoint, cs_error *error) {
@@ -62,11 +55,8 @@ static bool read_statistics(cs_data_profile *data, int inputs, const char *check
     return ok;
 }
 
-static bool read_checkpoint(cs_model *model, const char *path, cs_error *error) {
-    cs_model_info *info = &model->info;
+static void describe(cs_model_info *info) {
     cs_data_profile *data = &info->data;
-    if (!read_weights(model, path, error) || !read_statistics(data, info->network.channels, path, error))
-        return false;
     for (int k = 0; k < data->channels.count; k++)
         snprintf(data->units[k], sizeof data->units[k], "%s", cs_units_of(data->channels.names[k]));
     info->height = HEIGHT;
@@ -75,7 +65,19 @@ static bool read_checkpoint(cs_model *model, const char *path, cs_error *error) 
     data->lon_spacing = 360.0 / WIDTH;
     snprintf(info->origin, sizeof info->origin,
              "a DeepCAM checkpoint, with the " CS_STATISTICS_NAME " beside it");
-    return true;
+}
+
+static bool read_checkpoint(cs_model *model, const char *path, cs_error *error) {
+    cs_model_info *info = &model->info;
+    cs_state_dict dict;
+    if (cs_state_dict_read(&dict, path, error) && read_network(&dict, &info->network, error) &&
+        read_statistics(&info->data, info->network.channels, path, error) &&
+        cs_network_define(&model->definition, &info->network, error))
+        model->parameters = cs_torch_parameters(&dict, &model->definition, "DeepCAM's DeepLabv3+", error);
+    cs_state_dict_free(&dict);
+    if (model->parameters)
+        describe(info);
+    return model->parameters != NULL;
 }
 
 const cs_importer cs_deepcam_importer = {.recognises = cs_is_torch_file, .read = read_checkpoint};

@@ -67,6 +67,7 @@ def save_checkpoint(weights):
     model = {f"module.{name}": tensor for name, tensor in model.items()}
     torch.save({"step": 7, "epoch": 1, "model": model, "optimizer": optimizer}, CHECKPOINT)
     torch.save({"fc.weight": torch.zeros(3, 3)}, "other.pt")
+    torch.save({name: tensor for name, tensor in model.items() if "features.conv1" in name or "last" in name}, "ends.pt")
 
 
 def stored(group, name, like):
@@ -76,7 +77,7 @@ def stored(group, name, like):
 
 
 def error(found, expected, floor=0.0):
-    return float(torch.dist(found.double(), expected.double()) / (expected.double().norm() + floor))
+    return float(torch.dist(found, expected.to(found.dtype)) / (expected.norm() + floor))
 
 
 def prediction_errors(weights, fields):
@@ -90,18 +91,18 @@ def prediction_errors(weights, fields):
 
 def step_errors(weights, fields, labels):
     command = f"climseg-train --backend cpu --init-weights {CHECKPOINT} --datadir-train data --target-iou 0 --batch 2"
-    subprocess.run([*command.split(), "--config", RECIPE, "--epochs", "1", "--output", "run"], check=True)
-    after = h5py.File(next(Path("run/checkpoint").glob("*.h5")))
+    subprocess.run([*command.split(), "--config", RECIPE, "--epochs", "1", "--spacing", "0", "0"], check=True)
+    after = h5py.File(next(Path("output/checkpoint").glob("*.h5")))
     trained = {name: tensor.requires_grad_() for name, tensor in weights.items() if "running" not in name}
     class_weights = torch.tensor(CLASS_WEIGHTS, dtype=torch.float64)
     loss = functional.cross_entropy(logits_of(weights, fields, True), labels, class_weights, reduction="none").mean()
     loss.backward()
-    reported = np.genfromtxt("run/metrics.csv", delimiter=",", names=True)["train_loss"]
+    reported = np.genfromtxt("output/metrics.csv", delimiter=",", names=True)["train_loss"]
     yield "loss", "", error(torch.from_numpy(reported), loss.detach())
     norm = torch.nn.utils.clip_grad_norm_(trained.values(), 1)
     assert norm > 1, "nothing was clipped"
     for name, tensor in weights.items():
-        before, now = tensor.detach(), stored(after["weights"], name, tensor)
+        before, now = tensor.detach().float(), stored(after["weights"], name, tensor)
         if name not in trained:
             yield "running statistics", name, error(now, before)
             continue
@@ -109,7 +110,7 @@ def step_errors(weights, fields, labels):
         yield "gradient", name, error(gradient, tensor.grad, GRADIENT_FLOOR)
         # LAMB's first step is nearly the gradient's sign, so it is checked on the gradient that was just compared.
         direction = gradient / (gradient.abs() + 1e-6) + DECAY * before
-        yield "change", name, error(now - before, direction * (-RATE * before.norm() / direction.norm()))
+        yield "change", name, error(now - before, direction * (-RATE * tensor.detach().norm() / direction.double().norm()))
 
 
 torch.manual_seed(0)

@@ -19,7 +19,7 @@ ok "${TRAIN[@]}" --backend cpu --output resumed --steps 1
 ok "${TRAIN[@]}" --backend cpu --output resumed
 expect_same_run cpu resumed
 
-expect_same_predictions reference climseg-predict --backend reference
-expect_same_predictions bands "$MPIEXEC" -n 3 climseg-predict --backend cpu --spatial-partitions 3
+expect_same_predictions reference 1e-4 climseg-predict --backend reference
+expect_same_predictions bands 1e-4 "$MPIEXEC" -n 3 climseg-predict --backend cpu --spatial-partitions 3
 ok_ranks 2 climseg-eval --backend cpu --model cpu/model.h5 --datadir scenes --json scores.json
 expect_near "$(jq .mean_iou scores.json)" "$(last_metric cpu validation_iou)" 1e-6

@@ -9,7 +9,7 @@ tests_deeplab_write_narrow_SOURCES = tests/deeplab/write_narrow.c $(deeplab_narr
 
 TESTS += tests/deeplab/test_network $(deeplab_test_scripts)
 EXTRA_DIST += $(deeplab_test_scripts) tests/deeplab/common.sh tests/deeplab/compare_with_pytorch.py \
-	tests/peer/cgnet_training.py tests/peer/deeplab.py
+	tests/peer/deeplab.py
 
 if HAVE_CUDA
 TESTS += tests/deeplab/standin.sh

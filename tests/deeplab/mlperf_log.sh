@@ -3,10 +3,17 @@
 # shellcheck source=tests/train/common.sh
 . "$CLIMSEG_SOURCE/tests/train/common.sh"
 need_command jq
+need_python h5py
+
+# Some samples lack the cyclones, so that the pooled IoU is not the mean of the samples'.
+"$PYTHON" -c 'import glob, h5py
+for path in sorted(glob.glob("data/*.h5"))[:4]:
+    labels = h5py.File(path, "r+")["climate/labels"]
+    labels[...] = labels[...] & 2'
 
 # The recipe, on a network of a thousand parameters.
 RUN=(climseg-train --config "$CLIMSEG_SOURCE/slurm/recipes/deepcam-mlperf.yaml" --network tiramisu "${NET[@]}"
-    --datadir-train data --datadir-validation data --batch 2 --loss jaccard --dropout 0 --lr 0.1 --epochs 3)
+    --datadir-train data --datadir-validation data --batch 2 --lr 0.1 --epochs 3)
 
 # query LOG FILTER: on the array of its events.
 query() {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DIVISOR = 8 };
+enum { DIVISOR = 16 };
 
 cs_definition narrow_deeplab(bool periodic) {
     cs_network network = cs_preset_of(cs_network_kind("deeplab"), 0).network;
