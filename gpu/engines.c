@@ -218,7 +218,9 @@ static bool is_acceptable(const engine_notes *notes, const wishes *wish) {
     if (wish->deterministic && (tf32 || has(numerical, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC)))
         return false;
     bool exact = wish->shape->dtype == CS_FLOAT32 && wish->deterministic;
-    bool idle_cores = !exact && !has(numerical, CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+    // A depthwise filter has no matrix product for them.
+    bool depthwise = wish->shape->groups > 1 && wish->shape->groups == wish->shape->in_channels;
+    bool idle_cores = !exact && !depthwise && !has(numerical, CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
     return wish->last_resort ||
            !(idle_cores || has(notes->behaviour, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION));
 }

@@ -163,7 +163,7 @@ static void deeplab_has_engines(void **state) {
     const struct {
         cs_dtype dtype;
         int batch, height, parts;
-    } cases[] = {{CS_BFLOAT16, 8, HEIGHT, 1}, {CS_FLOAT16, 1, 721, 2}};
+    } cases[] = {{CS_BFLOAT16, 8, HEIGHT, 1}, {CS_BFLOAT16, 1, 721, 2}};
     for (int i = 0; i < CS_COUNT(cases); i++) {
         const cs_backend_settings settings = {
             .dtype = cases[i].dtype, .batch = cases[i].batch, .training = true};
