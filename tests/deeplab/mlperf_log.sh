@@ -13,7 +13,7 @@ for path in sorted(glob.glob("data/*.h5"))[:4]:
 
 # The recipe, on a network of a thousand parameters.
 RUN=(climseg-train --config "$CLIMSEG_SOURCE/slurm/recipes/deepcam-mlperf.yaml" --network tiramisu "${NET[@]}"
-    --datadir-train data --datadir-validation data --batch 2 --lr 0.1 --epochs 3)
+    --datadir-train data --datadir-validation data --batch 2 --use-batchnorm --lr 0.2 --epochs 3)
 
 # query LOG FILTER: on the array of its events.
 query() {
@@ -42,7 +42,7 @@ expect_equal "$(query whole.log 'map(select(.event_type == "INTERVAL_START" or .
     | join(" ")')" "\"init_start init_stop run_start$(printf ' epoch_start eval_start eval_stop epoch_stop%.0s' 1 2 3) run_stop\""
 expect_equal "$(query whole.log 'from_entries | [.opt_name, .opt_lr, .opt_weight_decay, .opt_eps, .opt_max_grad_norm,
     .scheduler_type, .scheduler_t_max, .global_batch_size, .train_samples, .seed]')" \
-    '["LAMB",0.1,0.01,1e-06,1,"cosine_annealing",9000,2,9,333]'
+    '["LAMB",0.2,0.01,1e-06,1,"cosine_annealing",9000,2,9,333]'
 expect_equal "$(query whole.log 'map(select(.key == "eval_accuracy").metadata | [.epoch_num, .step_num])')" \
     '[[1,5],[2,10],[3,15]]'
 expect_equal "$(query whole.log '.[-1].metadata.status')" '"aborted"'
@@ -58,10 +58,10 @@ for name in whole split; do
 done
 
 # Stopped within an epoch and at its end; then taken back to an older checkpoint, with half a line left.
-for steps in 3 5 12; do
-    ok "${RUN[@]}" --output parts --mlperf-log parts.log --steps $steps
+for steps in 3 5 11; do
+    ok "${RUN[@]}" --output parts --mlperf-log parts.log --steps $steps --chkpt-every 0
 done
-rm "$(checkpoint_file parts 12)"
+rm "$(checkpoint_file parts 11)"
 printf ':::MLLOG {"name' >>parts.log
 ok "${RUN[@]}" --output parts --mlperf-log parts.log
 diff <(timeless whole.log) <(timeless parts.log)
