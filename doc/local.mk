@@ -15,4 +15,4 @@ dist_doc_DATA = \
 	doc/training.md \
 	doc/tutorial.md
 docimagesdir = $(docdir)/images
-dist_docimages_DATA = doc/images/quickstart.png
+dist_docimages_DATA = doc/images/storms.png
