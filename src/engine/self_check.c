@@ -95,6 +95,15 @@ bool cs_self_check(cs_backend_factory *create, const cs_backend_settings *settin
     return all_passed;
 }
 
+// Unless dropout comes between, batch normalisation cancels the shift of a layer whose ReLU is held open, and
+// that shift's gradient is nothing but rounding.
+static bool cancels_shifts(const cs_graph *graph) {
+    bool drops = false;
+    for (int i = 0; i < graph->tensor_count; i++)
+        drops |= graph->tensors[i].dropout > 0;
+    return graph->normalises && !drops;
+}
+
 bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings *settings,
                            const cs_definition *definition, int height, int width, FILE *report,
                            cs_error *error) {
@@ -104,7 +113,7 @@ bool cs_self_check_network(cs_backend_factory *create, const cs_backend_settings
     cs_backend_settings own = *settings;
     own.loss = (cs_loss){.kind = CS_LOSS_CE};
     own.optimizer = (cs_optimizer){.kind = CS_MOMENTUM, .weight_decay = 0.01, .clip_norm = 0.05};
-    check_result result = {0};
+    check_result result = {.worst.gradient_floor = cancels_shifts(&graph) ? 1e-2 : 0};
     const bool ran = compare(create, cs_cpu_backend_create, &graph, own, 0, &result, error);
     cs_graph_free(&graph);
     char name[64];

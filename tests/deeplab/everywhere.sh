@@ -10,6 +10,8 @@ expect_close_weights cpu reference
 ok_ranks 3 "${TRAIN[@]}" --backend cpu --output bands --spatial-partitions 3
 expect_close_weights cpu bands
 
+ok climseg-train --backend cpu --init-weights narrow.h5 --self-check --grid 33 40 --batch 2
+
 # Batch normalisation is each rank's own, so two ranks are like two passes.
 ok "${TRAIN[@]}" --backend cpu --output passes --batch 1 --accumulate 2
 ok_ranks 2 "${TRAIN[@]}" --backend cpu --output ranks --batch 1
