@@ -20,6 +20,8 @@ def samples_per_s(peer: dict[str, Any]) -> float:
 
 def compare(folder: Path, preset: str) -> None:
     ours = finished_runs(folder, f"climseg-{preset}.json")
+    if ours and "stand-in" in ours[0]["backend"]:
+        print(f"{preset}: this is a rehearsal without a GPU, so these figures mean nothing")
     theirs = finished_runs(folder, f"pytorch-{preset}-*.json")
     for run in theirs:
         mode = run["compile"] or "eager"

@@ -4,6 +4,7 @@
 #include "io/file/files.h"
 #include "io/file/overwrite.h"
 #include "src/scores/score.h"
+#include "src/train/output_folder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -67,6 +68,8 @@ static bool is_own(const cs_train_settings *settings) {
 
 bool cs_mlperf_claim(const cs_job *job, const cs_train_settings *settings, cs_error *error) {
     const char *path = settings->mlperf_log;
+    if (path && cs_output_folder_uses(settings, path))
+        return cs_fail_usage(error, "--mlperf-log: the run writes %s itself; choose another name", path);
     return !path ||
            (cs_claim_file(job->claims, path, "mlperf-log", error) &&
             (settings->overwrite || !cs_holds_content(path) || is_own(settings) ||

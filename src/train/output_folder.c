@@ -14,9 +14,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const NAMES[] = {"model.h5",    "best.h5",          "params.yaml",
+                                    "metrics.csv", "training_log.txt", "Timeliner_output.json"};
+
+bool cs_output_folder_uses(const cs_train_settings *settings, const char *path) {
+    char *folder = cs_path_folder(path);
+    bool uses = false;
+    for (int i = 0; i < CS_COUNT(NAMES); i++)
+        uses |= strcmp(cs_path_name(path), NAMES[i]) == 0 && cs_same_file(folder, settings->output);
+    free(folder);
+    return uses;
+}
+
 bool cs_output_folder_claim(const cs_job *job, const cs_train_settings *settings, cs_error *error) {
-    static const char *const NAMES[] = {"model.h5",    "best.h5",          "params.yaml",
-                                        "metrics.csv", "training_log.txt", "Timeliner_output.json"};
     return cs_claim_names(job->claims, settings->output, NAMES, CS_COUNT(NAMES), "output", error);
 }
 

@@ -13,4 +13,7 @@ bool cs_output_folder_claim(const cs_job *job, const cs_train_settings *settings
 bool cs_output_folder_adopt(const cs_job *job, const cs_train_settings *settings, const char *fingerprint,
                             const char *checkpoint, cs_error *error);
 
+// Whether `path` is one of the files that a run keeps in the folder, which must exist.
+bool cs_output_folder_uses(const cs_train_settings *settings, const char *path);
+
 #endif

@@ -77,7 +77,7 @@ ok "${RUN[@]}" --output other --mlperf-log whole.log --overwrite --epochs 1
 expect_equal "$(query whole.log 'map(select(.key == "epoch_stop")) | length')" 1
 
 run "${RUN[@]}" --output clash --mlperf-log clash/metrics.csv
-expect_error 1 'metrics.csv'
+expect_error 2 'writes clash/metrics.csv itself'
 run "${RUN[@]}" --output full --mlperf-log /dev/full
 expect_error 1 '/dev/full' 'No space'
 run climseg-train --datadir-train data --mlperf-log log

@@ -156,8 +156,8 @@ static void every_kind_of_convolution_has_an_engine(void **state) {
     assert_true(grouped > 0 && dilated > 0 && strided > 0);
 }
 
-// At the benchmark's batch, and in a band of a grid that needs padding. Depthwise filters need only an
-// engine.
+// At the benchmark's batch, and in a band of a grid that needs padding. Depthwise filters need no tensor
+// cores.
 static void deeplab_has_engines(void **state) {
     const cs_network network = cs_preset_of(cs_network_kind("deeplab"), 0).network;
     const struct {

@@ -57,9 +57,10 @@ COMMANDS = [
     Command("events", "climseg-events --datadir ../../long --output out --min-pixels 1 --min-steps 1 --coastlines none"),
     Command(
         "train",
-        f"climseg-train {NETWORK} --datadir ../../short --output out --epochs 3 --images 1 --chkpt-keep 1",
+        f"climseg-train {NETWORK} --datadir ../../short --output out --epochs 3 --images 1 --chkpt-keep 1"
+        " --mlperf-log out/mlperf.log",
         stops=True,
-        varying=r"^(checkpoint|tensorboard|time_logger_output)/|^(training_log.txt|metrics.csv)$",
+        varying=r"^(checkpoint|tensorboard|time_logger_output)/|^(training_log.txt|metrics.csv|mlperf.log)$",
     ),
     Command(
         "benchmark",
