@@ -1,4 +1,4 @@
-// DeepLabv3+ with all its nodes but a sixteenth of its channels, since each copy of the real one takes 226 MB.
+// DeepLabv3+ with all its nodes but a sixteenth of its channels. A copy of the real one takes 226 MB.
 #ifndef CS_TESTS_DEEPLAB_NARROW_H
 #define CS_TESTS_DEEPLAB_NARROW_H
 

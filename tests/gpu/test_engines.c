@@ -129,8 +129,8 @@ static void every_kind_of_convolution_has_an_engine(void **state) {
             cs_graph graph;
             cs_plan plan;
             cs_error error;
-            assert_true(cs_check_case_define(check, &definition, &error) &&
-                        cs_lower(&graph, &definition, 193, 287, &error));
+            assert_true(cs_check_case_define(check, &definition, &error));
+            assert_true(cs_lower(&graph, &definition, 193, 287, &error));
             assert_true(cs_plan_make(&plan, &graph,
                                      &(cs_backend_settings){.dtype = dtype, .batch = 2, .training = true},
                                      132, &error));
