@@ -41,6 +41,7 @@ libclimseg_a_SOURCES += \
 	io/model/classes.c io/model/classes.h \
 	io/model/climatenet.c \
 	io/model/climatenet_config.c io/model/climatenet_config.h \
+	io/model/deepcam.c \
 	io/model/donor.c io/model/donor.h \
 	io/model/importer.h \
 	io/model/metadata.c io/model/metadata.h \

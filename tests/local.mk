@@ -40,4 +40,5 @@ include tests/train/local.mk
 include tests/models/local.mk
 include tests/eval/local.mk
 include tests/unet3d/local.mk
+include tests/deeplab/local.mk
 include tests/infra/local.mk

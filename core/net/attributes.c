@@ -23,6 +23,7 @@ const cs_attribute cs_attributes[] = {
     WHOLE("mode", mode, 15),
     WHOLE("stream", stream, CS_MAX_NODES),
     WHOLE("joins", joins, 1),
+    WHOLE("initialiser", initialiser, CS_TORCH_DEFAULT),
     {"epsilon", offsetof(cs_node, epsilon), 1, true, false},
     {"momentum", offsetof(cs_node, momentum), 1, true, false},
     {"rate", offsetof(cs_node, rate), 1, true, false},

@@ -21,6 +21,7 @@
     X(multiply)                                                                                              \
     X(concatenate)                                                                                           \
     X(zeros)                                                                                                 \
+    X(pad_or_cut)                                                                                            \
     X(slice)                                                                                                 \
     X(max_pool)                                                                                              \
     X(average_pool)                                                                                          \

@@ -12,7 +12,7 @@
 
 const char *const cs_file_system_names[] = {"global", "local", NULL};
 const char *const cs_normalize_names[] = {"fixed", "running", "standard", "model", NULL};
-const char *const cs_class_weighting_names[] = {"inverse", "inverse-sqrt", NULL};
+const char *const cs_iou_kind_names[] = {"pooled", "per-sample", NULL};
 const char *const cs_resume_names[] = {"auto", "force", "never", NULL};
 
 static bool resolve_frequencies(cs_train_settings *self, cs_error *error) {
@@ -53,6 +53,18 @@ static bool resolve_optimizer(cs_train_settings *self, cs_error *error) {
              cs_optimizer_names[kind]);
     self->optimizer_name = self->optimizer_text;
     return true;
+}
+
+// Another schedule on the command line overrides the milestones of a configuration file.
+static bool resolve_schedule(cs_schedule *schedule, const cs_options *options, cs_error *error) {
+    if (schedule->kind == CS_SCHEDULE_MULTISTEP)
+        return schedule->milestones.count ||
+               cs_fail_usage(
+                   error,
+                   "--lr-schedule multistep needs the steps at which the rate falls; give --lr-milestones");
+    return !schedule->milestones.count ||
+           cs_options_source(options, &schedule->milestones) < cs_options_source(options, &schedule->kind) ||
+           cs_fail_usage(error, "--lr-milestones is for --lr-schedule multistep; give that too");
 }
 
 static bool resolve_augmentation(cs_train_settings *self, cs_error *error) {
@@ -96,6 +108,8 @@ static bool resolve_folders(cs_train_settings *self, const cs_options *options, 
     if (!self->datadir && !self->datadir_train && (needs_data || self->datadir_validation))
         return cs_fail_usage(error, "there is no training data; give --datadir, or --datadir-train and "
                                     "--datadir-validation, or see --help");
+    if (self->datadir_train && !self->datadir_validation && self->mlperf_log)
+        return cs_fail_usage(error, "--mlperf-log records the validation IoU; give --datadir-validation");
     if (self->datadir_train && !self->datadir_validation && (self->patience || self->target_iou > 0))
         return cs_fail_usage(error, "--patience and --target-iou watch the validation IoU; give "
                                     "--datadir-validation");
@@ -113,6 +127,9 @@ static bool check_combinations(const cs_train_settings *self, cs_error *error) {
         return cs_fail_usage(
             error, "--grid is for --benchmark, --dry-run and --self-check, since training takes the data's "
                    "grid; to train on parts of it, use --crop");
+    if (self->mlperf_log && (self->benchmark || self->self_check || self->disable_training))
+        return cs_fail_usage(error, "--mlperf-log records a training run; leave it out of --benchmark, "
+                                    "--self-check and --disable-training");
     if (self->fit_memory > 0 && !self->dry_run)
         return cs_fail_usage(error, "--fit-memory is a question for --dry-run; give that too");
     if (self->stats && self->normalize == CS_NORMALIZE_STANDARD)
@@ -127,14 +144,13 @@ bool cs_train_settings_resolve(cs_train_settings *settings, const cs_options *op
     settings->last_step = cs_options_given(options, &settings->steps) ? settings->steps : INT64_MAX;
     settings->max_files = CS_MAX(settings->max_files, 0);
     return resolve_frequencies(settings, error) && resolve_optimizer(settings, error) &&
-           resolve_augmentation(settings, error) && check_combinations(settings, error) &&
-           resolve_folders(settings, options, error);
+           resolve_schedule(&settings->schedule, options, error) && resolve_augmentation(settings, error) &&
+           check_combinations(settings, error) && resolve_folders(settings, options, error);
 }
 
 cs_loss cs_train_loss(const cs_train_settings *settings) {
     cs_loss loss = {.kind = settings->loss};
-    cs_loss_weigh_classes(&loss, settings->frequencies, settings->network.classes,
-                          settings->class_weighting == CS_WEIGHTS_INVERSE_SQRT);
+    cs_loss_weigh_classes(&loss, settings->frequencies, settings->network.classes, settings->class_weighting);
     return loss;
 }
 
