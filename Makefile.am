@@ -18,6 +18,7 @@ include core/local.mk
 include cpu/local.mk
 include gpu/local.mk
 include io/local.mk
+include io/onnx/local.mk
 include data-tools/local.mk
 include src/local.mk
 include bench/local.mk

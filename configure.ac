@@ -55,6 +55,18 @@ CLIMSEG_LIBRARY([zstd], [Zstandard], [libzstd], [-lzstd], [zstd.h], [ZSTD_decomp
                 [ZSTD_VERSION_MAJOR . ZSTD_VERSION_MINOR . ZSTD_VERSION_RELEASE], [libzstd-dev], [optional])
 CLIMSEG_LIBRARY([blosc], [Blosc], [blosc], [-lblosc], [blosc.h], [blosc_cbuffer_validate],
                 [BLOSC_VERSION_STRING], [libblosc-dev], [optional])
+# ONNX needs protobuf-c's compiler as well as its library.
+AC_ARG_VAR([PROTOC_C], [protobuf-c's compiler])
+AC_PATH_PROG([PROTOC_C], [protoc-c], [], [${with_protobuf_c:+$with_protobuf_c/bin:}$PATH])
+AS_IF([test -z "$PROTOC_C" && test "$with_protobuf_c" != no], [
+    AS_IF([test "${with_protobuf_c:-yes}" != yes],
+          [CLIMSEG_MISSING([protoc-c], [protobuf-c-compiler], [set PROTOC_C])])
+    with_protobuf_c=no])
+CLIMSEG_LIBRARY([protobuf_c], [protobuf-c], [libprotobuf-c], [-lprotobuf-c], [protobuf-c/protobuf-c.h],
+                [protobuf_c_message_unpack], [PROTOBUF_C_VERSION], [libprotobuf-c-dev], [optional])
+AM_CONDITIONAL([HAVE_PROTOBUF_C], [test "$protobuf_c_summary" != no])
+AS_IF([test "$protobuf_c_summary" = no],
+      [protobuf_c_summary='no; ONNX files need libprotobuf-c-dev and protobuf-c-compiler'])
 AC_SUBST([DEPENDENCY_CPPFLAGS])
 AC_SUBST([DEPENDENCY_LIBS], ["$DEPENDENCY_LIBS -lm -ldl"])
 
@@ -96,6 +108,7 @@ $PACKAGE_STRING will be built with
   netCDF      $netcdf_summary
   Zstandard   $zstd_summary
   Blosc       $blosc_summary
+  protobuf-c  $protobuf_c_summary
   oneDNN      $dnnl_summary
   CUDA        $cuda_summary
   NVTX        $nvtx_summary

@@ -5,7 +5,7 @@ set -euo pipefail
 
 build=(gcc libc6-dev make autoconf automake pkgconf mpich libmpich-dev libhdf5-mpich-dev libnetcdf-dev libdnnl-dev
     libpng-dev libtiff-dev libyaml-dev libdeflate-dev libzstd-dev libblosc-dev libjansson-dev libzip-dev
-    libplplot-data)
+    libprotobuf-c-dev protobuf-c-compiler libplplot-data)
 test=(libcmocka-dev libcjson-dev g++ git jq procps iproute2 bsdutils man-db netcdf-bin hdf5-tools patchelf xz-utils
     slurmctld slurmd slurm-client munge libdw1 chromium fonts-dejavu-core
     python3 python3-numpy python3-scipy python3-h5py python3-netcdf4 python3-xarray python3-pil)

@@ -99,4 +99,5 @@ climseg_events_SOURCES = src/app/events.c
 climseg_model_SOURCES = \
 	src/app/model.c \
 	src/model/commands.h \
+	src/model/convert.c \
 	src/model/info.c

@@ -37,4 +37,5 @@ include tests/gpu/local.mk
 include tests/data/local.mk
 include tests/train/local.mk
 include tests/eval/local.mk
+include tests/onnx/local.mk
 include tests/infra/local.mk

@@ -14,6 +14,11 @@ typedef struct {
     char names[CS_MAX_CHANNELS][CS_CHANNEL_NAME_SIZE];
 } cs_channels;
 
+// A model from elsewhere may know only their number.
+static inline bool cs_channels_are_named(const cs_channels *channels) {
+    return channels->names[0][0];
+}
+
 // Appends a channel as a user typed it; the indices 0..15 become CAM5 names. Fails as wrong usage.
 bool cs_channels_add(cs_channels *channels, const char *text, cs_error *error);
 // Overwrites `channels` with these CAM5 indices.

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 
-#define CS_IMPORTERS(X)
+#define CS_IMPORTERS(X) X(onnx)
 
 struct cs_model;
 

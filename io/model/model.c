@@ -90,6 +90,27 @@ void cs_model_free(cs_model *model) {
     cs_definition_free(&model->definition);
 }
 
+bool cs_model_name_channels(cs_model *model, const char *path, const char *const *names, int count,
+                            cs_error *error) {
+    cs_data_profile *data = &model->info.data;
+    if (count == 0)
+        return cs_channels_are_named(&data->channels) ||
+               cs_fail_usage(error,
+                             "%s does not say what its %d inputs are; name them in order with --channels",
+                             path, data->channels.count);
+    if (count != data->channels.count)
+        return cs_fail_usage(error, "--channels has %d names, but %s reads %d; give one for each", count,
+                             path, data->channels.count);
+    data->channels.count = 0;
+    for (int i = 0; i < count; i++) {
+        if (!cs_channels_add(&data->channels, names[i], error))
+            return false;
+        if (!data->units[i][0])
+            snprintf(data->units[i], sizeof data->units[i], "%s", cs_units_of(data->channels.names[i]));
+    }
+    return true;
+}
+
 // Rank 0's array, on every rank.
 static void *shared(void *entries, size_t count, size_t size, const cs_world *world) {
     if (world->rank != 0)

@@ -15,6 +15,11 @@ typedef struct cs_model {
 bool cs_model_read(cs_model *model, const char *path, cs_error *error);
 void cs_model_free(cs_model *model);
 
+// Gives the inputs the names of --channels, as a user typed them. With a `count` of 0 they keep their own,
+// and it fails if they have none. `path` is for the message.
+bool cs_model_name_channels(cs_model *model, const char *path, const char *const *names, int count,
+                            cs_error *error);
+
 // Rank 0 reads, and all ranks get the model or the same error. Collective.
 bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error);
 

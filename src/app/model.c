@@ -2,7 +2,7 @@
 #include "src/model/commands.h"
 #include "src/options/program.h"
 
-static const cs_command *const COMMANDS[] = {&cs_model_info_command, NULL};
+static const cs_command *const COMMANDS[] = {&cs_model_info_command, &cs_model_convert_command, NULL};
 
 static const cs_command PROGRAM = {
     .name = "climseg-model",

@@ -17,6 +17,10 @@ bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, co
         cs_model *model = &predictor->members[i].model;
         if (!cs_model_load(model, settings->models.values[i], groups->world, error))
             return false;
+        if (!cs_channels_are_named(&model->info.data.channels) &&
+            !cs_model_name_channels(model, settings->models.values[i], settings->channels.values,
+                                    settings->channels.count, error))
+            return false;
         if (i > 0 && model->info.network.classes != predictor->classes)
             return cs_fail(error, "%s has %d classes, but %s has %d; average only models of the same classes",
                            settings->models.values[i], model->info.network.classes,

@@ -5,5 +5,6 @@
 #include "src/options/command.h"
 
 extern const cs_command cs_model_info_command;
+extern const cs_command cs_model_convert_command;
 
 #endif

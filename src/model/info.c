@@ -28,7 +28,8 @@ static void print_channels(const cs_data_profile *data) {
     printf("Channels: %d\n", data->channels.count);
     for (int k = 0; k < data->channels.count; k++) {
         const double low = data->range.min[k], high = data->range.max[k];
-        printf("  %s [%s]: ", data->channels.names[k], data->units[k][0] ? data->units[k] : "units unknown");
+        printf("  %s [%s]: ", cs_channels_are_named(&data->channels) ? data->channels.names[k] : "unnamed",
+               data->units[k][0] ? data->units[k] : "units unknown");
         if (data->range.standard)
             printf("mean %.6g, deviation %.6g\n", low, high - low);
         else

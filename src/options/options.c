@@ -93,11 +93,22 @@ static bool read_option(cs_options *options, const char *typed, const char *atta
     return assign_argument(options, binding, values, count, error);
 }
 
+static cs_binding *next_positional(cs_options *options, int first) {
+    for (int i = first; i < options->count; i++)
+        if (options->bindings[i].option->positional && options->bindings[i].source != CS_FROM_ARGUMENTS)
+            return &options->bindings[i];
+    return NULL;
+}
+
+// Each positional option takes one word, and the last all that are left.
 static bool assign_bare_words(cs_options *options, const char *const *words, int count, cs_error *error) {
-    for (int i = 0; i < options->count; i++) {
-        cs_binding *binding = &options->bindings[i];
-        if (binding->option->positional && binding->source != CS_FROM_ARGUMENTS)
+    for (cs_binding *binding = next_positional(options, 0), *next; binding;
+         binding = next, words++, count--) {
+        next = next_positional(options, (int)(binding - options->bindings) + 1);
+        if (!next || count == 1)
             return assign_argument(options, binding, words, count, error);
+        if (!assign_argument(options, binding, words, 1, error))
+            return false;
     }
     return cs_fail_usage(error, "unexpected argument '%.200s', which no option takes; see --help", words[0]);
 }

@@ -77,7 +77,7 @@ typedef struct {
     cs_option_unit unit;
     int count; // the exact length of a list, or 0 for any from 1
     bool required;
-    bool positional; // may also be given bare, without its name; at most one row of a command
+    bool positional; // may also be given bare, without its name; several are taken in their order
     bool unsaved;    // an action such as --dry-run, which cs_options_yaml leaves out
 } cs_option;
 
