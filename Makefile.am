@@ -7,6 +7,7 @@ UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 
 noinst_LIBRARIES = libclimseg.a
 libclimseg_a_SOURCES =
+nodist_libclimseg_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =

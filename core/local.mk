@@ -61,6 +61,7 @@ libclimseg_a_SOURCES += \
 	core/ops/max_pool.c \
 	core/ops/multiply.c \
 	core/ops/operation.c core/ops/operation.h \
+	core/ops/pad_or_cut.c \
 	core/ops/parameter.c \
 	core/ops/prelu.c \
 	core/ops/relu.c \

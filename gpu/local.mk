@@ -49,7 +49,7 @@ libclimseg_a_SOURCES += gpu/without_nccl.c
 endif
 
 # The kernels go into the programs as data, which only the driver ever reads.
-nodist_libclimseg_a_SOURCES = gpu/kernel_image.c
+nodist_libclimseg_a_SOURCES += gpu/kernel_image.c
 CLEANFILES += gpu/kernels.fatbin gpu/kernel_image.c
 
 gpu/kernels.fatbin: $(gpu_kernel_sources) $(wildcard $(srcdir)/core/*/*.h)

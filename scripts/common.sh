@@ -60,6 +60,19 @@ use_cf_checker() {
     export CLIMSEG_CF_CHECKER=$TOOLS/cf/bin/compliance-checker
 }
 
+# From their makers, without what only their tools for conversion need. They serve any Python 3.13 with NumPy.
+use_onnx_packages() {
+    local packages=(onnx==1.24.0 onnxruntime==1.32.0 onnxscript==0.7.2 onnx-ir==1.2.0 protobuf==7.37.1 ml_dtypes==0.7.0)
+    use_python_tools || return
+    if [[ $(cat "$TOOLS/onnx/.installed" 2>/dev/null) != "${packages[*]}" ]]; then
+        rm -rf "$TOOLS/onnx"
+        logged "$TOOLS/onnx.log" "$TOOLS/python/bin/python" -m pip install --no-deps --target "$TOOLS/onnx" \
+            "${packages[@]}" || return
+        echo "${packages[*]}" >"$TOOLS/onnx/.installed"
+    fi
+    export CLIMSEG_ONNX_PACKAGES=$TOOLS/onnx
+}
+
 use_nsight_systems() {
     ! command -v nsys >/dev/null || return 0
     conda_tool nsight --no-deps nsight-compute || return

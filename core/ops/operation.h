@@ -20,6 +20,7 @@
     X(add)                                                                                                   \
     X(multiply)                                                                                              \
     X(concatenate)                                                                                           \
+    X(pad_or_cut)                                                                                            \
     X(slice)                                                                                                 \
     X(max_pool)                                                                                              \
     X(average_pool)                                                                                          \

@@ -50,6 +50,10 @@ bool cs_call_axis(const cs_call *call, int64_t given, int rank, int *axis) {
     return true;
 }
 
+bool cs_call_named_axis(const cs_call *call, int fallback, int rank, int *axis) {
+    return cs_call_axis(call, cs_call_whole(call, "axis", fallback), rank, axis);
+}
+
 bool cs_call_axes(const cs_call *call, int input, int rank, unsigned *axes) {
     cs_wholes list;
     *axes = 0;

@@ -35,6 +35,8 @@ const char *cs_call_text(const cs_call *call, const char *name, const char *fall
 bool cs_call_list(const cs_call *call, const char *name, int input, cs_wholes *list);
 // Checks an axis, and counts a negative one from the end.
 bool cs_call_axis(const cs_call *call, int64_t given, int rank, int *axis);
+// The same for the attribute `axis`.
+bool cs_call_named_axis(const cs_call *call, int fallback, int rank, int *axis);
 // The list `axes`, as a set of bits.
 bool cs_call_axes(const cs_call *call, int input, int rank, unsigned *axes);
 

@@ -294,7 +294,7 @@ bool cs_fold_gather(const cs_call *call, cs_array *result) {
     const cs_array *source = call->inputs[0], *indices = call->inputs[1];
     cs_wholes dims = {0};
     int axis;
-    if (!cs_call_axis(call, cs_call_whole(call, "axis", 0), source->rank, &axis))
+    if (!cs_call_named_axis(call, 0, source->rank, &axis))
         return false;
     for (int i = 0; i < source->rank; i++)
         for (int j = 0; j < (i == axis ? indices->rank : 1); j++)
@@ -318,7 +318,7 @@ bool cs_fold_gather(const cs_call *call, cs_array *result) {
 bool cs_fold_concat(const cs_call *call, cs_array *result) {
     int axis;
     *result = *call->inputs[0];
-    if (!cs_call_axis(call, cs_call_whole(call, "axis", 0), result->rank, &axis))
+    if (!cs_call_named_axis(call, 0, result->rank, &axis))
         return false;
     for (int i = 1; i < call->count; i++) {
         const cs_array *part = call->inputs[i];

@@ -196,7 +196,7 @@ static bool fold(cs_translation *t, bool varies) {
     const int first = cs_next_probe(t, 0);
     if (!varies)
         return t->fold(cs_any_call(t), result->arrays = arrays);
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         if (!t->fold(cs_call_on(t, probe), &arrays[probe]))
             return false;
         result->varies |= probe != first && !same_numbers(&arrays[first], &arrays[probe]);

@@ -42,7 +42,7 @@ bool cs_translate_transpose(cs_translation *t) {
 // The shape of the node's result on each probe.
 static bool fold_shapes(cs_translation *t, int *rank, cs_length dims[CS_ONNX_RANK]) {
     *rank = CS_NONE;
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         cs_array shape;
         if (!t->fold(cs_call_on(t, probe), &shape))
             return false;

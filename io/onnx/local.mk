@@ -19,8 +19,8 @@ libclimseg_a_SOURCES += \
 	io/onnx/translation.c io/onnx/translation.h \
 	io/onnx/views.c io/onnx/views.h \
 	io/onnx/windows.c io/onnx/windows.h
-nodist_libclimseg_a_SOURCES = io/onnx/schema.pb-c.c io/onnx/schema.pb-c.h
-CLEANFILES += $(nodist_libclimseg_a_SOURCES)
+nodist_libclimseg_a_SOURCES += io/onnx/schema.pb-c.c io/onnx/schema.pb-c.h
+CLEANFILES += io/onnx/schema.pb-c.c io/onnx/schema.pb-c.h
 
 # Unlike BUILT_SOURCES, this holds for every target.
 $(filter io/onnx/%,$(libclimseg_a_OBJECTS)): io/onnx/schema.pb-c.h

@@ -25,8 +25,8 @@ bool cs_coil_into_laps(const cs_translation *t, cs_flow *flow, int rank, const c
         const cs_length extent = cs_extent(t, &coil, LAPS[axis]);
         fits = cs_lengths_equal(t, &extent, &dims[axis]);
     }
-    CS_EACH_PROBE(t, probe)
-    fits = fits && dims[4].on[probe] > 0;
+    CS_EACH_PROBE (t, probe)
+        fits = fits && dims[4].on[probe] > 0;
     if (!fits)
         return false;
     coil.coiled = true;
@@ -49,16 +49,16 @@ bool cs_translate_reduce_sum(cs_translation *t) {
     const cs_view *view = &coil->views[CS_COLUMNS];
     // The widest circle tells how many columns lie before it, of which a narrow one shows only a remainder.
     int widest = cs_next_probe(t, 0);
-    CS_EACH_PROBE(t, probe)
-    widest = coil->circle.on[probe] > coil->circle.on[widest] ? probe : widest;
+    CS_EACH_PROBE (t, probe)
+        widest = coil->circle.on[probe] > coil->circle.on[widest] ? probe : widest;
     const int64_t circle = coil->circle.on[widest],
                   before = (view->first.on[widest] % circle + circle) % circle;
     bool fits = before <= CS_MAX_WIDTH &&
                 cs_length_is_fixed(t, &coil->views[CS_ROWS].first, &draft.node.axes[CS_ROWS].before);
-    CS_EACH_PROBE(t, probe)
-    fits = fits && view->first.on[probe] <= 0 &&
-           (view->first.on[probe] - before) % coil->circle.on[probe] == 0 &&
-           view->first.on[probe] + view->count.on[probe] >= draft.size[CS_COLUMNS].on[probe];
+    CS_EACH_PROBE (t, probe)
+        fits = fits && view->first.on[probe] <= 0 &&
+               (view->first.on[probe] - before) % coil->circle.on[probe] == 0 &&
+               view->first.on[probe] + view->count.on[probe] >= draft.size[CS_COLUMNS].on[probe];
     if (!fits)
         return refuse(t);
     draft.node.axes[CS_COLUMNS].before = (int)before;
@@ -131,13 +131,13 @@ bool cs_translate_scatter(cs_translation *t) {
     cs_flow overhang;
     int axis;
     if (!t->inputs[2]->flow || t->inputs[1]->flow || !cs_flow_of_input(t, 2, &overhang) ||
-        overhang.rank != 4 || !cs_call_axis(call, cs_call_whole(call, "axis", 0), overhang.rank, &axis) ||
+        overhang.rank != 4 || !cs_call_named_axis(call, 0, overhang.rank, &axis) ||
         overhang.roles[axis] != CS_COLUMNS || !is_bare(t->drafts[overhang.draft]) ||
         overhang.views[CS_ROWS].wraps ||
         (strcmp(reduction, "add") != 0 && !(onto_zeros && strcmp(reduction, "none") == 0)))
         return refuse(t);
     const cs_view *view = &overhang.views[CS_COLUMNS];
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         call = cs_call_on(t, probe);
         const int64_t first = view->first.on[probe], count = view->count.on[probe];
         const cs_array *target = call->inputs[0], *indices = call->inputs[1];

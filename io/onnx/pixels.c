@@ -52,7 +52,7 @@ bool cs_translate_batch_normalisation(cs_translation *t) {
         if (!cs_fixed_input(t, 1 + i, &draft.parameters[i]))
             return false;
     draft.node.epsilon = as_typed(cs_call_real(cs_any_call(t), "epsilon", 1e-5));
-    draft.node.momentum = as_typed(cs_call_real(&t->call, "momentum", 0.9));
+    draft.node.momentum = as_typed(cs_call_real(cs_any_call(t), "momentum", 0.9));
     return cs_give_draft(t, draft, &input);
 }
 
@@ -215,8 +215,7 @@ bool cs_translate_arithmetic(cs_translation *t) {
 bool cs_translate_softmax(cs_translation *t) {
     cs_flow input;
     int axis;
-    if (!cs_picture_input(t, 0, &input) ||
-        !cs_call_axis(cs_any_call(t), cs_call_whole(&t->call, "axis", -1), 4, &axis))
+    if (!cs_picture_input(t, 0, &input) || !cs_call_named_axis(cs_any_call(t), -1, 4, &axis))
         return false;
     return axis == 1 && t->outputs[0]->readers == 0
                ? cs_give(t, &input)

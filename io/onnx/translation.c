@@ -25,15 +25,15 @@ bool cs_keep_probes(cs_translation *t, uint32_t fitting, const char *why) {
 
 uint32_t cs_where_equal(const cs_translation *t, const cs_length *a, const cs_length *b) {
     uint32_t equal = 0;
-    CS_EACH_PROBE(t, probe)
-    equal |= (uint32_t)(a->on[probe] == b->on[probe]) << probe;
+    CS_EACH_PROBE (t, probe)
+        equal |= (uint32_t)(a->on[probe] == b->on[probe]) << probe;
     return equal;
 }
 
 bool cs_lengths_equal(const cs_translation *t, const cs_length *a, const cs_length *b) {
-    CS_EACH_PROBE(t, probe)
-    if (a->on[probe] != b->on[probe])
-        return false;
+    CS_EACH_PROBE (t, probe)
+        if (a->on[probe] != b->on[probe])
+            return false;
     return true;
 }
 
@@ -120,9 +120,9 @@ bool cs_add_draft(cs_translation *t, cs_draft draft, cs_flow *flow) {
     memcpy(flow->roles, PICTURE, sizeof PICTURE);
     for (int axis = 0; axis < CS_AXES; axis++) {
         flow->views[axis].count = draft.size[axis];
-        CS_EACH_PROBE(t, probe)
-        if (draft.size[axis].on[probe] < 1 || draft.size[axis].on[probe] > LONGEST_SIDE)
-            fitting &= ~(1U << probe);
+        CS_EACH_PROBE (t, probe)
+            if (draft.size[axis].on[probe] < 1 || draft.size[axis].on[probe] > LONGEST_SIDE)
+                fitting &= ~(1U << probe);
     }
     t->drafts = cs_grow((void *)t->drafts, t->draft_count, sizeof(cs_draft *));
     t->drafts[t->draft_count++] = memcpy(cs_onnx_take(t->pool, 1, sizeof draft), &draft, sizeof draft);
@@ -136,8 +136,8 @@ bool cs_draft_is(const cs_draft *draft, const char *operation) {
 cs_length cs_extent(const cs_translation *t, const cs_flow *flow, int role) {
     if (role == CS_LAPS) {
         cs_length laps = cs_length_of(1);
-        CS_EACH_PROBE(t, probe)
-        laps.on[probe] = flow->views[CS_COLUMNS].count.on[probe] / flow->circle.on[probe];
+        CS_EACH_PROBE (t, probe)
+            laps.on[probe] = flow->views[CS_COLUMNS].count.on[probe] / flow->circle.on[probe];
         return laps;
     }
     if (role < CS_AXES)

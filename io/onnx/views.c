@@ -22,7 +22,7 @@ static void margins_of(const cs_translation *t, const cs_flow *flow, int axis, c
                        cs_length *after) {
     const cs_view *view = &flow->views[axis];
     *before = *after = ZERO;
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         before->on[probe] = -view->first.on[probe];
         after->on[probe] =
             view->first.on[probe] + view->count.on[probe] - whole_size(t, flow, axis)->on[probe];
@@ -33,9 +33,9 @@ static void margins_of(const cs_translation *t, const cs_flow *flow, int axis, c
 static bool has_margin(const cs_translation *t, const cs_flow *flow, int axis, int sign) {
     cs_length before, after;
     margins_of(t, flow, axis, &before, &after);
-    CS_EACH_PROBE(t, probe)
-    if (before.on[probe] * sign > 0 || after.on[probe] * sign > 0)
-        return true;
+    CS_EACH_PROBE (t, probe)
+        if (before.on[probe] * sign > 0 || after.on[probe] * sign > 0)
+            return true;
     return false;
 }
 
@@ -129,7 +129,7 @@ bool cs_translate_slice(cs_translation *t) {
     cs_length first[CS_ONNX_RANK] = {{{0}}}, count[CS_ONNX_RANK] = {{{0}}};
     if (!cs_flow_of_input(t, 0, &flow))
         return false;
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         cs_slice slices[CS_ONNX_RANK];
         if (!cs_fold_slices(cs_call_on(t, probe), slices))
             return false;
@@ -145,8 +145,8 @@ bool cs_translate_slice(cs_translation *t) {
             cs_view *view = &flow.views[flow.roles[axis]];
             view->sliced |= !cs_lengths_equal(t, &view->count, &count[axis]);
             view->count = count[axis];
-            CS_EACH_PROBE(t, probe)
-            view->first.on[probe] += first[axis].on[probe];
+            CS_EACH_PROBE (t, probe)
+                view->first.on[probe] += first[axis].on[probe];
         } else if (flow.roles[axis] == CS_CHANNELS) {
             if (!cs_length_is_fixed(t, &first[axis], &from) ||
                 !cs_length_is_fixed(t, &count[axis], &channels))
@@ -166,8 +166,7 @@ bool cs_translate_split(cs_translation *t) {
     if (!cs_settled_input(t, 0, &whole) || (t->inputs[1] && !cs_fixed_input(t, 1, &ignored)))
         return false;
     const cs_call *call = cs_any_call(t);
-    if (!cs_call_list(call, "split", 1, &sizes) ||
-        !cs_call_axis(call, cs_call_whole(call, "axis", 0), whole.rank, &axis))
+    if (!cs_call_list(call, "split", 1, &sizes) || !cs_call_named_axis(call, 0, whole.rank, &axis))
         return false;
     const int parts = (int)t->node->n_outputs, channels = t->drafts[whole.draft]->node.channels;
     if (whole.roles[axis] != CS_CHANNELS || (sizes.count && sizes.count != parts))
@@ -188,7 +187,7 @@ bool cs_translate_split(cs_translation *t) {
 }
 
 static bool read_pads(cs_translation *t, cs_length pads[2][CS_AXES]) {
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         const cs_call *call = cs_call_on(t, probe);
         cs_wholes list, axes;
         if (!cs_call_list(call, "pads", 1, &list) || !cs_call_list(call, "axes", 3, &axes))
@@ -235,7 +234,7 @@ bool cs_translate_pad(cs_translation *t) {
     for (int axis = 0; axis < CS_AXES; axis++) {
         cs_view *view = &flow.views[axis];
         view->wraps = changes[axis] ? wraps : view->wraps;
-        CS_EACH_PROBE(t, probe) {
+        CS_EACH_PROBE (t, probe) {
             view->first.on[probe] -= pads[0][axis].on[probe];
             view->count.on[probe] += pads[0][axis].on[probe] + pads[1][axis].on[probe];
             if (view->count.on[probe] < 0 || view->count.on[probe] > CS_ONNX_LONGEST_AXIS)
@@ -252,11 +251,11 @@ static bool continues(const cs_translation *t, const cs_flow *flow, const cs_flo
     bool fits = next->draft == flow->draft && across->wraps == next_across->wraps &&
                 cs_lengths_equal(t, &across->first, &next_across->first) &&
                 cs_lengths_equal(t, &across->count, &next_across->count);
-    CS_EACH_PROBE(t, probe)
-    fits = fits && a->count.on[probe] + b->count.on[probe] <= CS_ONNX_LONGEST_AXIS &&
-           (a->first.on[probe] + a->count.on[probe] - b->first.on[probe]) %
-                   whole_size(t, flow, axis)->on[probe] ==
-               0;
+    CS_EACH_PROBE (t, probe)
+        fits = fits && a->count.on[probe] + b->count.on[probe] <= CS_ONNX_LONGEST_AXIS &&
+               (a->first.on[probe] + a->count.on[probe] - b->first.on[probe]) %
+                       whole_size(t, flow, axis)->on[probe] ==
+                   0;
     return fits;
 }
 
@@ -279,7 +278,7 @@ static bool join_round(cs_translation *t, int axis) {
             continue;
         }
         cs_view *view = &flow.views[axis];
-        CS_EACH_PROBE(t, probe) {
+        CS_EACH_PROBE (t, probe) {
             if (anchors)
                 view->first.on[probe] = added->first.on[probe] - view->count.on[probe];
             view->count.on[probe] += added->count.on[probe];
@@ -322,7 +321,7 @@ bool cs_translate_concat(cs_translation *t) {
     int axis;
     if (call->count == 1)
         return cs_give(t, t->inputs[0]->flow);
-    if (!cs_call_axis(call, cs_call_whole(call, "axis", 0), rank, &axis))
+    if (!cs_call_named_axis(call, 0, rank, &axis))
         return false;
     return rank == 4 && axis >= 2 ? join_round(t, axis - 2) : join_channels(t, axis);
 }

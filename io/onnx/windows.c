@@ -76,7 +76,7 @@ static cs_draft windowed(const cs_translation *t, const char *operation, int inp
     for (int i = 0; i < CS_AXES; i++) {
         const cs_axis *axis = &axes[i];
         draft.node.axes[i] = *axis;
-        CS_EACH_PROBE(t, probe) {
+        CS_EACH_PROBE (t, probe) {
             const int64_t room = draft.size[i].on[probe] + axis->before + axis->after - cs_axis_span(axis);
             draft.size[i].on[probe] = room < 0 ? 0 : room / axis->stride + 1;
         }
@@ -132,9 +132,9 @@ bool cs_translate_conv_transpose(cs_translation *t) {
     for (int i = 0; i < CS_AXES; i++) {
         const cs_axis *axis = &axes[i];
         const int after = axis->after - extra[i];
-        CS_EACH_PROBE(t, probe)
-        draft.size[i].on[probe] =
-            (draft.size[i].on[probe] - 1) * axis->stride + cs_axis_span(axis) - axis->before - after;
+        CS_EACH_PROBE (t, probe)
+            draft.size[i].on[probe] =
+                (draft.size[i].on[probe] - 1) * axis->stride + cs_axis_span(axis) - axis->before - after;
         draft.node.axes[i] = *axis;
         draft.node.axes[i].after = CS_MAX(after, 0);
         draft.sized |= after < 0;
@@ -213,8 +213,8 @@ static bool scale_draft(cs_translation *t, cs_draft *draft) {
         const double scale = cs_array_at(&scales, 2 + axis);
         fits = scale >= 1 && scale <= CS_MAX_WIDTH && scale == floor(scale);
         draft->node.axes[axis].stride = fits ? (int)scale : 1;
-        CS_EACH_PROBE(t, probe)
-        draft->size[axis].on[probe] *= draft->node.axes[axis].stride;
+        CS_EACH_PROBE (t, probe)
+            draft->size[axis].on[probe] *= draft->node.axes[axis].stride;
     }
     return fits ||
            cs_fail(t->error, "it may scale only rows and columns, by whole numbers; give it a size instead");
@@ -222,7 +222,7 @@ static bool scale_draft(cs_translation *t, cs_draft *draft) {
 
 static bool size_draft(cs_translation *t, cs_draft *draft) {
     draft->sized = true;
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         cs_wholes sizes;
         if (!cs_call_list(cs_call_on(t, probe), "sizes", 3, &sizes))
             return false;
@@ -247,8 +247,7 @@ bool cs_translate_resize(cs_translation *t) {
 bool cs_translate_gather(cs_translation *t) {
     cs_flow input;
     int axis;
-    if (!cs_picture_input(t, 0, &input) ||
-        !cs_call_axis(cs_any_call(t), cs_call_whole(&t->call, "axis", 0), 4, &axis))
+    if (!cs_picture_input(t, 0, &input) || !cs_call_named_axis(cs_any_call(t), 0, 4, &axis))
         return false;
     const cs_draft *source = t->drafts[input.draft];
     cs_draft draft = cs_draft_of(t, "resize", input.draft);
@@ -258,7 +257,7 @@ bool cs_translate_gather(cs_translation *t) {
     if (cs_draft_is(source, "resize") && source->sized && source->node.mode == NEAREST &&
         cs_lengths_equal(t, &source->size[axis], &t->drafts[source->inputs[0]]->size[axis]))
         draft = *source;
-    CS_EACH_PROBE(t, probe) {
+    CS_EACH_PROBE (t, probe) {
         const cs_array *indices = cs_call_on(t, probe)->inputs[1];
         const int64_t from = source->size[axis].on[probe], to = indices->dims[0];
         nearest = nearest && indices->rank == 1 && (t->computed += (double)to) <= CS_MOST_COMPUTED;

@@ -51,6 +51,14 @@ static int one_node(cs_builder *builder, const cs_check_case *check, int stem) {
     return cs_add_concatenation(builder, cs_name_of("both"), CS_INPUTS(x, other));
 }
 
+// The filter between the two carries the padding into the pixels that stay.
+static int padded(cs_builder *builder, const cs_check_case *check, int stem) {
+    int x = add(builder, "pad_or_cut", (cs_node){.axes = {check->rows, check->columns}}, CS_INPUTS(stem));
+    x = cs_add_convolution(builder, cs_name_of("first"), x, 3, 1, check->growth);
+    x = cs_add_convolution(builder, cs_name_of("second"), x, 3, 1, check->growth);
+    return add(builder, "pad_or_cut", (cs_node){0}, CS_INPUTS(x, stem));
+}
+
 static int gate(cs_builder *builder, const cs_check_case *check, int stem) {
     int x = add(builder, "global_average_pool", (cs_node){0}, CS_INPUTS(stem));
     x = add(builder, "dense", (cs_node){.channels = check->growth, .bias = true}, CS_INPUTS(x));
@@ -145,6 +153,7 @@ const cs_check_case cs_check_cases[] = {
     {"global pooling, multiply",          gate,           0, 0, 20,  5, 13, 11, 2, .loss = CS_LOSS_CE},
     {"add, broadcast, concatenate",       sums,           0, 0, 12,  0, 13, 11, 2, .loss = CS_LOSS_CE},
     {"shared weights",                    shared,         0, 0, 12,  0, 13, 11, 2, .loss = CS_LOSS_CE},
+    {"pad and cut",                       padded,         0, 0, 11,  6, 13, 11, 2, .rows = {.stride = 4}, .columns = {.stride = 7}},
     {0},
 };
 // clang-format on

@@ -160,8 +160,11 @@ static bool freeze(cs_train_settings *self, cs_error *error) {
            cs_fail_usage(error, "--freeze holds every layer, so nothing would learn; name fewer");
 }
 
-static bool choose(cs_train_settings *self, const cs_options *options, const cs_model *parent,
-                   cs_error *error) {
+static bool choose(cs_train_settings *self, const cs_options *options, cs_model *parent, cs_error *error) {
+    const cs_text_list *names = &self->channel_list;
+    if (parent->parameters && !cs_channels_are_named(&parent->info.data.channels) &&
+        !cs_model_name_channels(parent, self->init_weights, names->values, names->count, error))
+        return false;
     self->parent = parent->info;
     const bool custom = self->network_kind == CS_CUSTOM_NETWORK;
     if (custom && (!parent->parameters || parent->info.network.kind != CS_NONE))

@@ -52,6 +52,7 @@ COMMANDS = [
         " --report out/report --maps 1 --coastlines none",
     ),
     Command("events", "climseg-events --datadir ../../long --output out --min-pixels 1 --min-steps 1 --coastlines none"),
+    Command("convert", "climseg-model convert ../../run/model.h5 out/model.h5"),
     Command(
         "train",
         f"climseg-train {NETWORK} --datadir ../../short --output out --epochs 3 --images 1 --chkpt-keep 1",

@@ -136,6 +136,10 @@ class Network:
     def slice(self, node, x):
         return x[:, node.first_channel : node.first_channel + node.channels]
 
+    def pad_or_cut(self, node, x, like=None):
+        size = [side + -side % step for side, step in zip(x.shape[2:], node.stride)] if like is None else like.shape[2:]
+        return functional.pad(x, (0, size[1] - x.shape[3], 0, size[0] - x.shape[2]))
+
     def max_pool(self, node, x):
         return functional.max_pool2d(pad(node, x, -np.inf), node.kernel, node.stride)
 
