@@ -82,7 +82,7 @@ bool cs_array_is_packed(const cs_array *array) {
 bool cs_array_same(const cs_array *a, const cs_array *b) {
     bool same = a->name == b->name && a->data == b->data && a->rank == b->rank;
     for (int axis = 0; same && axis < a->rank; axis++)
-        same = a->dims[axis] == b->dims[axis] && a->strides[axis] == b->strides[axis];
+        same = a->dims[axis] == b->dims[axis] && (a->dims[axis] == 1 || a->strides[axis] == b->strides[axis]);
     return same;
 }
 

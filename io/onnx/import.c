@@ -152,8 +152,7 @@ static bool read_input(import *self, cs_model_info *info) {
                        "it has %d inputs and %zu outputs; export it with the fields in and the logits out",
                        count, self->graph->n_outputs);
     const Onnx__Shape *shape = port->type && port->type->tensor ? port->type->tensor->shape : NULL;
-    if (!shape || shape->n_dims != 4 || shape->dims[0]->size > 1 || shape->dims[1]->size < 1 ||
-        shape->dims[1]->size > CS_MAX_CHANNELS ||
+    if (!shape || shape->n_dims != 4 || shape->dims[1]->size < 1 || shape->dims[1]->size > CS_MAX_CHANNELS ||
         CS_MAX(shape->dims[2]->size, shape->dims[3]->size) > CS_MAX_GRID_SIDE)
         return cs_fail(t->error,
                        "its input must be (1, channels, rows, columns), with 1 to %d channels and at most %d "
@@ -220,6 +219,9 @@ static bool translate_node(import *self, const Onnx__Node *node) {
                            node->inputs[i]);
         if (value && value->flow && i < 32 && known->constant_inputs >> i & 1)
             return cs_fail(t->error, "its input %zu depends on the fields, but must be a constant", i + 1);
+        // CastLike's second input gives only a type.
+        if (known->fold == cs_fold_cast && i > 0)
+            continue;
         flows |= value && value->flow;
         varies |= value && (value->flow || value->varies);
     }

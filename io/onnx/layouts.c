@@ -21,11 +21,7 @@ bool cs_translate_cast(cs_translation *t) {
     const int64_t to = cs_call_whole(call, "to", call->inputs[1] && call->inputs[1]->whole ? 0 : CS_FLOAT);
     if (to != CS_FLOAT && to != CS_DOUBLE && to != CS_HALF && to != CS_BFLOAT)
         return cs_fail(t->error, "it turns the network's values into integers");
-    if (t->inputs[0]->flow)
-        return cs_translate_identity(t);
-    t->outputs[0]->arrays = t->inputs[0]->arrays;
-    t->outputs[0]->varies = t->inputs[0]->varies;
-    return true;
+    return cs_translate_identity(t);
 }
 
 bool cs_translate_transpose(cs_translation *t) {

@@ -5,7 +5,7 @@
 
 ok climseg-data synth --output data --samples 6 --grid 21 30
 train=(climseg-train --backend cpu --datadir-train data --datadir-validation data --images 0 --epochs 1)
-ok "${train[@]}" --preset small --stem 4 --growth 4 --blocks 1 1 --channels TMQ PSL --periodic --batchnorm --output run
+ok "${train[@]}" --preset small --stem 4 --growth 4 --blocks 1 1 --channels TMQ PSL --periodic --use-batchnorm --output run
 
 identity() {
     ok climseg-model info "$1"

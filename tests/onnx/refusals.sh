@@ -3,7 +3,7 @@
 # shellcheck source=tests/onnx/common.sh
 . "$CLIMSEG_SOURCE/tests/onnx/common.sh"
 
-with_onnx spellings
+with_onnx spellings "$CLIMSEG_SOURCE"/tests/onnx/fuzz_onnx.seeds/*-dynamo-*
 with_onnx bad_models
 head -c 300 plain.onnx >short.onnx
 : >empty.onnx

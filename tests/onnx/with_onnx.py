@@ -69,7 +69,8 @@ def exported(path, model, height, width):
 
 
 def node(operator, inputs, output="y", **attributes):
-    return helper.make_node(operator, inputs.split(), [output], name=f"the_{output}", **attributes)
+    """An input named _ is left out."""
+    return helper.make_node(operator, [name.strip("_") for name in inputs.split()], [output], name=f"the_{output}", **attributes)
 
 
 def model_of(*nodes, shape=(1, 2, "h", "w"), opset=19, metadata=None, **constants):
@@ -91,8 +92,14 @@ def back_to_size(name):
     return node("Shape", "a", "size"), node("Resize", f"{name} _ _ size", mode="linear")
 
 
-def spellings():
-    """Ways to say a layer that neither climseg nor the networks of export_from_pytorch.py use."""
+def expect_agreement(path, shape):
+    fields = RANDOM.normal(size=shape).astype(np.float32)
+    found = distance(path, fields, logits_of(path, fields))
+    assert found <= TOLERANCE, (path, found)
+
+
+def spellings(*paths):
+    """Ways to say a layer that neither climseg nor the networks of export_from_pytorch.py use, and files of those."""
     square, vector = RANDOM.normal(size=(4, 4)), 1 + RANDOM.random((4, 1, 1))
     models = {
         "same_lower": model_of(node("Conv", "a k", auto_pad="SAME_LOWER"), k=RANDOM.normal(size=(4, 4, 2, 4)) / 4),
@@ -116,12 +123,10 @@ def spellings():
         ),
     }  # fmt: skip
     for name, model in models.items():
-        for resize in (n for n in model.graph.node if n.op_type == "Resize"):
-            resize.input[1] = resize.input[2] = ""
         onnx.save(model, f"{name}.onnx")
-        fields = RANDOM.normal(size=(2, 8, 11)).astype(np.float32)
-        found = distance(f"{name}.onnx", fields, logits_of(f"{name}.onnx", fields))
-        assert found <= TOLERANCE, (name, found)
+        expect_agreement(f"{name}.onnx", (2, 8, 11))
+    for path in paths:
+        expect_agreement(path, (4, 21, 26))
 
 
 def nested(depth):
