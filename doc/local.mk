@@ -5,6 +5,7 @@ dist_doc_DATA = \
 	doc/files.md \
 	doc/gpu.md \
 	doc/install.md \
+	doc/models.md \
 	doc/network.md \
 	doc/options.md \
 	doc/performance.md \
@@ -13,4 +14,4 @@ dist_doc_DATA = \
 	doc/training.md \
 	doc/tutorial.md
 docimagesdir = $(docdir)/images
-dist_docimages_DATA = doc/images/quickstart.png
+dist_docimages_DATA = doc/images/storms.png

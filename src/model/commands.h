@@ -6,5 +6,6 @@
 
 extern const cs_command cs_model_info_command;
 extern const cs_command cs_model_convert_command;
+extern const cs_command cs_model_fetch_command;
 
 #endif

@@ -14,19 +14,14 @@ char *cs_output_path(const cs_outputs *outputs, const cs_data_file *file, const 
     return path;
 }
 
-char *cs_output_picture_path(const cs_outputs *outputs, const cs_data_file *file, int step) {
-    char suffix[32] = ".png";
-    if (file->steps > 1)
-        snprintf(suffix, sizeof suffix, ".%05d.png", step);
-    return cs_output_path(outputs, file, suffix);
-}
-
 // The settings that change a mask.
 static char *describe_method(const cs_inference *settings) {
     cs_text_stream text;
     FILE *out = cs_text_stream_open(&text);
     fprintf(out, "--%sregrid --%smirror --rolls %d --dtype %s", settings->regrid ? "" : "no-",
             settings->mirror ? "" : "no-", settings->rolls, cs_dtype_names[settings->dtype]);
+    if (settings->missing != CS_MISSING_NEAREST)
+        fprintf(out, " --missing %s", cs_missing_rule_names[settings->missing]);
     if (settings->overlap)
         fprintf(out, " --overlap %d", settings->overlap);
     for (int i = 0; i < settings->min_areas_km2.count; i++)

@@ -56,13 +56,19 @@ def formats():
     weights = OrderedDict(cgnet.random_weights(2, 3))
     weights._metadata = {"": {"version": 1}}
     fields = np.random.default_rng(0).normal([[[19]], [[100800]]], [[[16]], [[1400]]], (2, 37, 51)).astype(np.float32)
+    # Running statistics that fit the input let it reach the logits.
+    training = {name: tensor.detach().requires_grad_(name.endswith("bn.weight")) for name, tensor in weights.items()}
+    with torch.no_grad():
+        for _ in range(60):
+            cgnet.forward(training, normalised(fields, FIELDS)[None])
 
     def check(name, content, used=weights, classes=(0, 1, 2), **options):
         save(name, content, **options)
         used = {key: tensor.float() for key, tensor in used.items()}
         expected = cgnet.forward(used, normalised(fields, FIELDS)[None])[0].numpy()
         logits = own_logits(name, fields)
-        assert np.ptp(expected) > 1 and np.abs(logits[list(classes)] - expected).max() < 1e-4, name
+        difference = np.abs(logits[list(classes)] - expected).max()
+        assert np.ptp(expected[0]) > 1 and difference < 1e-4, (name, difference, np.ptp(expected))
         for absent in set(range(len(logits))) - set(classes):
             assert (logits[absent] < expected.max(axis=0) - 29).all(), name
 
@@ -97,7 +103,7 @@ def published(path, *folders):
     for folder in folders:
         statistics = json.loads(Path(folder, "config.json").read_text())["fields"]
         with h5py.File(path) as file:
-            fields = np.stack([file[name][0, ::-1] for name in statistics])
+            fields = np.stack([file[name][0][::-1] for name in statistics])
         rows, columns = np.linspace(-90, 90, fields.shape[1]), np.arange(fields.shape[2]) * 360 / fields.shape[2]
         fields = np.apply_along_axis(lambda row, x=columns: np.interp(lon, x, row, period=360), 2, fields)
         fields = np.apply_along_axis(lambda column, y=rows: np.interp(lat, y, column), 1, fields).astype(np.float32)
@@ -106,6 +112,14 @@ def published(path, *folders):
         difference = np.abs(own_logits(folder, fields) - expected).max()
         print(Path(folder).name, difference, np.bincount(expected.argmax(axis=0).ravel()))
         assert difference < 1e-3 and expected.max() > 5
+
+
+def cut_to_rivers(folder):
+    weights = torch.load(Path(folder, "weights.pth"), map_location="cpu", weights_only=True)
+    weights["classifier.0.conv.weight"] = weights["classifier.0.conv.weight"][::2]
+    save("rivers", weights)
+    config = json.loads(Path(folder, "config.json").read_text()) | {"labels": ["Background", "Atmospheric River"]}
+    Path("rivers/config.json").write_text(json.dumps(config))
 
 
 def start():
@@ -139,4 +153,5 @@ def step(data, rate, *outputs):
 
 
 if __name__ == "__main__":
-    {"formats": formats, "published": published, "start": start, "step": step}[sys.argv[1]](*sys.argv[2:])
+    commands = {"formats": formats, "published": published, "cut-to-rivers": cut_to_rivers, "start": start, "step": step}
+    commands[sys.argv[1]](*sys.argv[2:])
