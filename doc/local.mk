@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	doc/install.md \
 	doc/models.md \
 	doc/network.md \
+	doc/onnx.md \
 	doc/options.md \
 	doc/performance.md \
 	doc/profiling.md \
