@@ -145,7 +145,7 @@ static bool take_listed(cs_array *array, const Onnx__Tensor *tensor) {
                   : type == CS_INT64  ? (const void *)tensor->int64s
                                       : (const void *)tensor->int32s;
     for (int axis = 0; size_of(type) < 4 && axis < array->rank; axis++)
-        array->strides[axis] *= 4 / size_of(type);
+        array->strides[axis] *= type == CS_BOOL ? 4 : 2;
     return (double)count == cs_array_count(array);
 }
 

@@ -126,7 +126,7 @@ static const struct {
     const char *form;
 } ENTRIES[] = {
     {"channels", read_channels, "a name for each input, as in [\"TMQ\", \"U850\"]"},
-    {"units", read_units, "a text for each input, as in [\"kg m-2\", \"m s-1\"]"},
+    {"units", read_units, "a text for each input, as in [\"kg/m2\", \"m/s\"]"},
     {"classes", read_classes,
      "[\"background\", \"TC\", \"AR\"], or as many of them as it has, in that order"},
     {"grid_spacing", read_spacing, "degrees of latitude and longitude, as in [0.25, 0.25]"},

@@ -18,7 +18,7 @@ typedef struct {
 
 // Over the probes that the graph still fits.
 #define CS_EACH_PROBE(translation, probe)                                                                    \
-    for (int probe = cs_next_probe(translation, 0); (probe) < CS_PROBES;                                     \
+    for (int(probe) = cs_next_probe(translation, 0); (probe) < CS_PROBES;                                    \
          (probe) = cs_next_probe(translation, (probe) + 1))
 
 // A node of the definition to be. One that is changed is copied, and those that nothing reads are left out.

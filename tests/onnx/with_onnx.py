@@ -129,19 +129,21 @@ def spellings(*paths):
         expect_agreement(path, (4, 21, 26))
 
 
+def field_head(number, size):
+    """Of a message or a text. Python's own writer would refuse the models that are made with this."""
+    head = bytes([number << 3 | 2])
+    while size > 127:
+        size, head = size >> 7, head + bytes([size & 127 | 128])
+    return head + bytes([size])
+
+
 def nested(depth):
-    """A model whose node has a subgraph, whose node has one, and so on. Python's own writer would refuse."""
-
-    def field(number, payload):
-        size, head = len(payload), bytes([number << 3 | 2])
-        while size > 127:
-            size, head = size >> 7, head + bytes([size & 127 | 128])
-        return head + bytes([size]) + payload
-
-    graph = b""
-    for _ in range(depth):
-        graph = field(1, field(3, b"deep") + field(4, b"If") + field(5, field(6, graph)))
-    return b"\x08\x09" + field(7, graph) + field(8, b"\x10\x13"), field(7, field(1, b"") * 2_000_000)
+    """A model whose node has a subgraph, whose node has one, and so on."""
+    heads, size = [], 0
+    for number, start in [(6, b""), (5, b"\x1a\x04deep\x22\x02If"), (1, b"")] * depth + [(7, b"\x42\x02\x10\x13")]:
+        heads.append(start + field_head(number, size))
+        size += len(heads[-1])
+    return b"".join(reversed(heads))
 
 
 def bad_models():
@@ -178,8 +180,9 @@ def bad_models():
     model.graph.initializer[0].external_data[0].value = "../apart.data"
     Path("inner").mkdir()
     Path("inner/escapes.onnx").write_bytes(model.SerializeToString())
-    for name, content in zip(("deep", "many"), nested(20_000), strict=True):
-        Path(f"{name}.onnx").write_bytes(content)
+    Path("deep.onnx").write_bytes(nested(20_000))
+    empty_nodes = field_head(1, 0) * 2_000_000
+    Path("many.onnx").write_bytes(field_head(7, len(empty_nodes)) + empty_nodes)
 
 
 def unnamed():
