@@ -7,6 +7,7 @@ UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 
 noinst_LIBRARIES = libclimseg.a
 libclimseg_a_SOURCES =
+nodist_libclimseg_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
@@ -18,6 +19,7 @@ include core/local.mk
 include cpu/local.mk
 include gpu/local.mk
 include io/local.mk
+include io/onnx/local.mk
 include data-tools/local.mk
 include src/local.mk
 include bench/local.mk

@@ -41,4 +41,5 @@ include tests/models/local.mk
 include tests/eval/local.mk
 include tests/unet3d/local.mk
 include tests/deeplab/local.mk
+include tests/onnx/local.mk
 include tests/infra/local.mk

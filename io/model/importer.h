@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 
-#define CS_IMPORTERS(X) X(climatenet) X(deepcam)
+#define CS_IMPORTERS(X) X(climatenet) X(deepcam) X(onnx)
 
 struct cs_model;
 
