@@ -329,6 +329,10 @@ static bool save(exporter *self, const char *path, cs_error *error) {
 }
 
 bool cs_onnx_write(const cs_model *model, int height, int width, const char *path, cs_error *error) {
+    if (model->info.network.window)
+        return cs_fail(error,
+                       "%s: an ONNX model takes one time step, and this one sees %d; convert it to .h5", path,
+                       model->info.network.window);
     exporter self = {.writer.graph = ONNX__GRAPH__INIT, .model = model};
     const bool ok = write_graph(&self, height, width, error) && save(&self, path, error);
     cs_graph_writer_free(&self.writer);

@@ -15,7 +15,6 @@ static const char *const shaping_options[] = {"channels",
                                               "split-mode",
                                               "normalize",
                                               "missing",
-                                              "spacing",
                                               "freeze",
                                               "network",
                                               "stem",
@@ -80,7 +79,7 @@ static bool differ(span a, span b) {
 }
 
 char *cs_fingerprint(const cs_train_settings *settings, const cs_options *options, int64_t training_samples,
-                     const cs_normalization *stats) {
+                     const cs_grid *regridded, const cs_normalization *stats) {
     cs_text_stream text;
     FILE *out = cs_text_stream_open(&text);
     char *yaml = cs_options_yaml(options);
@@ -93,6 +92,10 @@ char *cs_fingerprint(const cs_train_settings *settings, const cs_options *option
     }
     free(yaml);
     fprintf(out, "the number of training samples: %" PRId64 "\n", training_samples);
+    if (regridded->height)
+        fprintf(out, "the grid from spacing: %d x %d\n", regridded->height, regridded->width);
+    else
+        fputs("the grid from spacing: that of the samples\n", out);
     if (settings->loss == CS_LOSS_WEIGHTED) {
         cs_loss loss = cs_train_loss(settings);
         fputs("the loss weights from frequencies and class-weights:", out);

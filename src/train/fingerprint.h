@@ -6,7 +6,7 @@
 
 // `stats` is the range from --stats, or NULL. The caller frees the text.
 char *cs_fingerprint(const cs_train_settings *settings, const cs_options *options, int64_t training_samples,
-                     const cs_normalization *stats);
+                     const cs_grid *regridded, const cs_normalization *stats);
 
 // "lr was 0.1 and is now 0.2, ...", to be freed, or NULL if they agree. Only names that both have count, so a
 // later release may add some.

@@ -74,7 +74,7 @@ static bool prepare_range(cs_run *run, origin *from, cs_error *error) {
         return false;
     run->fingerprint =
         cs_fingerprint(settings, run->job->options, cs_sampler_count(&run->data.training.sampler),
-                       settings->stats ? &run->range : NULL);
+                       &run->data.datasets[0]->regridded, settings->stats ? &run->range : NULL);
     if (!from->resumed)
         return true;
     if (!cs_world_agree(run->world, run->world->rank != 0 || check_settings(run, from, error), error))

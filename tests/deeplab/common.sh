@@ -8,7 +8,7 @@ need_python netCDF4 numpy
 ok climseg-data synth --output scenes --samples 4 --grid 49 19
 ok "$CLIMSEG_BUILD/tests/deeplab/write_narrow"
 TRAIN=(climseg-train --init-weights narrow.h5 --datadir-train scenes --datadir-validation scenes --batch 2 --epochs 1
-    --optimizer Momentum --lr 0.02 --loss ce --images 0 --spacing 0 0)
+    --optimizer Momentum --lr 0.02 --loss ce --images 0)
 ok "${TRAIN[@]}" --backend cpu --output cpu
 PREDICT=(--model cpu/model.h5 --datadir scenes --probabilities)
 ok climseg-predict --backend cpu "${PREDICT[@]}" --output masks-cpu

@@ -56,6 +56,10 @@ ok_ranks 2 "${coarse[@]}" --output bands --spatial-partitions 2
 expect_close_weights regridded bands
 ok climseg-model info regridded/model.h5
 expect_stdout '^Spacing: 3.82979 x 5.625 degrees$'
+ok "${coarse[@]}" --output regridded --steps 3
+expect_stdout '^Start: resuming'
+run "${coarse[@]}" --output regridded --steps 4 --spacing 0 0
+expect_error 1 'spacing was 48 x 64 and is now that of the samples'
 ok "${coarse[@]}" --output kept --spacing 0 0
 expect_stdout '^Grid: 25 x 32$'
 

@@ -63,8 +63,8 @@ static void try_case(int number, random_graph subject) {
     model.info.data = (cs_data_profile){{channels, {"A", "B", "C"}},
                                         {"K", "m s-1"},
                                         {channels, number % 2, {99.3F, 120, 7}, {151.7F, 140, 7}},
-                                        0.25,
-                                        0.5};
+                                        .lat_spacing = 0.25,
+                                        .lon_spacing = 0.5};
     cs_definition_initialise(&model.definition, number, model.parameters);
     cs_random random = {.key = number};
     for (size_t i = 0; i < model.definition.parameter_floats; i++)
@@ -92,6 +92,8 @@ static void try_case(int number, random_graph subject) {
 int main(int argc, char **argv) {
     int number = 0;
     for (const cs_check_case *check = cs_check_cases; check->name; check++) {
+        if (strstr(check->name, "zeros")) // only a network over time has them
+            continue;
         random_graph subject = {.height = check->height, .width = check->width};
         MUST(cs_check_case_define(check, &subject.definition, &error));
         try_case(number++, subject);

@@ -35,4 +35,7 @@ EXTRA_DIST += $(train_scripts) \
 	tests/train/common.sh \
 	tests/train/inspect_files.py \
 	tests/train/version1/checkpoint.h5 \
-	tests/train/version1/model.h5
+	tests/train/version1/model.h5 \
+	tests/train/version2/checkpoint.h5 \
+	tests/train/version2/graph.h5 \
+	tests/train/version2/window.h5

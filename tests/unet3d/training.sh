@@ -27,6 +27,10 @@ expect_error 1 'window was 5 and is now 3'
 ok climseg-train --config one/params.yaml --output resumed --steps 8
 cmp one/model.h5 resumed/model.h5
 
+if grep -q '^#define HAVE_PROTOBUF' "$CLIMSEG_BUILD/config.h"; then
+    run climseg-model convert one/model.h5 one.onnx
+    expect_error 1 'one.onnx' 'one time step'
+fi
 ok climseg-model info one/model.h5
 expect_stdout '^Network: unet3d'
 expect_stdout '^Window: 5 steps, 6 h apart$'
