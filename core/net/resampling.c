@@ -29,7 +29,8 @@ static int add_table(cs_graph *graph, cs_tap_table table) {
 
 // Wrapped rows are stored in the margins, so only columns are taken round here.
 static cs_tap_table table_of(const cs_node *node, cs_tap_rule *rule, int axis, int from, int to) {
-    cs_tap_table table = {.count = to, .starts = cs_alloc(to + 1, sizeof(int))};
+    cs_tap_table table = {
+        .count = to, .starts = cs_alloc(to + 1, sizeof(int)), .taps = cs_grow(NULL, 0, sizeof(cs_tap))};
     int total = 0;
     for (int index = 0; index < to; table.starts[++index] = total) {
         cs_tap taps[CS_MOST_TAPS];

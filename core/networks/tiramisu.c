@@ -4,7 +4,7 @@
 static void build(cs_builder *builder, const cs_network *network, int input) {
     const int kernel = network->filter_size, growth = network->growth, bottom = network->levels - 1;
     const int *blocks = network->blocks;
-    int skips[CS_MAX_LEVELS];
+    int skips[CS_MAX_LEVELS] = {0};
 
     int x = cs_add_unit(builder, cs_name_of("stem"), input, kernel, 1, network->stem);
     for (int i = 0; i < bottom; i++) {

@@ -19,7 +19,7 @@ static int add_level(cs_builder *builder, const cs_network *network, cs_name nam
 static void build(cs_builder *builder, const cs_network *network, int input) {
     const int bottom = network->levels - 1;
     const cs_axis halving = {.kernel = 2, .stride = 2, .after = 1};
-    int skips[CS_MAX_LEVELS], x = input;
+    int skips[CS_MAX_LEVELS] = {0}, x = input;
     for (int i = 0; i < bottom; i++) {
         skips[i] = add_level(builder, network, cs_name_of("down%d", i), x, i);
         x = cs_add_node(builder, "max_pool", cs_name_of("down%d/pool", i),

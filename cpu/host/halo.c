@@ -82,6 +82,7 @@ static void start_swap(const cs_host *host, int part, const float *sent, size_t 
                        size_t received_floats, MPI_Request requests[2]) {
     MPI_Comm comm = host->backend.settings.band_comm;
     if (part == host->graph->part) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): rows are NULL only while they are measured
         memcpy(received, sent, sent_floats * sizeof(float));
         requests[0] = requests[1] = MPI_REQUEST_NULL;
         return;

@@ -9,9 +9,7 @@ static float *buffer_of(const cs_host *host, cs_operand operand) {
     return (operand.kind == CS_VALUE ? host->values : host->gradients)[operand.index];
 }
 
-cs_operand_row cs_host_operand_row(const cs_host *host, const cs_operand *operand, int sample, int row) {
-    if (operand->kind == CS_CONSTANT)
-        return (cs_operand_row){&operand->constant, 0, 1};
+static cs_operand_row stored_row(const cs_host *host, const cs_operand *operand, int sample, int row) {
     if (operand->kind == CS_PARAMETER)
         return (cs_operand_row){cs_host_parameter(host, CS_SLOT_PARAMETERS, operand->index), 0,
                                 (int)host->graph->parameters[operand->index].count};
@@ -22,12 +20,17 @@ cs_operand_row cs_host_operand_row(const cs_host *host, const cs_operand *operan
                : (cs_operand_row){cs_pixel(&image, row - tensor->first_row, 0), image.stride, image.channels};
 }
 
+cs_operand_row cs_host_operand_row(const cs_host *host, const cs_operand *operand, int sample, int row) {
+    return operand->kind == CS_CONSTANT ? (cs_operand_row){&operand->constant, 0, 1}
+                                        : stored_row(host, operand, sample, row);
+}
+
 float *cs_host_thread_row(const cs_host *host) {
     return host->thread_rows + omp_get_thread_num() * host->thread_row_floats;
 }
 
 static float *row_of(const cs_host *host, cs_operand operand, int sample, int row) {
-    return (float *)cs_host_operand_row(host, &operand, sample, row).data;
+    return (float *)stored_row(host, &operand, sample, row).data;
 }
 
 static size_t row_floats(const cs_host *host, int tensor) {

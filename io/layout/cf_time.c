@@ -32,9 +32,10 @@ static bool place(const series *self, int id, placement *found) {
         int role = own == self->axes[STEPS] ? STEPS : own == self->axes[LEADS] ? LEADS : -1;
         if (role < 0 ? own->length != 1 : found->strides[role] > 0)
             return false;
-        if (role >= 0)
-            found->strides[role] = found->count;
-        found->count *= own->length;
+        if (role < 0)
+            continue;
+        found->strides[role] = found->count;
+        found->count *= self->lengths[role];
     }
     return true;
 }

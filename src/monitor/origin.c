@@ -5,7 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUND_TRIPS = 8 };
+// A busy node makes most round trips slow, so it asks until one is quick.
+enum { FEWEST_TRIPS = 4, MOST_TRIPS = 64 };
+static const double QUICK_TRIP_S = 2e-4;
 
 static void send_time(double time, int to, MPI_Comm comm) {
     MPI_Request request;
@@ -26,17 +28,15 @@ static double tell_time(int nodes, MPI_Comm leaders) {
     clock_gettime(CLOCK_REALTIME, &unix_time);
     double offset = (double)unix_time.tv_sec + 1e-9 * (double)unix_time.tv_nsec - cs_now();
     for (int node = 1; node < nodes; node++)
-        for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-            receive_time(node, leaders);
+        while (!isnan(receive_time(node, leaders)))
             send_time(cs_now() + offset, node, leaders);
-        }
     return offset;
 }
 
 // The answer of the quickest round trip is off by at most half of that trip.
 static double ask_time(MPI_Comm leaders) {
     double quickest = INFINITY, offset = 0;
-    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+    for (int trip = 0; trip < (quickest < QUICK_TRIP_S ? FEWEST_TRIPS : MOST_TRIPS); trip++) {
         double asked = cs_now();
         send_time(asked, 0, leaders);
         double answer = receive_time(0, leaders), answered = cs_now();
@@ -45,6 +45,7 @@ static double ask_time(MPI_Comm leaders) {
             offset = answer - (asked + answered) / 2;
         }
     }
+    send_time(NAN, 0, leaders); // no more questions
     return offset;
 }
 

@@ -186,8 +186,12 @@ static herr_t check_steps(hid_t folder, const char *name, const H5L_info_t *link
          *dataset = cs_format("steps/%s", name);
     bool larc = strncmp(name, "LARC-", 5) == 0;
     cs_backend_settings settings = peer->settings;
-    settings.optimizer = (cs_optimizer){index_of(cs_optimizer_names, name + (larc ? 5 : 0)), larc,
-                                        index_of(cs_larc_mode_names, mode), numbers[1], numbers[2], false};
+    settings.optimizer = (cs_optimizer){index_of(cs_optimizer_names, name + (larc ? 5 : 0)),
+                                        larc,
+                                        index_of(cs_larc_mode_names, mode),
+                                        numbers[1],
+                                        numbers[2],
+                                        false};
     cs_backend *backend = start(peer, &settings);
     cs_error error;
     for (int step = 0; step < 3; step++) {

@@ -29,24 +29,30 @@ ok_ranks 2 "${score[@]}" --backend cuda --dtype float32 --spatial-partitions 2 -
 ok jq --slurp 'map(.confusion | flatten) | transpose | map(.[0] - .[1] | fabs) | add' expected.json scored.json
 expect_number "$(cat "$STDOUT")" '<=' 38 # TF32 may turn near ties: half a percent of the pixels
 
-# With the default precision and only the mask sent back, a pixel may differ only where two classes nearly tie.
-ok "${train[@]}" --output learnt --optimizer Adam --lr 1e-2 --loss ce-dice --dropout 0 --epochs 8
-ok climseg-predict --backend cuda --model learnt/model.h5 --datadir data --output masks
-ok climseg-predict --backend reference --model learnt/model.h5 --datadir data --output expected --probabilities
+# In the default precision the GPU errs about as much as the reference does in it, and the mask alone is the same mask.
+ok "${train[@]}" --output learnt --deterministic --optimizer Adam --lr 1e-2 --loss ce-dice --dropout 0 --epochs 8
+predict=(climseg-predict --model learnt/model.h5 --datadir data)
+ok "${predict[@]}" --backend cuda --output masks
+ok "${predict[@]}" --backend cuda --output found --probabilities
+ok "${predict[@]}" --backend reference --output exact --probabilities
+ok "${predict[@]}" --backend reference --output rounded --probabilities --dtype bfloat16
 "$PYTHON" - <<'END'
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-names = sorted(path.name for path in Path("expected").glob("*.mask.nc"))
-assert len(names) == 10
-probability = np.concatenate([h5py.File(f"expected/{name}")["probability"] for name in names])
-found = np.concatenate([h5py.File(f"masks/{name}")["LABELS"] for name in names])
-second, first = np.sort(probability, axis=1)[:, -2:].swapaxes(0, 1)
-clear = first - second > 0.02
-assert clear.mean() > 0.9 and np.bincount(found[clear], minlength=3).min() > 20
-np.testing.assert_array_equal(found[clear], probability.argmax(axis=1)[clear])
+
+def read(folder, variable):
+    return np.concatenate([h5py.File(path)[variable] for path in sorted(Path(folder).glob("*.mask.nc"))])
+
+
+found, exact, rounded = (read(folder, "probability") for folder in ("found", "exact", "rounded"))
+masks = read("masks", "LABELS")
+assert len(masks) == 10 and np.bincount(masks.ravel(), minlength=3).min() > 20
+assert np.linalg.norm(found - exact) < 2 * np.linalg.norm(rounded - exact)
+np.testing.assert_array_equal(masks, found.argmax(axis=1))
+assert (masks != exact.argmax(axis=1)).mean() < 0.002
 END
 
 # Large enough for engines to be timed.

@@ -16,8 +16,8 @@ static void launches_and_bytes_are_bounded(void **state) {
         cs_graph graph;
         cs_plan plan;
         cs_error error;
-        assert_true(cs_graph_build(&graph, &network, 768, 1152, &error) &&
-                    cs_plan_make(&plan, &graph, &settings, 132, &error));
+        assert_true(cs_graph_build(&graph, &network, 768, 1152, &error));
+        assert_true(cs_plan_make(&plan, &graph, &settings, 132, &error));
         int launches = 0;
         for (int step = plan.first_step[CS_PHASE_FORWARD]; step < plan.first_step[CS_PHASE_UPDATE + 1];
              step++)

@@ -23,12 +23,17 @@ static struct {
     unsigned copies;
 } memory;
 
-#ifdef __SANITIZE_ADDRESS__
-// The sanitizer watches the bounds of each allocation instead.
-static char *take_device_memory(size_t bytes) {
+// CUDA aligns every allocation to at least 256 bytes.
+static char *take_aligned(size_t bytes) {
     void *start = NULL;
     STANDIN_REQUIRE(posix_memalign(&start, 256, bytes) == 0);
     return start;
+}
+
+#ifdef __SANITIZE_ADDRESS__
+// The sanitizer watches the bounds of each allocation instead.
+static char *take_device_memory(size_t bytes) {
+    return take_aligned(bytes);
 }
 
 static void return_device_memory(char *start) {
@@ -83,8 +88,8 @@ size_t standin_device_bytes(void) {
 static char *allocate(size_t bytes, bool pinned) {
     STANDIN_REQUIRE(bytes > 0 && standin_current_gpu() >= 0);
     allocation *block = standin_new(sizeof *block);
-    *block = (allocation){pinned ? malloc(bytes) : take_device_memory(bytes), bytes, pinned, memory.all};
-    STANDIN_REQUIRE(block->start);
+    *block =
+        (allocation){pinned ? take_aligned(bytes) : take_device_memory(bytes), bytes, pinned, memory.all};
     memory.all = block;
     memory.device_bytes += pinned ? 0 : bytes;
     standin_tally()->allocations++;
