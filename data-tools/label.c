@@ -144,7 +144,7 @@ static int deciding_field(const workspace *work) {
 static void label_step(labeller *self, workspace *work, int step) {
     const cs_weather *weather = &work->weather;
     const float *deciding = work->fields + deciding_field(work) * work->pixels;
-    bool from_components = weather->transport && !plane(work, IVT);
+    bool from_components = weather->transport && work->source->channels[IVT].absent;
     for (size_t i = 0; i < work->pixels; i++) {
         if (from_components)
             work->fields[IVT * work->pixels + i] =

@@ -34,6 +34,8 @@ lint() {
 tidy() {
     local flags
     read -ra flags < <(make --silent --no-print-directory -C build print-lint-flags | tail -n 1) || return
+    # The analyser's default depth of search takes three times as long.
+    flags+=(-Xclang -analyzer-config -Xclang max-nodes=40000)
     printf '%s\n' "$@" | xargs -P "$JOBS" -I FILE clang-tidy --quiet FILE -- "${flags[@]}" 2>&1 |
         { grep -Ev '^[0-9 ]*warnings? generated' || true; }
 }

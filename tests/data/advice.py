@@ -9,6 +9,7 @@ import shutil
 import tarfile
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -76,6 +77,7 @@ def test_a_filter_that_is_lacking():
     refused("a.nc", "lat is compressed with filter 307")
 
 
+@mock.patch.dict(os.environ, ASAN_OPTIONS="fast_unwind_on_malloc=0")  # see known-leaks.txt
 def test_a_newer_format():
     """hdf5-2.h5 and hdf5-2.nc hold ones, compressed by HDF5 2.2 with libver="latest"."""
     for path in Path(os.environ["CLIMSEG_SOURCE"], "tests/data").glob("hdf5-2.*"):
