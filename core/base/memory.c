@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 
 static const double GIB = 1 << 30;
+static const size_t HUGE_PAGE = 2 << 20;
 
 static _Noreturn void out_of_memory(double bytes) {
     cs_error error;
@@ -41,6 +42,16 @@ void *cs_resize(void *block, size_t count, size_t size) {
     if (!moved)
         out_of_memory((double)bytes);
     return moved;
+}
+
+void *cs_alloc_buffer(size_t bytes) {
+    if (bytes < 2 * HUGE_PAGE)
+        return cs_resize(NULL, bytes, 1);
+    void *block = NULL;
+    if (posix_memalign(&block, HUGE_PAGE, bytes) != 0)
+        out_of_memory((double)bytes);
+    madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
 }
 
 void *cs_grow(void *entries, int count, size_t size) {

@@ -32,7 +32,7 @@ static bool reserve(const cs_array *array, char **buffer, size_t *capacity, size
         return false;
     }
     free(*buffer);
-    *buffer = cs_resize(NULL, bytes, 1);
+    *buffer = cs_alloc_buffer(bytes);
     *capacity = bytes;
     return true;
 }

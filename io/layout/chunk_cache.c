@@ -93,7 +93,7 @@ static node *add(cs_chunk_cache *cache, const cs_chunk_key *key, size_t bytes) {
         if (old->users == 0)
             drop(cache, old);
     }
-    fresh->part.values = cs_resize(NULL, bytes, 1);
+    fresh->part.values = cs_alloc_buffer(bytes);
     tsearch(fresh, &cache->tree, compare_keys);
     return fresh;
 }
