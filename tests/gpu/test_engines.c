@@ -158,15 +158,16 @@ static void every_kind_of_convolution_has_an_engine(void **state) {
 
 // At the benchmark's batch, and in a band of a grid that needs padding. Depthwise filters need no tensor
 // cores.
-static void deeplab_has_engines(void **state) {
-    const cs_network network = cs_preset_of(cs_network_kind("deeplab"), 0).network;
+static void deeplab_and_cgnet_have_engines(void **state) {
     const struct {
-        cs_dtype dtype;
+        const char *name;
         int batch, height, parts;
-    } cases[] = {{CS_BFLOAT16, 8, HEIGHT, 1}, {CS_BFLOAT16, 1, 721, 2}};
+    } cases[] = {
+        {"deeplab", 8, HEIGHT, 1}, {"deeplab", 1, 721, 2}, {"cgnet", 8, HEIGHT, 1}, {"cgnet", 1, 721, 2}};
     for (int i = 0; i < CS_COUNT(cases); i++) {
+        const cs_network network = cs_preset_of(cs_network_kind(cases[i].name), 0).network;
         const cs_backend_settings settings = {
-            .dtype = cases[i].dtype, .batch = cases[i].batch, .training = true};
+            .dtype = CS_BFLOAT16, .batch = cases[i].batch, .training = true};
         cs_graph graph;
         cs_plan plan;
         cs_error error;
@@ -189,8 +190,8 @@ static void deeplab_has_engines(void **state) {
             depthwise += shape->groups > 1;
         }
         assert_true(depthwise > 0 && shapes > depthwise);
-        printf("deeplab, batch %d: %d shapes, of which %d depthwise, %.0f MiB planned\n", cases[i].batch,
-               shapes, depthwise, (double)plan.bytes / 0x1p20);
+        printf("%s, batch %d: %d shapes, of which %d depthwise, %.0f MiB planned\n", cases[i].name,
+               cases[i].batch, shapes, depthwise, (double)plan.bytes / 0x1p20);
         cs_plan_free(&plan);
         cs_graph_free(&graph);
     }
@@ -256,7 +257,7 @@ int main(void) {
         cmocka_unit_test_prestate(every_preset_has_engines_in_every_precision, &cudnn),
         cmocka_unit_test_prestate(so_have_the_unet_periodic_grids_and_deterministic_runs, &cudnn),
         cmocka_unit_test_prestate(every_kind_of_convolution_has_an_engine, &cudnn),
-        cmocka_unit_test_prestate(deeplab_has_engines, &cudnn),
+        cmocka_unit_test_prestate(deeplab_and_cgnet_have_engines, &cudnn),
         cmocka_unit_test_prestate(tensors_beyond_2_to_the_31_values_keep_their_tensor_cores, &cudnn),
         cmocka_unit_test_prestate(a_band_convolves_while_its_halo_travels, &cudnn),
     };
