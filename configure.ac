@@ -65,6 +65,11 @@ CLIMSEG_LIBRARY([zstd], [Zstandard], [libzstd], [-lzstd], [zstd.h], [ZSTD_decomp
                 [ZSTD_VERSION_MAJOR . ZSTD_VERSION_MINOR . ZSTD_VERSION_RELEASE], [libzstd-dev], [optional])
 CLIMSEG_LIBRARY([blosc], [Blosc], [blosc], [-lblosc], [blosc.h], [blosc_cbuffer_validate],
                 [BLOSC_VERSION_STRING], [libblosc-dev], [optional])
+CLIMSEG_LIBRARY([eccodes], [ecCodes], [], [-leccodes], [eccodes.h], [codes_handle_new_from_message],
+                [ECCODES_VERSION_STR], [libeccodes-dev], [optional])
+AS_IF([test "$eccodes_summary" = no], [eccodes_summary='no; GRIB files need libeccodes-dev'])
+AC_ARG_ENABLE([zarr], [AS_HELP_STRING([--disable-zarr], [refuse Zarr stores])], [], [enable_zarr=yes])
+AS_IF([test "$enable_zarr" = yes], [AC_DEFINE([WITH_ZARR], [1], [Whether Zarr stores are read.])])
 # ONNX needs protobuf-c's compiler as well as its library.
 AC_ARG_VAR([PROTOC_C], [protobuf-c's compiler])
 AC_PATH_PROG([PROTOC_C], [protoc-c], [], [${with_protobuf_c:+$with_protobuf_c/bin:}$PATH])
@@ -113,6 +118,8 @@ $PACKAGE_STRING will be built with
   netCDF      $netcdf_summary
   Zstandard   $zstd_summary
   Blosc       $blosc_summary
+  Zarr        $enable_zarr
+  ecCodes     $eccodes_summary
   protobuf-c  $protobuf_c_summary
   oneDNN      $dnnl_summary
   CUDA        $cuda_summary

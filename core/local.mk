@@ -1,5 +1,7 @@
 libclimseg_a_SOURCES += \
 	core/base/band_group.c core/base/band_group.h \
+	core/base/base64.c core/base/base64.h \
+	core/base/crc32c.c core/base/crc32c.h \
 	core/base/error.c core/base/error.h \
 	core/base/memory.c core/base/memory.h \
 	core/base/names.c core/base/names.h \
@@ -15,8 +17,10 @@ libclimseg_a_SOURCES += \
 	core/base/world.c core/base/world.h \
 	core/geo/calendar.c core/geo/calendar.h \
 	core/geo/grid.c core/geo/grid.h \
+	core/geo/point_tree.c core/geo/point_tree.h \
 	core/geo/regions.c core/geo/regions.h \
 	core/geo/regrid.c core/geo/regrid.h \
+	core/geo/remap.c core/geo/remap.h \
 	core/geo/sphere.c core/geo/sphere.h \
 	core/geo/stencil.h \
 	core/geo/time_parser.c \

@@ -2,7 +2,9 @@
 #ifndef CS_DATA_TOOLS_COMMANDS_H
 #define CS_DATA_TOOLS_COMMANDS_H
 
+#include "io/archive/assembly.h"
 #include "io/sample/dataset.h"
+#include "src/options/data_options.h"
 #include "src/options/program.h"
 
 extern const cs_command cs_synth_command, cs_info_command, cs_check_command, cs_stats_command,
@@ -10,18 +12,18 @@ extern const cs_command cs_synth_command, cs_info_command, cs_check_command, cs_
 
 #define CS_DATADIR_OPTION(settings)                                                                          \
     {                                                                                                        \
-        "datadir", CS_FIELD(settings, datadir), .value_name = "DIR", .required = true, .positional = true,   \
-                                                .help = "A folder of samples, or one file."                  \
+        "datadir", CS_FIELD(settings, datadir), .value_name = "DIR...", .required = true,                    \
+                                                .positional = true, .help = "Folders and files of samples."  \
     }
 
 // Fails as wrong usage.
 bool cs_channels_from_option(const cs_text_list *list, cs_channels *channels, cs_error *error);
 
-// If none are named yet, all the channels of the first file under `path`. Collective.
-bool cs_default_channels(const char *path, const cs_world *world, cs_channels *channels, cs_error *error);
+// For a dataset that took all the channels of its files.
+bool cs_check_has_fields(const cs_dataset *dataset, cs_error *error);
 
-// Fails if `output`, a file or a folder, is one of the dataset's files or holds one, by whatever links.
-// Collective.
+// Fails if `output`, a file or a folder, is one of the files that were listed for the dataset or holds one,
+// by whatever links. Collective.
 bool cs_refuse_to_overwrite(const cs_dataset *dataset, const char *output, cs_error *error);
 
 // Prints each line of a text with two spaces before it.

@@ -3,12 +3,10 @@
 #include "core/base/memory.h"
 #include "core/base/progress.h"
 #include "core/base/random.h"
-#include "core/geo/regrid.h"
-#include "data-tools/join.h"
 #include "io/file/files.h"
-#include "io/layout/source.h"
+#include "io/sample/matching.h"
 
-#include "core/net/objective.h"
+#include "core/networks/network.h"
 #include "data-tools/omissions.h"
 #include "data-tools/sample_folder.h"
 #include "data-tools/writer_merged.h"
@@ -19,9 +17,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef enum { AS_HDF5, AS_NETCDF } sample_format;
+static const char *const FORMAT_NAMES[] = {"hdf5", "netcdf", NULL};
+
 typedef struct {
     cs_text_list input, channels;
-    const char *output, *start, *end;
+    cs_archive_settings archive;
+    const char *output;
+    sample_format format;
     cs_int_list grid;
     bool merged, overwrite;
     cs_time_limits limits;
@@ -39,13 +42,11 @@ static const cs_option OPTIONS[] = {
      .help = "The folder for the samples."},
     {"channels", CS_FIELD(settings, channels), .value_name = "NAME...",
      .help = "CAM5 names, variables, or variables at a pressure (u@850); by default all that the first file "
-             "has."},
-    {"start", CS_FIELD(settings, start), .value_name = "DATE",
-     .help = "The first year, month, date or time to take."},
-    {"end", CS_FIELD(settings, end), .value_name = "DATE",
-     .help = "The last year, month, date or time to take."},
+             "has, and those that are joined with it."},
     {"grid", CS_FIELD(settings, grid), .value_name = "H W", .count = 2, CS_RANGE(2, CS_MAX_GRID_SIDE),
      .help = "Regrid to a global grid from pole to pole; by default to the grid of the first channel."},
+    {"format", CS_FIELD(settings, format), .choices = FORMAT_NAMES, .fallback = "hdf5",
+     .help = "HDF5 is the fastest to train on. NetCDF also opens in xarray and cdo."},
     {"merged", CS_FIELD(settings, merged),
      .help = "Write one file, merged.h5, in place of a file for each sample."},
     {"dtype", CS_FIELD(settings, dtype), .choices = cs_stored_type_names, .fallback = "float32",
@@ -62,193 +63,124 @@ static const cs_option OPTIONS[] = {
 typedef struct {
     const settings *options;
     const cs_world *world;
-    cs_join join;
-    cs_grid grid;
+    cs_dataset *dataset;
+    int64_t count, labelled; // samples
+    int64_t *samples;        // those of the dataset, in the order of time and without repeats
+    cs_time *times;
+    cs_grid grid; // of --grid
     cs_sample_format format;
-    char *label_origin, *recipe;
-    uint64_t *input_keys;     // by file of the join
+    char *recipe;
     cs_sample_folder singles; // the samples' own names, also where they are merged
     cs_supervisor supervisor;
     cs_gaps gaps;
-    // The file that each part was last read from.
-    cs_source *sources[CS_MAX_CHANNELS + 1];
-    int source_files[CS_MAX_CHANNELS + 1];
 } importer;
-
-static const cs_source *open_part(importer *self, int part, int file, cs_error *error) {
-    if (!self->sources[part] || self->source_files[part] != file) {
-        cs_channels one = {.count = part < self->format.channels.count};
-        if (one.count)
-            memcpy(one.names[0], self->format.channels.names[part], CS_CHANNEL_NAME_SIZE);
-        cs_source_close(self->sources[part]);
-        self->sources[part] = cs_source_open(self->join.paths[file], &one, CS_PLAIN, error);
-        self->source_files[part] = file;
-    }
-    return self->sources[part];
-}
-
-// Gives `values` the part on the target grid: floats for a channel, bytes for the labels.
-static bool read_part(importer *self, int part, cs_file_step piece, void *values, cs_error *error) {
-    const cs_source *source = open_part(self, part, piece.file, error);
-    if (!source)
-        return false;
-    bool is_labels = part == self->format.channels.count,
-         regrids = !cs_grid_equal(&source->grid, &self->grid);
-    const char *units = is_labels ? "" : source->channels[0].units;
-    if (units[0] && self->format.units[part][0] && strcmp(units, self->format.units[part]) != 0)
-        return cs_fail(
-            error, "%s: %s is in %s here, but in %s in the first sample; convert it, or leave the file out",
-            source->store.path, source->channels[0].name, units, self->format.units[part]);
-    size_t pixels = (size_t)source->grid.height * source->grid.width;
-    if (regrids && !cs_memory_fits(4.0 * (double)pixels, self->world->node_size, source->store.path,
-                                   "use fewer ranks a node", error))
-        return false;
-    void *own = regrids ? cs_resize(NULL, pixels, sizeof(float)) : values;
-    cs_request request = {.fields = is_labels ? NULL : own,
-                          .labels = is_labels ? own : NULL,
-                          .label_set = self->options->label_id};
-    bool ok = cs_source_read(source, piece.step, self->options->classes, &request, error);
-    if (ok && regrids && is_labels)
-        cs_regrid_nearest(&source->grid, own, &self->grid, CS_UNLABELLED, values);
-    else if (ok && regrids)
-        cs_regrid_bilinear(&source->grid, own, &self->grid, NAN, values);
-    if (regrids)
-        free(own);
-    return ok;
-}
 
 static bool make_sample(void *context, int64_t sample, cs_sample_values *values, cs_error *error) {
     importer *self = context;
-    const cs_file_step *pieces = self->join.pieces + sample * self->join.parts;
-    int channels = self->format.channels.count;
-    values->time = self->join.times[sample];
-    for (int k = 0; k < channels; k++)
-        if (!read_part(self, k, pieces[k], values->fields + (int64_t)k * self->grid.height * self->grid.width,
-                       error))
-            return false;
-    if (pieces[channels].file < 0)
+    values->time = self->times[sample];
+    if (!cs_dataset_has(self->dataset, self->samples[sample], CS_LABELS))
         values->labels = NULL;
-    if (values->labels && !read_part(self, channels, pieces[channels], values->labels, error))
+    if (!cs_dataset_read(self->dataset, self->samples[sample],
+                         &(cs_request){.fields = values->fields, .labels = values->labels}, error))
         return false;
-    cs_gaps_count(&self->gaps, channels, (int64_t)self->grid.height * self->grid.width, values->fields,
+    cs_gaps_count(&self->gaps, self->format.channels.count,
+                  (int64_t)self->format.grid->height * self->format.grid->width, values->fields,
                   values->labels);
     return true;
 }
 
-static bool check_join(const importer *self, cs_error *error) {
-    const cs_join *join = &self->join;
-    char time[CS_TIME_TEXT];
-    const char *wanting = self->format.channels.names[join->first_wanting];
-    if (join->count == 0 && join->incomplete > 0)
-        return cs_fail(
-            error,
-            "no time has all the channels ('%s' lacks %s); compare the inputs' times with climseg-data info",
-            cs_time_text(join->first_incomplete, time), wanting);
-    if (join->count == 0)
-        return cs_fail(
-            error, "no sample lies between --start and --end; see the inputs' times with climseg-data info");
-    for (int64_t sample = 1; self->options->merged && sample < join->count; sample++)
-        if (join->times[sample - 1].calendar &&
-            join->times[sample].calendar != join->times[sample - 1].calendar)
-            return cs_fail(error,
-                           "--merged: the inputs have both the %s and the %s calendar; import them apart",
-                           cs_calendar_name(join->times[sample - 1].calendar),
-                           cs_calendar_name(join->times[sample].calendar));
-    if (self->world->rank == 0 && join->incomplete > 0)
-        cs_warn("times left out for want of a channel: %lld; the first, '%s', lacks %s",
-                (long long)join->incomplete, cs_time_text(join->first_incomplete, time), wanting);
-    if (self->world->rank == 0 && join->labelled > 0 && join->labelled < join->count)
-        cs_warn("only %lld of the %lld samples have labels", (long long)join->labelled,
-                (long long)join->count);
-    return true;
-}
-
-static bool describe_labels(importer *self, cs_error *error) {
-    int part = self->format.channels.count;
-    for (int64_t sample = 0; sample < self->join.count; sample++) {
-        int file = self->join.pieces[sample * self->join.parts + part].file;
-        if (file < 0)
+static void list_samples(importer *self) {
+    const cs_dataset *dataset = self->dataset;
+    self->samples = cs_samples_by_time(dataset);
+    self->times = cs_alloc((size_t)dataset->count, sizeof *self->times);
+    for (int64_t i = 0; i < dataset->count; i++) {
+        const int64_t sample = self->samples[i];
+        if (dataset->samples[sample].repeated)
             continue;
-        const cs_source *source = open_part(self, part, file, error);
-        if (source && source->label_origin)
-            self->format.label_origin = self->label_origin = cs_copy_text(source->label_origin);
-        if (source && source->label_sets > 1 && self->world->rank == 0)
-            cs_warn("left out: all but --label-id %d of the %d sets of labels in %s", self->options->label_id,
-                    source->label_sets, self->join.paths[file]);
-        return source != NULL;
+        self->labelled += cs_dataset_has(dataset, sample, CS_LABELS);
+        self->times[self->count] = dataset->samples[sample].time;
+        self->samples[self->count++] = sample;
     }
+}
+
+static bool check_calendars(const importer *self, cs_error *error) {
+    const cs_time *times = self->times;
+    for (int64_t sample = 1; self->options->merged && sample < self->count; sample++)
+        if (times[sample - 1].calendar && times[sample].calendar != times[sample - 1].calendar)
+            return cs_fail(
+                error, "--merged: the inputs have both the %s and the %s calendar; import them apart",
+                cs_calendar_name(times[sample - 1].calendar), cs_calendar_name(times[sample].calendar));
     return true;
 }
 
-// The first sample settles the units and the grid.
+static void warn_of_omissions(const importer *self) {
+    const cs_source *first = &self->dataset->joined->description;
+    cs_dataset_warn_of_repeats(self->dataset);
+    if (self->labelled > 0 && self->labelled < self->count)
+        cs_warn("only %lld of the %lld samples have labels", (long long)self->labelled,
+                (long long)self->count);
+    cs_warn_of_unused_inputs(self->dataset, self->labelled > 0);
+    if (first->label_sets > 1)
+        cs_warn("left out: all but --label-id %d of the %d sets of labels in %s", self->options->label_id,
+                first->label_sets, self->dataset->folder);
+}
+
+// The first sample settles the units and, without --grid, the grid.
 static bool settle_format(importer *self, cs_error *error) {
     const settings *options = self->options;
+    cs_dataset *dataset = self->dataset;
     if (options->grid.count)
         self->grid = cs_grid_global(options->grid.values[0], options->grid.values[1]);
+    else if (!cs_dataset_read_grid(dataset, dataset->samples[self->samples[0]].file, &self->grid, error))
+        return false;
+    cs_dataset_regrid_to(dataset, &self->grid);
+    self->format.channels = dataset->channels;
+    self->format.label_origin = dataset->joined->description.label_origin;
+    memcpy(self->format.units, dataset->units, sizeof dataset->units);
     self->recipe = cs_copy_text("");
-    for (int k = 0; k < self->format.channels.count; k++) {
-        const cs_source *source = open_part(self, k, self->join.pieces[k].file, error);
-        if (!source)
-            return false;
-        if (!self->grid.height)
-            self->grid = cs_grid_copy(&source->grid);
-        memcpy(self->format.units[k], source->channels[0].units, CS_CHANNEL_NAME_SIZE);
-        cs_append(&self->recipe, "%s ", self->format.channels.names[k]);
-        if (self->world->rank == 0)
-            cs_print_indented(source->matches);
+    for (int k = 0; k < dataset->channels.count; k++) {
+        const char *variable = cs_assigned_variable(&dataset->joined->archive.selection.reading.assignments,
+                                                    dataset->channels.names[k]);
+        cs_append(&self->recipe, "%s%s%s ", dataset->channels.names[k], variable ? "=" : "",
+                  variable ? variable : "");
     }
     cs_append(&self->recipe, "on %d x %d as %s, label set %d", self->grid.height, self->grid.width,
               cs_stored_type_names[options->dtype], options->label_id);
-    return describe_labels(self, error);
-}
-
-static bool identify_input(const char *path, uint64_t *key, cs_error *error) {
-    cs_file_identity data, labels = {0};
-    char *companion = cs_labels_companion(path);
-    const bool ok = cs_file_identify(path, &data, error) &&
-                    (!companion || !cs_is_file(companion) || cs_file_identify(companion, &labels, error));
-    *key = cs_random_key(cs_identity_key(&data), cs_identity_key(&labels));
-    free(companion);
-    return ok;
-}
-
-static bool identify_inputs(importer *self, cs_error *error) {
-    const cs_join *join = &self->join;
-    self->input_keys = cs_alloc((size_t)join->file_count, sizeof *self->input_keys);
-    bool ok = true, *used = cs_alloc((size_t)join->file_count, sizeof *used);
-    for (int64_t i = 0; i < join->count * join->parts; i++)
-        if (join->pieces[i].file >= 0)
-            used[join->pieces[i].file] = true;
-    for (int64_t file = self->world->rank; ok && file < join->file_count; file += self->world->size) {
-        ok = !used[file] || identify_input(join->paths[file], &self->input_keys[file], error);
-        cs_region_tick(self->supervisor.observer);
-    }
-    free(used);
-    cs_allreduce(self->input_keys, (size_t)join->file_count, MPI_UINT64_T, MPI_SUM, self->world->comm);
-    return cs_world_agree(self->world, ok, error);
+    if (self->world->rank == 0)
+        cs_print_indented(dataset->matches);
+    return true;
 }
 
 // What a file is made of. A rerun keeps a file whose recipe is the same.
 static char *recipe_of(const importer *self, int64_t first, int64_t count) {
+    const cs_joined_data *data = self->dataset->joined;
     uint64_t key =
         (uint64_t)llround(1e6 * (self->grid.lat[0] + self->grid.lon[0])); // tells grids of one size apart
-    for (int64_t i = first * self->join.parts; i < (first + count) * self->join.parts; i++) {
-        cs_file_step piece = self->join.pieces[i];
-        key = cs_random_key(cs_random_key(key, piece.file < 0 ? 0 : self->input_keys[piece.file]),
-                            (uint64_t)piece.step);
+    for (int64_t i = first; i < first + count; i++) {
+        for (int part = 0; part < data->join.parts; part++) {
+            const cs_piece piece = cs_joined_piece(data, self->samples[i], part);
+            const cs_data_identity *input =
+                piece.file < 0 ? NULL : &data->archive.index.files[piece.file].identity;
+            key = cs_random_key(cs_random_key(key, input ? cs_random_key(cs_identity_key(&input->data),
+                                                                         cs_identity_key(&input->labels))
+                                                         : 0),
+                                (uint64_t)piece.step);
+        }
     }
-    return cs_format("%s" RECIPE_INPUTS "%016llx", self->recipe, (unsigned long long)key);
+    return cs_format("%s" RECIPE_INPUTS "%016llx", self->recipe,
+                     (unsigned long long)(key ^ (uint64_t)data->archive.index.reading));
 }
 
 // Samples of one time, such as an ensemble's or several experts', count as runs.
 static char *sample_name(const importer *self, int64_t sample) {
-    const cs_time *times = self->join.times;
+    const cs_time *times = self->times;
+    const char *extension = self->options->format == AS_NETCDF ? ".nc" : ".h5";
     if (times[sample].calendar == CS_NO_TIME)
-        return cs_format("sample-%08lld.h5", (long long)sample);
+        return cs_format("sample-%08lld%s", (long long)sample, extension);
     int run = 1;
     while (run <= sample && cs_time_compare(times[sample - run], times[sample]) == 0)
         run++;
-    char *stem = cs_sample_file_stem(times[sample], run), *name = cs_format("%s.h5", stem);
+    char *stem = cs_sample_file_stem(times[sample], run), *name = cs_format("%s%s", stem, extension);
     free(stem);
     return name;
 }
@@ -261,10 +193,12 @@ typedef struct {
 // The samples from `first` on if they are merged, or else that one.
 static product product_of(const importer *self, int64_t first) {
     const bool merged = self->options->merged;
-    return (product){
+    char *input = cs_dataset_path(self->dataset, self->dataset->samples[self->samples[first]].file);
+    const product file = {
         cs_path_join(self->options->output, merged ? CS_MERGED_NAME : self->singles.names[first]),
-        recipe_of(self, first, merged ? self->join.count : 1),
-        cs_real_folder(self->join.paths[self->join.pieces[first * self->join.parts].file])};
+        recipe_of(self, first, merged ? self->count : 1), cs_real_folder(input)};
+    free(input);
+    return file;
 }
 
 static void free_product(product *file) {
@@ -321,7 +255,9 @@ static bool write_single(importer *self, int64_t sample, cs_sample_values values
     self->format.recipe = file.recipe;
     self->format.input_folder = file.input_folder;
     const bool ok = make_sample(self, sample, &values, error) &&
-                    cs_write_hdf5_sample(file.path, CS_LAYOUT_SINGLE, &self->format, &values, error);
+                    (self->options->format == AS_NETCDF
+                         ? cs_write_netcdf_sample(file.path, &self->format, &values, error)
+                         : cs_write_hdf5_sample(file.path, CS_LAYOUT_SINGLE, &self->format, &values, error));
     free_product(&file);
     return ok;
 }
@@ -329,8 +265,8 @@ static bool write_single(importer *self, int64_t sample, cs_sample_values values
 static bool write_singles(importer *self, int64_t *kept, cs_error *error) {
     const cs_world *world = self->world;
     // Neighbours stay on one rank, as they tend to share their input files.
-    const int64_t first = self->join.count * world->rank / world->size,
-                  count = self->join.count * (world->rank + 1) / world->size - first;
+    const int64_t first = self->count * world->rank / world->size,
+                  count = self->count * (world->rank + 1) / world->size - first;
     cs_sample_values room;
     bool ok = cs_sample_values_create(&self->format, world, &room, error),
          *done = cs_alloc(count + 1, sizeof *done);
@@ -340,7 +276,7 @@ static bool write_singles(importer *self, int64_t *kept, cs_error *error) {
     }
     ok = cs_world_agree(world, ok, error);
     int64_t finished = *kept;
-    cs_progress progress = cs_progress_start(world->rank == 0, "importing", 0, self->join.count);
+    cs_progress progress = cs_progress_start(world->rank == 0, "importing", 0, self->count);
     for (int64_t i = 0; ok && i < count; i++) {
         if (done[i])
             continue;
@@ -356,8 +292,8 @@ static bool write_singles(importer *self, int64_t *kept, cs_error *error) {
     cs_allreduce(kept, 1, MPI_INT64_T, MPI_SUM, world->comm);
     cs_allreduce(&finished, 1, MPI_INT64_T, MPI_SUM, world->comm);
     return cs_world_agree(world, ok, error) &&
-           (finished == self->join.count ||
-            cs_supervisor_report_stop(&self->supervisor, finished, self->join.count, error));
+           (finished == self->count ||
+            cs_supervisor_report_stop(&self->supervisor, finished, self->count, error));
 }
 
 static bool write_merged(importer *self, int64_t *kept, cs_error *error) {
@@ -368,12 +304,11 @@ static bool write_merged(importer *self, int64_t *kept, cs_error *error) {
     if (done)
         cs_resume_log_remove(file.path);
     cs_broadcast(&done, sizeof done, 0, self->world->comm);
-    *kept = self->join.count;
+    *kept = self->count;
     self->format.recipe = file.recipe;
     self->format.input_folder = file.input_folder;
-    const cs_merged_plan plan = {
-        file.path,   &self->format, self->join.count, self->join.times, self->join.labelled > 0,
-        make_sample, self,          &self->supervisor};
+    const cs_merged_plan plan = {file.path,          &self->format, self->count, self->times,
+                                 self->labelled > 0, make_sample,   self,        &self->supervisor};
     const bool ok = done || cs_write_merged_file(&plan, self->world, kept, error);
     free_product(&file);
     return ok;
@@ -381,7 +316,7 @@ static bool write_merged(importer *self, int64_t *kept, cs_error *error) {
 
 static bool write_samples(importer *self, const cs_job *job, int64_t *kept, cs_error *error) {
     const settings *options = self->options;
-    for (int64_t sample = 0; sample < self->join.count; sample++)
+    for (int64_t sample = 0; sample < self->count; sample++)
         cs_sample_folder_add(&self->singles, sample_name(self, sample));
     const cs_sample_folder merged = {options->output, 1, (char *[]){CS_MERGED_NAME}};
     const bool speaks = self->world->rank == 0;
@@ -392,7 +327,7 @@ static bool write_samples(importer *self, const cs_job *job, int64_t *kept, cs_e
                        !speaks || (cs_sample_folder_claim(&self->singles, job->claims, error) &&
                                    (!options->merged || cs_sample_folder_claim(&merged, job->claims, error))),
                        error) &&
-        identify_inputs(self, error) && (options->overwrite || handle_other_form(self, false, error)) &&
+        (options->overwrite || handle_other_form(self, false, error)) &&
         (options->merged ? write_merged : write_singles)(self, kept, error) &&
         (!options->overwrite || handle_other_form(self, true, error));
     if (ok || error->status == CS_EXIT_STOPPED)
@@ -403,39 +338,38 @@ static bool write_samples(importer *self, const cs_job *job, int64_t *kept, cs_e
     return ok;
 }
 
-static bool join_inputs(importer *self, cs_error *error) {
-    const settings *options = self->options;
-    cs_dataset *inputs[CS_LIST_LIMIT] = {0};
-    bool ok = true;
-    for (int i = 0; ok && i < options->input.count; i++) {
-        inputs[i] = cs_dataset_open(options->input.values[i], &(cs_dataset_options){0}, self->world, error);
-        ok = inputs[i] && cs_refuse_to_overwrite(inputs[i], options->output, error);
-    }
-    ok = ok &&
-         cs_join_inputs(inputs, options->input.count, &self->format.channels, options->start, options->end,
-                        &self->join, error) &&
-         check_join(self, error);
-    if (ok && self->world->rank == 0)
-        cs_warn_of_unused_inputs(inputs, options->input.count, &self->join, options->start || options->end);
-    for (int i = 0; i < options->input.count; i++)
-        cs_dataset_close(inputs[i]);
-    return cs_world_agree(self->world, ok, error);
-}
-
-static bool choose_channels(importer *self, cs_error *error) {
-    const settings *options = self->options;
-    cs_channels *channels = &self->format.channels;
-    if (!cs_channels_from_option(&options->channels, channels, error))
-        return false;
+static bool check_options(const settings *options, const cs_channels *channels, cs_error *error) {
     for (int k = 0; k < channels->count; k++)
         if (cs_channel_from_grid(channels->names[k]))
             return cs_fail_usage(error,
                                  "--channels: %s comes from the grid whenever it is read; leave it out here",
                                  channels->names[k]);
-    if ((int64_t)options->grid.values[0] * options->grid.values[1] > CS_MAX_GRID_POINTS)
-        return cs_fail_usage(error, "--grid: it is beyond the limit of %d points; choose a smaller one",
-                             CS_MAX_GRID_POINTS);
-    return cs_default_channels(options->input.values[0], self->world, channels, error);
+    if (options->format == AS_NETCDF && (options->merged || options->dtype != CS_STORE_FLOAT32))
+        return cs_fail_usage(error, "--format netcdf writes a float32 file for each sample; leave out %s",
+                             options->merged ? "--merged, and join the files with cdo mergetime" : "--dtype");
+    return (int64_t)options->grid.values[0] * options->grid.values[1] <= CS_MAX_GRID_POINTS ||
+           cs_fail_usage(error, "--grid: it is beyond the limit of %d points; choose a smaller one",
+                         CS_MAX_GRID_POINTS);
+}
+
+static bool open_inputs(importer *self, cs_error *error) {
+    const settings *options = self->options;
+    cs_channels channels;
+    if (!cs_channels_from_option(&options->channels, &channels, error) ||
+        !check_options(options, &channels, error))
+        return false;
+    const cs_selection selection = cs_selection_of(&options->archive, &options->input, &options->channels);
+    const cs_dataset_options reading = {
+        &channels,           .all_channels = true,          .lenient = true,
+        .want_labels = true, .label_id = options->label_id, .classes = options->classes};
+    self->dataset = cs_dataset_open(&selection, &reading, self->world, error);
+    if (!self->dataset || !cs_check_has_fields(self->dataset, error) ||
+        !cs_refuse_to_overwrite(self->dataset, options->output, error))
+        return false;
+    list_samples(self);
+    if (self->world->rank == 0)
+        warn_of_omissions(self);
+    return cs_world_agree(self->world, check_calendars(self, error) && settle_format(self, error), error);
 }
 
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
@@ -446,21 +380,17 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                      .singles.path = options->output,
                      .format = {.grid = &self.grid, .type = options->dtype}};
     int64_t kept = 0;
-    bool ok = choose_channels(&self, error) && join_inputs(&self, error) &&
-              cs_world_agree(world, settle_format(&self, error), error) &&
-              write_samples(&self, job, &kept, error);
+    const bool ok = open_inputs(&self, error) && write_samples(&self, job, &kept, error);
     if (ok && world->rank == 0)
         printf(
             "Imported %lld samples of %d channels on %d x %d to %s (%lld with labels, %lld already there)\n",
-            (long long)self.join.count, self.format.channels.count, self.grid.height, self.grid.width,
-            options->output, (long long)self.join.labelled, (long long)kept);
-    for (int part = 0; part <= CS_MAX_CHANNELS; part++)
-        cs_source_close(self.sources[part]);
-    cs_join_free(&self.join);
+            (long long)self.count, self.format.channels.count, self.grid.height, self.grid.width,
+            options->output, (long long)self.labelled, (long long)kept);
+    cs_dataset_close(self.dataset);
     cs_grid_free(&self.grid);
-    free(self.label_origin);
+    free(self.samples);
+    free(self.times);
     free(self.recipe);
-    free(self.input_keys);
     cs_sample_folder_free(&self.singles);
     return ok;
 }
@@ -469,7 +399,8 @@ const cs_command cs_import_command = {
     .name = "import",
     .summary = "join, select and regrid variables into training samples",
     .description =
-        "Joins variables and labels from separate files by their times, converts known units, and regrids: "
+        "Copies samples into the form that is fastest to train on. It joins variables and labels from "
+        "separate files by their times, converts known units, and regrids: "
         "fields bilinearly and periodically, labels by the nearest point.\n\n"
         "It can be stopped and run again. Finished files are kept unless their inputs or the options have "
         "changed, and so is the finished part of a merged file. SIGTERM, SIGUSR1, SIGINT and --max-time stop "
@@ -479,6 +410,7 @@ const cs_command cs_import_command = {
         "mpiexec -n 16 climseg-data import cmip --start 1990 --end 1999 --merged --dtype float16 --output "
         "samples",
     .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        CS_ARCHIVE_GROUP(settings, archive, cs_labelled_archive_options),
                                         {"Time", cs_time_limit_options, offsetof(settings, limits)},
                                         {0}},
     .settings_size = sizeof(settings),

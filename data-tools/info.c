@@ -6,14 +6,15 @@
 #include <string.h>
 
 typedef struct {
-    const char *datadir;
-    cs_text_list channels;
+    cs_text_list datadir, channels;
+    cs_archive_settings archive;
 } settings;
 
 static const cs_option OPTIONS[] = {
     CS_DATADIR_OPTION(settings),
     {"channels", CS_FIELD(settings, channels), .value_name = "NAME...",
-     .help = "The channels whose mapping to show, as for training; by default all that the first file has."},
+     .help = "The channels whose mapping to show, as for training; by default all that the first file has, "
+             "and those that are joined with it."},
     {0}};
 
 static void print_grid(const cs_dataset *dataset, const cs_grid *grid) {
@@ -64,37 +65,68 @@ static void print_labels(const cs_dataset *dataset, const cs_source *first) {
         printf("Labels made by: %s\n", first->label_origin);
 }
 
-static bool print_channels(const char *path, const cs_channels *channels, cs_error *error) {
-    cs_source *source = cs_source_open(path, channels, CS_PLAIN, error);
-    if (!source)
-        return false;
+static void print_channels(const cs_dataset *dataset) {
     printf("Channels:");
-    for (int k = 0; k < channels->count; k++) {
-        const char *units = source->channels[k].units;
-        printf("%s %s%s%s%s", k ? "," : "", channels->names[k], units[0] ? " [" : "", units,
+    for (int k = 0; k < dataset->channels.count; k++) {
+        const char *units = dataset->units[k];
+        printf("%s %s%s%s%s", k ? "," : "", dataset->channels.names[k], units[0] ? " [" : "", units,
                units[0] ? "]" : "");
     }
-    printf("%s\n", channels->count ? "" : " none");
-    cs_print_indented(source->matches);
-    cs_source_close(source);
+    printf("%s\n", dataset->channels.count ? "" : " none");
+    cs_print_indented(dataset->matches);
+}
+
+// All the files with the same variables, whether or not their steps are in samples.
+static void print_kind(const cs_joined_data *data, int kind, const char *variables) {
+    const cs_index *index = &data->archive.index;
+    int64_t files = 0, steps = 0;
+    cs_time first = {0}, last = {0};
+    for (int64_t file = 0; file < index->file_count; file++) {
+        for (int step = 0; data->archive.kind_of[file] == kind && step < index->files[file].steps;
+             step++, steps++) {
+            const cs_time time = cs_steps_of(index, file)[step].time;
+            first = !steps || cs_time_compare(time, first) < 0 ? time : first;
+            last = cs_time_compare(time, last) > 0 ? time : last;
+        }
+        files += data->archive.kind_of[file] == kind;
+    }
+    char from[CS_TIME_TEXT], to[CS_TIME_TEXT];
+    printf("  %s: %lld steps in %lld files such as %s", variables, (long long)steps, (long long)files,
+           index->files[data->archive.examples[kind]].name);
+    if (first.calendar)
+        printf(", %s to %s", cs_time_text(first, from), cs_time_text(last, to));
+    printf("\n");
+}
+
+static bool print_kinds(const cs_joined_data *data, cs_error *error) {
+    enum { MOST_SHOWN = 100 };
+    const cs_data_archive *archive = &data->archive;
+    printf("Files by their variables:\n");
+    for (int kind = 0; kind < CS_MIN(archive->kind_count, MOST_SHOWN); kind++) {
+        cs_source *example = cs_data_archive_source(
+            archive, archive->index.files[archive->examples[kind]].name, NULL, CS_PLAIN, error);
+        if (!example)
+            return false;
+        print_kind(data, kind, example->inventory);
+        cs_source_close(example);
+    }
+    if (archive->kind_count > MOST_SHOWN)
+        printf("  and %d more kinds\n", archive->kind_count - MOST_SHOWN);
     return true;
 }
 
-static bool describe(const cs_dataset *dataset, const cs_channels *channels, cs_error *error) {
-    char *path = cs_dataset_path(dataset, 0);
-    cs_source *first = cs_source_open(path, NULL, CS_OFFER, error);
-    if (first) {
-        printf("Files: %lld\nSamples: %lld\n", (long long)dataset->file_count, (long long)dataset->count);
-        print_times(dataset);
-        printf("First file: %s\nLayout: %s\n", path, first->layout);
-        print_grid(dataset, &first->grid);
-        print_labels(dataset, first);
-        printf("Variables: %s\n", first->inventory);
-    }
-    bool ok = first && print_channels(path, channels->count ? channels : first->offered, error);
-    cs_source_close(first);
-    free(path);
-    return ok;
+static bool describe(const cs_dataset *dataset, cs_error *error) {
+    const cs_joined_data *data = dataset->joined;
+    const cs_source *first = &data->description;
+    printf("Files: %lld\nSamples: %lld\n", (long long)data->archive.index.file_count,
+           (long long)dataset->count);
+    print_times(dataset);
+    printf("First file: %s\nLayout: %s\n", first->store.path, first->layout);
+    print_grid(dataset, &first->grid);
+    print_labels(dataset, first);
+    printf("Variables: %s\n", first->inventory);
+    print_channels(dataset);
+    return data->archive.kind_count == 1 || print_kinds(data, error);
 }
 
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
@@ -102,8 +134,14 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
     cs_channels channels;
     if (!cs_channels_from_option(&options->channels, &channels, error))
         return false;
-    cs_dataset *dataset = cs_dataset_open(options->datadir, &(cs_dataset_options){0}, job->world, error);
-    bool ok = dataset && (job->world->rank > 0 || describe(dataset, &channels, error));
+    const cs_selection selection = cs_selection_of(&options->archive, &options->datadir, &options->channels);
+    const cs_dataset_options reading = {.channels = &channels,
+                                        .all_channels = true,
+                                        .optional_channels = !channels.count,
+                                        .lenient = true,
+                                        .want_labels = true};
+    cs_dataset *dataset = cs_dataset_open(&selection, &reading, job->world, error);
+    bool ok = dataset && (job->world->rank > 0 || describe(dataset, error));
     cs_dataset_close(dataset);
     return ok;
 }
@@ -111,10 +149,13 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
 const cs_command cs_info_command = {
     .name = "info",
     .summary = "show the layout, grid, times and variables, and how channels would be found",
-    .description = "Reads only the files' headers. The grid, the variables and the channels are those of the "
-                   "first file.",
+    .description =
+        "Reads only the files' headers. The grid, the variables and the channels are those of the first "
+        "sample. Where the files differ in their variables, it shows the times of each kind.",
     .examples = "climseg-data info era5\nclimseg-data info era5/levels.nc --channels U850 v@850",
-    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0}, {0}},
+    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        CS_ARCHIVE_GROUP(settings, archive, cs_labelled_archive_options),
+                                        {0}},
     .settings_size = sizeof(settings),
     .run = run,
 };

@@ -20,7 +20,9 @@ typedef enum { RIVERS_AUTO, RIVERS_TMQ, RIVERS_IVT } river_method;
 static const char *const RIVER_METHODS[] = {"auto", "tmq", "ivt", NULL};
 
 typedef struct {
-    const char *datadir, *output, *coastlines;
+    cs_text_list datadir, channels;
+    cs_archive_settings archive;
+    const char *output, *coastlines;
     bool list, png, overwrite;
     cs_time_limits limits;
     river_method method;
@@ -38,6 +40,7 @@ static const cs_option OPTIONS[] = {
     CS_DATADIR_OPTION(settings),
     {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true,
      .help = "The folder for the masks."},
+    CS_ASSIGNMENTS_OPTION(settings, channels),
     {"list", CS_FIELD(settings, list),
      .help = "Print each cyclone's time, place, pressure and wind. To that end, finished steps are labelled "
              "again."},
@@ -88,8 +91,7 @@ enum { LISTED_CYCLONES = 100 };
 
 typedef struct {
     const settings *options;
-    const cs_dataset *dataset;
-    cs_channels channels;
+    cs_dataset *dataset;
     cs_label_task task;
     cs_coast coast;
     cs_supervisor supervisor;
@@ -97,9 +99,11 @@ typedef struct {
     cs_progress progress;
 } labeller;
 
-// One file's planes, and what the rules make of them.
+// One sample's planes, and what the rules make of them.
 typedef struct {
-    cs_source *source;
+    const cs_dataset *dataset;
+    int64_t sample;
+    cs_grid grid;
     size_t pixels;
     float *fields;
     uint8_t *labels;
@@ -108,7 +112,7 @@ typedef struct {
 } workspace;
 
 static float *plane(const workspace *work, int field) {
-    return work->source->channels[field].absent ? NULL : work->fields + field * work->pixels;
+    return cs_dataset_has(work->dataset, work->sample, field) ? work->fields + field * work->pixels : NULL;
 }
 
 static bool choose_fields(workspace *work, river_method method, cs_error *error) {
@@ -116,7 +120,7 @@ static bool choose_fields(workspace *work, river_method method, cs_error *error)
     bool has_transport = plane(work, IVT) || (plane(work, IVTX) && plane(work, IVTY));
     cs_weather *weather = &work->weather;
     *weather = (cs_weather){
-        .grid = &work->source->grid,
+        .grid = &work->grid,
         .vapour = plane(work, TMQ),
         .transport = has_transport && method != RIVERS_TMQ ? work->fields + IVT * work->pixels : NULL,
         .pressure = plane(work, PSL),
@@ -128,12 +132,22 @@ static bool choose_fields(workspace *work, river_method method, cs_error *error)
                            (weather->vapour || weather->temperature);
     if (work->finds_rivers || (work->finds_cyclones && method == RIVERS_AUTO))
         return true;
-    return cs_fail(error, "%s: rivers need %s; join it in with climseg-data import. The file has: %s",
-                   work->source->store.path,
-                   method == RIVERS_AUTO  ? "TMQ or IVT"
-                   : method == RIVERS_TMQ ? "TMQ"
-                                          : "IVT",
-                   work->source->inventory);
+    const cs_data_archive *archive = &work->dataset->joined->archive;
+    cs_source *source = cs_data_archive_source(archive, cs_dataset_file_of(work->dataset, work->sample)->name,
+                                               NULL, CS_PLAIN, error);
+    char time[CS_TIME_TEXT];
+    cs_time_text(work->dataset->samples[work->sample].time, time);
+    if (source)
+        cs_error_set(error, CS_EXIT_FAILED,
+                     "%s: rivers need %s%s%s; add the files that hold it. The file has: %s",
+                     source->store.path,
+                     method == RIVERS_AUTO  ? "TMQ or IVT"
+                     : method == RIVERS_TMQ ? "TMQ"
+                                            : "IVT",
+                     archive->kind_count > 1 && time[0] ? " at " : "", archive->kind_count > 1 ? time : "",
+                     source->inventory);
+    cs_source_close(source);
+    return false;
 }
 
 // Where it is missing, a pixel stays unlabelled.
@@ -141,10 +155,10 @@ static int deciding_field(const workspace *work) {
     return work->weather.transport ? IVT : work->finds_rivers ? TMQ : PSL;
 }
 
-static void label_step(labeller *self, workspace *work, int step) {
+static void label_step(labeller *self, workspace *work) {
     const cs_weather *weather = &work->weather;
     const float *deciding = work->fields + deciding_field(work) * work->pixels;
-    bool from_components = weather->transport && work->source->channels[IVT].absent;
+    bool from_components = weather->transport && !plane(work, IVT);
     for (size_t i = 0; i < work->pixels; i++) {
         if (from_components)
             work->fields[IVT * work->pixels + i] =
@@ -165,8 +179,9 @@ static void label_step(labeller *self, workspace *work, int step) {
         char time[CS_TIME_TEXT];
         cs_progress_clear(&self->progress);
         printf("%s %s: cyclone at %.2f N %.2f E, %.1f hPa, %.1f m/s\n",
-               cs_path_name(work->source->store.path), cs_time_text(work->source->times[step], time),
-               found[i].lat, found[i].lon, found[i].pressure / 100, found[i].wind);
+               cs_dataset_file_of(work->dataset, work->sample)->name,
+               cs_time_text(work->dataset->samples[work->sample].time, time), found[i].lat, found[i].lon,
+               found[i].pressure / 100, found[i].wind);
     }
 }
 
@@ -176,8 +191,8 @@ static bool draw_step(const labeller *self, const workspace *work, int64_t file,
     char *name = cs_dataset_sample_name(self->dataset, input->first_sample + step),
          *label = cs_field_label(FIELD_NAMES[field], cs_units_of(FIELD_NAMES[field])),
          *path = cs_mask_picture_path(self->options->output, input, step);
-    const cs_map_picture picture = {.grid = &work->source->grid,
-                                    .time = work->source->times[step],
+    const cs_map_picture picture = {.grid = &work->grid,
+                                    .time = self->dataset->samples[work->sample].time,
                                     .sample = name,
                                     .field = work->fields + field * work->pixels,
                                     .field_label = label,
@@ -195,18 +210,20 @@ static bool draw_step(const labeller *self, const workspace *work, int64_t file,
 
 static bool write_mask(labeller *self, workspace *work, int64_t file, cs_label_progress progress,
                        cs_error *error) {
-    const cs_source *source = work->source;
+    const cs_data_file *input = &self->dataset->files[file];
     char *origin = cs_format("threshold rules of climseg-data label (rivers %s, cyclones %s)",
                              !work->finds_rivers       ? "not sought"
                              : work->weather.transport ? "from IVT"
                                                        : "from TMQ",
                              work->finds_cyclones ? "from pressure, wind and core" : "not sought");
     cs_label_output output;
-    bool ok = cs_label_output_open(&output, &self->task, file, progress, source, origin, error);
-    for (int step = progress.done_steps; ok && step < source->steps && !self->supervisor.stopping; step++) {
-        ok = cs_source_read(source, step, 0, &(cs_request){.fields = work->fields}, error);
+    bool ok = cs_label_output_open(&output, &self->task, file, progress, &work->grid, origin, error);
+    for (int step = progress.done_steps; ok && step < input->steps && !self->supervisor.stopping; step++) {
+        work->sample = input->first_sample + step;
+        ok = choose_fields(work, self->options->method, error) &&
+             cs_dataset_read(self->dataset, work->sample, &(cs_request){.fields = work->fields}, error);
         if (ok)
-            label_step(self, work, step);
+            label_step(self, work);
         ok = ok && (!self->options->png || draw_step(self, work, file, step, error)) &&
              cs_label_output_add(&output, work->labels, error);
         cs_progress_update(&self->progress, self->dataset->files[file].first_sample + step, NULL);
@@ -218,21 +235,14 @@ static bool write_mask(labeller *self, workspace *work, int64_t file, cs_label_p
 
 static bool label_file(labeller *self, int64_t file, cs_label_progress progress, cs_error *error) {
     char *path = cs_dataset_path(self->dataset, file);
-    workspace work = {.source = cs_source_open(path, &self->channels, CS_OPTIONAL, error)};
-    bool ok = work.source != NULL;
-    if (ok && work.source->steps != self->dataset->files[file].steps)
-        ok = cs_fail(error,
-                     "%s: its fields have %d time steps, but %d were counted; save them in a file with one "
-                     "time axis, which does not change during the run",
-                     path, work.source->steps, self->dataset->files[file].steps);
-    if (ok) {
-        work.pixels = (size_t)work.source->grid.height * work.source->grid.width;
-        ok = cs_memory_fits((4.0 * FIELDS + 16) * (double)work.pixels, self->dataset->world->node_size, path,
-                            "use fewer ranks a node", error);
-    }
+    const cs_data_file *input = &self->dataset->files[file];
+    workspace work = {self->dataset, input->first_sample, .pixels = (size_t)input->height * input->width};
+    bool ok = cs_memory_fits((4.0 * FIELDS + 16) * (double)work.pixels, self->dataset->world->node_size, path,
+                             "use fewer ranks a node", error) &&
+              cs_dataset_read_grid(self->dataset, file, &work.grid, error);
     if (ok) {
         if (file == 0)
-            cs_print_indented(work.source->matches);
+            cs_print_indented(self->dataset->matches);
         work.fields = cs_alloc(FIELDS * work.pixels, sizeof(float));
         work.labels = cs_alloc(work.pixels, 1);
         ok = choose_fields(&work, self->options->method, error) &&
@@ -240,7 +250,7 @@ static bool label_file(labeller *self, int64_t file, cs_label_progress progress,
     }
     free(work.fields);
     free(work.labels);
-    cs_source_close(work.source);
+    cs_grid_free(&work.grid);
     free(path);
     return ok;
 }
@@ -302,16 +312,24 @@ static bool label_all(labeller *self, cs_error *error) {
 
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
-    cs_dataset *dataset = cs_dataset_open(options->datadir, &(cs_dataset_options){0}, job->world, error);
+    cs_channels channels = {.count = FIELDS};
+    for (int field = 0; field < FIELDS; field++)
+        snprintf(channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
+    if (!cs_check_assignments(&options->channels, error))
+        return false;
+    const cs_selection selection = cs_selection_of(&options->archive, &options->datadir, &options->channels);
+    cs_dataset *dataset =
+        cs_dataset_open(&selection, &(cs_dataset_options){.channels = &channels, .optional_channels = true},
+                        job->world, error);
     if (!dataset)
         return false;
     char *thresholds = describe_rules(options),
          *method = cs_format("--river-rule %s", RIVER_METHODS[options->method]);
+    for (int i = 0; i < options->channels.count; i++)
+        cs_append(&method, "%s %s", i ? "" : " --channels", options->channels.values[i]);
     char *first = cs_dataset_path(dataset, 0), *input_folder = cs_real_folder(first);
-    labeller self = {.options = options,
-                     .dataset = dataset,
-                     .channels.count = FIELDS,
-                     .supervisor = cs_supervisor_start(job, &options->limits)};
+    labeller self = {
+        .options = options, .dataset = dataset, .supervisor = cs_supervisor_start(job, &options->limits)};
     self.task = (cs_label_task){dataset,
                                 options->output,
                                 input_folder,
@@ -321,8 +339,6 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                 options->overwrite,
                                 .repeat = options->list && !cs_requeued(),
                                 .observer = self.supervisor.observer};
-    for (int field = 0; field < FIELDS; field++)
-        snprintf(self.channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
     bool ok =
         cs_refuse_to_overwrite(dataset, options->output, error) &&
         cs_world_agree(job->world, !options->png || cs_coast_read(&self.coast, options->coastlines, error),
@@ -345,15 +361,16 @@ const cs_command cs_label_command = {
     .name = "label",
     .summary = "make threshold labels for unlabelled data",
     .description =
-        "Writes X.mask.nc for each input X, marked as threshold labels, with the thresholds. climseg-data "
-        "import joins the masks with their fields for training; climseg-eval --predictions and "
-        "climseg-events take them as they are.\n\n"
+        "Writes X.mask.nc for each input X, marked as threshold labels, with the thresholds. climseg-train "
+        "joins the masks with their fields; climseg-eval --predictions and climseg-events take them as they "
+        "are.\n\n"
         "A river is a long, narrow, connected region of water vapour or of its transport. A cyclone is a "
         "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.\n\n"
         "A second run keeps what is finished, also within a file. SIGTERM, SIGUSR1, SIGINT and --max-time "
         "stop it with status 75.",
     .examples = "climseg-data label samples --output masks --list --png",
     .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        CS_ARCHIVE_GROUP(settings, archive, CS_ARCHIVE_OPTIONS),
                                         {"Rivers", RIVER_OPTIONS, 0},
                                         {"Cyclones", CYCLONE_OPTIONS, 0},
                                         {"Time", cs_time_limit_options, offsetof(settings, limits)},

@@ -3,7 +3,6 @@
 #define CS_DATA_TOOLS_LABEL_OUTPUT_H
 
 #include "io/file/resume_log.h"
-#include "io/layout/source.h"
 #include "io/output/mask_file.h"
 #include "io/sample/dataset.h"
 
@@ -19,7 +18,7 @@ typedef struct {
 } cs_label_task;
 
 typedef struct {
-    uint64_t input_key; // its cs_identity_key
+    uint64_t input_key; // its cs_dataset_file_key
     int done_steps;     // by earlier runs; all of them where the mask is finished
     bool outdated;      // any pictures beside the mask show other labels than it will have
 } cs_label_progress;
@@ -29,8 +28,9 @@ bool cs_label_output_survey(const cs_label_task *task, int64_t file, cs_label_pr
                             cs_error *error);
 
 typedef struct {
-    const cs_source *source; // borrowed
-    int next_step;
+    const cs_grid *grid;      // borrowed
+    const cs_sample *samples; // likewise
+    int steps, next_step;
     cs_mask_file *mask;
     cs_resume_log *log; // NULL for an input of one step
 } cs_label_output;
@@ -38,7 +38,7 @@ typedef struct {
 // Begins the mask, with the steps that are done. `rules` says which were applied. Close it even after a
 // failure.
 bool cs_label_output_open(cs_label_output *output, const cs_label_task *task, int64_t file,
-                          cs_label_progress progress, const cs_source *source, const char *rules,
+                          cs_label_progress progress, const cs_grid *grid, const char *rules,
                           cs_error *error);
 bool cs_label_output_add(cs_label_output *output, const uint8_t *labels, cs_error *error);
 // If `ok`, keeps the mask, or where steps are lacking its resume log.

@@ -6,7 +6,6 @@ climseg_data_SOURCES = \
 	data-tools/chain_copy.c data-tools/chain_copy.h \
 	data-tools/import.c \
 	data-tools/info.c \
-	data-tools/join.c data-tools/join.h \
 	data-tools/label.c \
 	data-tools/label_output.c data-tools/label_output.h \
 	data-tools/odd_files.c data-tools/odd_files.h \

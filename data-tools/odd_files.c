@@ -3,7 +3,9 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
-#include "io/sample/repeats.h"
+#include "io/archive/families.h"
+#include "io/archive/repeats.h"
+#include "io/archive/timetable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +23,7 @@ enum { SIZE, PLACE, VARIABLES, LABELLED, CALENDAR, INTERVAL, TRAITS };
 typedef struct {
     int64_t traits[TRAITS];
     int64_t channels, steps;
+    cs_model_run run;
 } header;
 
 typedef struct {
@@ -32,7 +35,7 @@ typedef struct {
 } channel_name;
 
 typedef struct {
-    int64_t seconds, calendar;
+    int64_t seconds, calendar, before, after;
 } step_time;
 
 struct cs_file_portraits {
@@ -43,14 +46,18 @@ struct cs_file_portraits {
     channel_name **names; // likewise
     step_time **times;    // (files), then (steps)
     char **repeats;       // (files): lines on its steps that another file has too, or NULL
-    int64_t usual[TRAITS];
+    bool tree;
+    // On rank 0.
+    int *family_of;           // (files)
+    int64_t (*usual)[TRAITS]; // by family
 };
 
-cs_file_portraits *cs_portraits_create(const cs_listing *listing) {
+cs_file_portraits *cs_portraits_create(const cs_listing *listing, bool tree) {
     const int64_t files = listing->count;
     cs_file_portraits *self = cs_alloc(1, sizeof *self);
     self->listing = listing;
     self->files = files;
+    self->tree = tree;
     self->times = cs_alloc((size_t)files, sizeof(step_time *));
     self->repeats = cs_alloc((size_t)files, sizeof(char *));
     self->headers = cs_alloc((size_t)files, sizeof *self->headers);
@@ -71,6 +78,8 @@ void cs_portraits_destroy(cs_file_portraits *self) {
     free((void *)self->values);
     free((void *)self->names);
     free(self->headers);
+    free(self->family_of);
+    free((void *)self->usual);
     free(self);
 }
 
@@ -124,10 +133,14 @@ void cs_portraits_add_header(cs_file_portraits *self, int64_t file, const cs_sou
                                     [CALENDAR] = 1 + calendar,
                                     [INTERVAL] = interval_of(source)},
                                    source->channel_count,
-                                   source->steps};
+                                   source->steps,
+                                   source->run};
     self->times[file] = cs_alloc((size_t)source->steps, sizeof(step_time));
-    for (int step = 0; step < source->steps; step++)
-        self->times[file][step] = (step_time){source->times[step].seconds, source->times[step].calendar};
+    for (int step = 0; step < source->steps; step++) {
+        const cs_interval interval = source->intervals ? source->intervals[step] : (cs_interval){0};
+        self->times[file][step] = (step_time){source->times[step].seconds, source->times[step].calendar,
+                                              interval.before, interval.after};
+    }
     self->names[file] = cs_alloc((size_t)source->channel_count + 1, sizeof(channel_name));
     for (int k = 0; k < source->channel_count; k++)
         memcpy(self->names[file][k].name, source->channels[k].name, strlen(source->channels[k].name));
@@ -170,7 +183,7 @@ static void share_rows(const cs_file_portraits *self, void **rows, bool by_step,
 static void compare_holders(cs_file_portraits *self, const cs_data_file *files, const cs_sample *samples,
                             const cs_sample *original, const cs_sample *sample) {
     const cs_data_file *first = &files[original->file], *second = &files[sample->file];
-    if (first == second ||
+    if (first == second || cs_runs_differ(&first->traits.run, &second->traits.run) ||
         (cs_names_are_siblings(first->name, second->name) &&
          !cs_files_repeat(cs_dated_file_of(first, samples), cs_dated_file_of(second, samples))))
         return;
@@ -182,18 +195,29 @@ static void compare_holders(cs_file_portraits *self, const cs_data_file *files, 
                   cs_time_text(sample->time, time), first->name);
 }
 
-static void find_repeats(cs_file_portraits *self) {
-    cs_data_file *files = cs_alloc((size_t)self->files, sizeof *files);
-    int64_t count = 0;
-    for (int64_t file = 0; file < self->files; count += self->headers[file++].steps)
-        files[file] =
-            (cs_data_file){self->listing->names[file], count, .steps = (int)self->headers[file].steps};
-    cs_sample *samples = cs_alloc((size_t)count + 1, sizeof *samples), *next = samples;
-    for (int file = 0; file < self->files; file++)
-        for (int step = 0; step < files[file].steps; step++)
-            *next++ = (cs_sample){
-                file, step,
-                .time = {self->times[file][step].seconds, (cs_calendar)self->times[file][step].calendar}};
+// It borrows the names.
+static cs_index index_of(const cs_file_portraits *self) {
+    cs_index index = {self->files, .files = cs_alloc((size_t)self->files, sizeof(cs_data_file))};
+    for (int64_t file = 0; file < self->files; index.count += self->headers[file++].steps)
+        index.files[file] =
+            (cs_data_file){self->listing->names[file], index.count, .steps = (int)self->headers[file].steps,
+                           .traits.run = self->headers[file].run};
+    cs_sample *next = index.samples = cs_alloc((size_t)index.count + 1, sizeof(cs_sample));
+    for (int file = 0; file < self->files; file++) {
+        for (int step = 0; step < index.files[file].steps; step++) {
+            const step_time *own = &self->times[file][step];
+            *next++ = (cs_sample){file,
+                                  step,
+                                  {own->seconds, (cs_calendar)own->calendar},
+                                  false,
+                                  {(int32_t)own->before, (int32_t)own->after}};
+        }
+    }
+    return index;
+}
+
+static void find_repeats(cs_file_portraits *self, const cs_data_file *files, const cs_sample *samples,
+                         int64_t count) {
     int64_t *order = cs_order_by_time(samples, count);
     for (int64_t i = 0, first = 0; i < count; i++) {
         const cs_sample *sample = &samples[order[i]];
@@ -210,15 +234,93 @@ static void find_repeats(cs_file_portraits *self) {
         }
     }
     free(order);
-    free(samples);
-    free(files);
 }
 
-// The value of more than half of the files, if there is one; else that of some file.
-static int64_t find_usual(const cs_file_portraits *self, int trait) {
+// The files with the same variables.
+typedef struct {
+    int64_t key, example, files;
+    int family;
+} kind;
+
+static int compare_kinds(const void *a, const void *b) {
+    const kind *first = a, *second = b;
+    return first->files != second->files
+               ? (first->files < second->files) - (first->files > second->files)
+               : (first->example > second->example) - (first->example < second->example);
+}
+
+// The commonest first. The caller frees them.
+static kind *list_kinds(const cs_file_portraits *self, int *count) {
+    kind *kinds = cs_alloc((size_t)self->files, sizeof *kinds);
+    *count = 0;
+    for (int64_t file = 0; file < self->files; file++) {
+        const int64_t key = self->headers[file].traits[VARIABLES];
+        int i = 0;
+        while (i < *count && kinds[i].key != key)
+            i++;
+        if (key && i == *count)
+            kinds[(*count)++] = (kind){key, .example = file};
+        kinds[i].files += key != 0;
+    }
+    qsort(kinds, (size_t)*count, sizeof *kinds, compare_kinds);
+    return kinds;
+}
+
+static bool share_variables(const cs_file_portraits *self, int64_t a, int64_t b) {
+    cs_channels channels[2];
+    for (int side = 0; side < 2; side++) {
+        const int64_t file = side ? b : a;
+        channels[side].count = (int)self->headers[file].channels;
+        memcpy(channels[side].names, self->names[file], (size_t)channels[side].count * sizeof(channel_name));
+    }
+    return cs_channels_overlap(&channels[0], &channels[1]);
+}
+
+// Whether a kind meets the files before it in time, or one of the two has no time and the other has.
+static bool completes(const cs_file_portraits *self, const cs_index *index, const bool *earlier,
+                      int64_t key) {
+    const cs_timetable table = cs_timetable_of(index->files, index->file_count, index->samples, earlier);
+    bool meets = false;
+    for (int64_t file = 0; file < self->files && !meets; file++)
+        meets = self->headers[file].traits[VARIABLES] == key &&
+                ((table.count ? cs_file_is_static(index, file)
+                              : cs_steps_of(index, file)->time.calendar != CS_NO_TIME) ||
+                 cs_timetable_meets(&table, cs_steps_of(index, file), index->files[file].steps));
+    free((void *)table.steps);
+    return meets;
+}
+
+// A kind that belongs nowhere is counted to the first family, where it then stands out. Returns their number.
+static int find_families(cs_file_portraits *self, const cs_index *index) {
+    int count, families = 1;
+    kind *kinds = list_kinds(self, &count);
+    bool *earlier = cs_alloc((size_t)self->files, sizeof *earlier);
+    self->family_of = cs_alloc((size_t)self->files, sizeof(int));
+    for (int i = 0; i < count; i++) {
+        int related = 0;
+        while (related < i && !share_variables(self, kinds[related].example, kinds[i].example))
+            related++;
+        if (related < i)
+            kinds[i].family = kinds[related].family;
+        else if (i > 0 && (self->tree || completes(self, index, earlier, kinds[i].key)))
+            kinds[i].family = families++;
+        for (int64_t file = 0; file < self->files; file++) {
+            if (self->headers[file].traits[VARIABLES] == kinds[i].key) {
+                self->family_of[file] = kinds[i].family;
+                earlier[file] = true;
+            }
+        }
+    }
+    free(earlier);
+    free(kinds);
+    return families;
+}
+
+// The value of more than half of a family's files, if there is one; else that of some file.
+static int64_t find_usual(const cs_file_portraits *self, int family, int trait) {
     int64_t value = 0, lead = 0;
     for (int64_t file = self->files - 1; file >= 0; file--) {
-        int64_t own = self->headers[file].traits[trait];
+        int64_t own = self->family_of[file] == family ? self->headers[file].traits[trait] : 0;
         if (own && lead == 0)
             value = own;
         lead += !own ? 0 : own == value ? 1 : -1;
@@ -232,10 +334,17 @@ void cs_portraits_share(cs_file_portraits *self, const cs_world *world) {
     share_rows(self, (void **)self->values, false, sizeof(sums), MPI_DOUBLE, world->comm);
     share_rows(self, (void **)self->names, false, sizeof(channel_name), MPI_INT64_T, world->comm);
     share_rows(self, (void **)self->times, true, sizeof(step_time), MPI_INT64_T, world->comm);
-    if (world->rank == 0)
-        find_repeats(self);
-    for (int trait = 0; trait < TRAITS; trait++)
-        self->usual[trait] = find_usual(self, trait);
+    if (world->rank > 0)
+        return;
+    const cs_index index = index_of(self);
+    find_repeats(self, index.files, index.samples, index.count);
+    const int families = find_families(self, &index);
+    self->usual = cs_alloc((size_t)families, sizeof *self->usual);
+    for (int family = 0; family < families; family++)
+        for (int trait = 0; trait < TRAITS; trait++)
+            self->usual[family][trait] = find_usual(self, family, trait);
+    free(index.files);
+    free(index.samples);
 }
 
 static void compare_headers(const int64_t *own, const int64_t *usual, char **lines) {
@@ -288,13 +397,19 @@ static bool unlike(const char *name, const sums *a, const sums *b) {
 static void compare_values(const cs_file_portraits *self, int64_t file, const char *name, char **lines) {
     const sums *own = find_values(self, file, name), *example = NULL;
     int neighbours = 0, unlike_ones = 0;
-    for (int64_t other = CS_MAX(file - REACH, 0); own && other < CS_MIN(file + REACH + 1, self->files);
-         other++) {
-        const sums *theirs = other != file ? find_values(self, other, name) : NULL;
-        neighbours += theirs != NULL;
-        if (theirs && unlike(name, own, theirs)) {
-            unlike_ones++;
-            example = theirs;
+    for (int side = -1; own && side <= 1; side += 2) {
+        int passed = 0;
+        for (int64_t other = file + side; other >= 0 && other < self->files && passed < REACH;
+             other += side) {
+            if (self->family_of[other] != self->family_of[file])
+                continue;
+            passed++;
+            const sums *theirs = find_values(self, other, name);
+            neighbours += theirs != NULL;
+            if (theirs && unlike(name, own, theirs)) {
+                unlike_ones++;
+                example = theirs;
+            }
         }
     }
     if (example && 2 * unlike_ones > neighbours)
@@ -307,7 +422,7 @@ static void compare_values(const cs_file_portraits *self, int64_t file, const ch
 char *cs_portraits_oddities(const cs_file_portraits *self, int64_t file) {
     char *lines = cs_copy_text(self->repeats[file] ? self->repeats[file] : "");
     if (self->headers[file].traits[SIZE])
-        compare_headers(self->headers[file].traits, self->usual, &lines);
+        compare_headers(self->headers[file].traits, self->usual[self->family_of[file]], &lines);
     for (int k = 0; k < self->headers[file].channels; k++)
         compare_values(self, file, self->names[file][k].name, &lines);
     return lines;

@@ -3,13 +3,15 @@
 #define CS_DATA_TOOLS_ODD_FILES_H
 
 #include "core/base/world.h"
+#include "io/archive/listing.h"
 #include "io/field/moments.h"
-#include "io/sample/listing.h"
+#include "io/layout/source.h"
 
 typedef struct cs_file_portraits cs_file_portraits;
 
-// Borrows the listing.
-cs_file_portraits *cs_portraits_create(const cs_listing *listing);
+// Borrows the listing. Files are compared within their families (see families.h); in a `tree` those need not
+// meet in time.
+cs_file_portraits *cs_portraits_create(const cs_listing *listing, bool tree);
 void cs_portraits_destroy(cs_file_portraits *self);
 
 // Notes a file's header. One rank does that for each file that can be opened.

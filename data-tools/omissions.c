@@ -2,62 +2,64 @@
 
 #include "core/base/text_stream.h"
 #include "core/net/objective.h"
-#include "io/output/mask_file.h"
+#include "io/archive/assembly.h"
+#include "io/archive/mask_name.h"
+#include "io/file/files.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static void warn_of_masks_beside(const cs_dataset *input, const cs_join *join) {
-    char *stem = cs_mask_stem(input->files[0].name),
-         *mask = cs_format("%s/%s" CS_MASK_SUFFIX, input->folder, stem);
-    if (join->labelled == 0 && !cs_is_mask_name(input->files[0].name) && cs_is_file(mask))
+static void warn_of_masks_beside(const cs_dataset *dataset) {
+    char *path = cs_dataset_path(dataset, 0), *stem = cs_mask_stem(path),
+         *mask = cs_format("%s" CS_MASK_SUFFIX, stem);
+    if (!cs_is_mask_name(path) && cs_is_file(mask))
         cs_warn("left out: the masks among the fields, such as %s; to take them as labels, move them to a "
                 "folder of "
                 "their own and name that too",
                 mask);
     free(mask);
     free(stem);
+    free(path);
 }
 
-static bool is_outside_dates(const cs_join *join, cs_time time) {
-    return time.calendar && (cs_time_compare(time, join->times[0]) < 0 ||
-                             cs_time_compare(time, join->times[join->count - 1]) > 0);
-}
-
-// The join numbers the files of all inputs in turn, and `first_file` is this input's first.
-static void warn_of_unused_steps(const cs_dataset *input, int64_t first_file, const cs_join *join,
-                                 bool dates_chosen) {
-    bool *used = cs_alloc(input->count, sizeof *used);
-    for (int64_t i = 0; i < join->count * join->parts; i++) {
-        const int64_t file = join->pieces[i].file - first_file;
-        if (file >= 0 && file < input->file_count && join->pieces[i].step < input->files[file].steps)
-            used[input->files[file].first_sample + join->pieces[i].step] = true;
+static void warn_of_unused_steps(const cs_joined_data *data) {
+    const cs_index *index = &data->archive.index;
+    bool *used = cs_alloc((size_t)index->count, sizeof *used);
+    for (int64_t sample = 0; sample < data->join.index.count; sample++) {
+        for (int part = 0; part < data->join.parts; part++) {
+            const cs_piece piece = cs_joined_piece(data, sample, part);
+            if (piece.file >= 0)
+                used[index->files[piece.file].first_sample + piece.step] = true;
+        }
     }
-    int64_t unused = 0, first = 0;
-    for (int64_t sample = 0; sample < input->count; sample++)
-        if (!used[sample] && !(dates_chosen && is_outside_dates(join, input->samples[sample].time)) &&
+    cs_dates dates = {.selection = &data->archive.selection};
+    const cs_sample *first = NULL;
+    int64_t unused = 0;
+    for (int64_t i = 0; i < index->count; i++) {
+        bool chosen = true;
+        if (!used[i] && (!cs_dates_hold(&dates, index->samples[i].time, &chosen, &(cs_error){0}) || chosen) &&
             unused++ == 0)
-            first = sample;
+            first = &index->samples[i];
+    }
     free(used);
-    if (!unused)
+    if (!first)
         return;
-    char *name = cs_dataset_sample_name(input, first), time[CS_TIME_TEXT];
-    cs_time_text(input->samples[first].time, time);
+    char *name = cs_copy_text(index->files[first->file].name), time[CS_TIME_TEXT];
+    if (index->files[first->file].steps > 1)
+        cs_append(&name, "[%d]", first->step);
+    cs_time_text(first->time, time);
     cs_warn("left out: %lld of the %lld time steps in %s, which match no sample or hold neither labels nor "
             "one of "
             "--channels; the first is %s (%s)",
-            (long long)unused, (long long)input->count, input->folder, name,
+            (long long)unused, (long long)index->count, data->archive.folder, name,
             time[0] ? time : "without a time");
     free(name);
 }
 
-void cs_warn_of_unused_inputs(cs_dataset *const *inputs, int input_count, const cs_join *join,
-                              bool dates_chosen) {
-    int64_t first_file = 0;
-    for (int i = 0; i < input_count; first_file += inputs[i++]->file_count) {
-        warn_of_unused_steps(inputs[i], first_file, join, dates_chosen);
-        warn_of_masks_beside(inputs[i], join);
-    }
+void cs_warn_of_unused_inputs(const cs_dataset *dataset, bool has_labels) {
+    warn_of_unused_steps(dataset->joined);
+    if (!has_labels)
+        warn_of_masks_beside(dataset);
 }
 
 void cs_gaps_count(cs_gaps *gaps, int channels, int64_t points, const float *fields, const uint8_t *labels) {

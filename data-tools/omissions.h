@@ -2,14 +2,12 @@
 #ifndef CS_DATA_TOOLS_OMISSIONS_H
 #define CS_DATA_TOOLS_OMISSIONS_H
 
-#include "data-tools/join.h"
+#include "io/sample/dataset.h"
 
-// Names the steps of the inputs that are in no sample, and masks that lie unread among the fields. With
-// `dates_chosen`, steps before the first sample and after the last are meant to be left out. On rank 0.
-void cs_warn_of_unused_inputs(cs_dataset *const *inputs, int input_count, const cs_join *join,
-                              bool dates_chosen);
+// Names the steps within the chosen dates that are in no sample, and masks that lie unread among the fields.
+void cs_warn_of_unused_inputs(const cs_dataset *dataset, bool has_labels);
 
-// By part of a sample, as in cs_join. Of int64_t alone, so that MPI can add them. It starts as zeros.
+// By channel, and then for the labels. Of int64_t alone, so that MPI can add them. It starts as zeros.
 typedef struct {
     int64_t points[CS_MAX_CHANNELS + 1], empty[CS_MAX_CHANNELS + 1];
 } cs_gaps;

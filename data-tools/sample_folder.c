@@ -1,10 +1,10 @@
 #include "data-tools/sample_folder.h"
 
 #include "core/base/memory.h"
+#include "io/archive/listing.h"
 #include "io/file/files.h"
 #include "io/file/hdf5.h"
 #include "io/file/overwrite.h"
-#include "io/sample/listing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static int compare_names(const void *a, const void *b) {
 
 void cs_sample_folder_warn_of_others(const cs_sample_folder *folder) {
     cs_listing listing;
-    const bool listed = cs_list_samples(folder->path, NULL, false, &listing, &(cs_error){0});
+    const bool listed = cs_list_samples(CS_ONE_PATH(folder->path), NULL, false, &listing, &(cs_error){0});
     bool *own = cs_alloc(listing.count + 1, sizeof *own);
     for (int64_t i = 0; listed && i < folder->count; i++) {
         char **found = bsearch((const void *)&folder->names[i], (const void *)listing.names, listing.count,
@@ -61,7 +61,7 @@ cs_sample_origin cs_sample_origin_read(const char *path) {
         return origin;
     const bool is_netcdf = !cs_hdf5_exists(file, "/climate");
     origin.recipe = cs_hdf5_read_text_attribute(file, is_netcdf ? "." : "/climate", "recipe");
-    origin.input_folder = cs_hdf5_read_text_attribute(file, "/climate", "input_folder");
+    origin.input_folder = cs_hdf5_read_text_attribute(file, is_netcdf ? "." : "/climate", "input_folder");
     origin.label_origin =
         cs_hdf5_read_text_attribute(file, is_netcdf ? "/LABELS" : "/climate/labels", "source");
     cs_hdf5_close(file);

@@ -5,6 +5,7 @@
 #include "core/base/progress.h"
 #include "data-tools/chain_copy.h"
 #include "data-tools/sample_folder.h"
+#include "io/archive/families.h"
 #include "io/file/files.h"
 #include "io/file/identity.h"
 #include "io/file/overwrite.h"
@@ -22,7 +23,8 @@ typedef struct {
 } settings;
 
 static const cs_option OPTIONS[] = {
-    CS_DATADIR_OPTION(settings),
+    {"datadir", CS_FIELD(settings, datadir), .value_name = "DIR", .required = true, .positional = true,
+     .help = "A folder of samples, or one file."},
     {"output", CS_FIELD(settings, output), .value_name = "DIR", .required = true,
      .help = "A folder on each node's own storage."},
     {"split-mode", CS_FIELD(settings, split_mode), .choices = cs_split_mode_names, .fallback = "random",
@@ -259,7 +261,7 @@ static bool open_copies(const stager *self, cs_error *error) {
         if (!is_mine(self, number))
             continue;
         char *path = parcel_path(self, number, self->options->output);
-        cs_source *copy = cs_source_open(path, NULL, CS_PLAIN, error);
+        cs_source *copy = cs_source_open(path, NULL, NULL, CS_PLAIN, error);
         ok = copy != NULL;
         cs_source_close(copy);
         free(path);
@@ -360,16 +362,35 @@ static bool stage(stager *self, cs_error *error) {
     return ok;
 }
 
+// A node's share of the files would not be a share of the samples.
+static bool check_whole_samples(const cs_dataset *dataset, cs_error *error) {
+    static const char REMEDY[] = "write whole samples with climseg-data import, and stage those";
+    cs_channels channels;
+    int families;
+    if (!cs_offered_channels(&dataset->joined->archive, &channels, &families, error))
+        return false;
+    bool ok = families <= 1 ||
+              cs_fail(error, "%s: its variables lie in separate files; %s", dataset->folder, REMEDY);
+    for (int64_t file = dataset->rank; ok && file < dataset->file_count; file += dataset->ranks) {
+        char *path = cs_dataset_path(dataset, file);
+        ok = !cs_is_folder(path) || cs_fail(error, "%s: it is a Zarr store; %s", path, REMEDY);
+        free(path);
+    }
+    return cs_world_agree(dataset->world, ok, error);
+}
+
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
-    cs_dataset *dataset = cs_dataset_open(
-        options->datadir, &(cs_dataset_options){.max_files = options->max_files}, job->world, error);
+    cs_dataset *dataset =
+        cs_dataset_open(CS_ONE_PATH(options->datadir), &(cs_dataset_options){.max_files = options->max_files},
+                        job->world, error);
     stager self = {.options = options,
                    .world = job->world,
                    .claims = job->claims,
                    .folder.path = options->output,
                    .dataset = dataset};
-    bool ok = dataset && cs_refuse_to_overwrite(dataset, options->output, error) && stage(&self, error);
+    bool ok = dataset && check_whole_samples(dataset, error) &&
+              cs_refuse_to_overwrite(dataset, options->output, error) && stage(&self, error);
     cs_dataset_close(dataset);
     return ok;
 }

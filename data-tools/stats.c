@@ -17,22 +17,23 @@
 enum { MAX_BLOCKS = 4096 };
 
 typedef struct {
-    const char *datadir, *output;
-    cs_text_list channels;
+    const char *output;
+    cs_text_list datadir, channels;
+    cs_archive_settings archive;
     int classes, label_id;
 } settings;
 
-static const cs_option OPTIONS[] = {CS_DATADIR_OPTION(settings),
-                                    {"output", CS_FIELD(settings, output), .value_name = "FILE",
-                                     .help = "Where to write; by default stats.h5 beside the data."},
-                                    {"channels", CS_FIELD(settings, channels), .value_name = "NAME...",
-                                     .help = "The channels; by default all that the first file has."},
-                                    {"classes", CS_FIELD(settings, classes), .fallback = "3",
-                                     CS_RANGE(2, CS_MAX_CLASSES),
-                                     .help = "Labels run from 0 to one below this."},
-                                    {"label-id", CS_FIELD(settings, label_id), .fallback = "0",
-                                     CS_RANGE(0, CS_MAX_LABEL_SETS - 1), .help = "The label set to count."},
-                                    {0}};
+static const cs_option OPTIONS[] = {
+    CS_DATADIR_OPTION(settings),
+    {"output", CS_FIELD(settings, output), .value_name = "FILE",
+     .help = "Where to write; by default stats.h5 beside the data."},
+    {"channels", CS_FIELD(settings, channels), .value_name = "NAME...",
+     .help = "The channels; by default all that the first file has, and those that are joined with it."},
+    {"classes", CS_FIELD(settings, classes), .fallback = "3", CS_RANGE(2, CS_MAX_CLASSES),
+     .help = "Labels run from 0 to one below this."},
+    {"label-id", CS_FIELD(settings, label_id), .fallback = "0", CS_RANGE(0, CS_MAX_LABEL_SETS - 1),
+     .help = "The label set to count."},
+    {0}};
 
 typedef struct {
     cs_dataset *dataset;
@@ -48,7 +49,8 @@ static bool add_sample(tally *self, int64_t sample, cs_moments *block, float *fi
                        cs_error *error) {
     const cs_data_file *file = cs_dataset_file_of(self->dataset, sample);
     int64_t pixels = (int64_t)file->height * file->width;
-    cs_request request = {.fields = fields, .labels = file->label_sets ? labels : NULL};
+    cs_request request = {.fields = fields,
+                          .labels = cs_dataset_has(self->dataset, sample, CS_LABELS) ? labels : NULL};
     if (!cs_dataset_read(self->dataset, sample, &request, error))
         return false;
     for (int k = 0; k < self->channels && !self->dataset->samples[sample].repeated; k++) {
@@ -128,19 +130,14 @@ typedef struct {
     double frequencies[CS_MAX_CLASSES];
 } summary;
 
-static bool summarise(const tally *self, summary *result, cs_error *error) {
-    char *path = cs_dataset_path(self->dataset, 0);
-    cs_source *source = cs_source_open(path, &self->dataset->channels, CS_PLAIN, error);
-    free(path);
-    if (!source)
-        return false;
+static void summarise(const tally *self, summary *result) {
+    const cs_source *source = &self->dataset->joined->description;
     for (int k = 0; k < self->channels; k++) {
         cs_moments_row(&self->moments[k], result->rows[k]);
         result->min[k] = result->rows[k][0];
         result->max[k] = result->rows[k][1];
         memcpy(result->origins[k], source->channels[k].origin, CS_CHANNEL_NAME_SIZE);
     }
-    cs_source_close(source);
     double total = 0;
     for (int64_t i = 0; i < self->dataset->count * self->classes; i++) {
         if (self->dataset->samples[i / self->classes].repeated)
@@ -150,18 +147,15 @@ static bool summarise(const tally *self, summary *result, cs_error *error) {
     }
     for (int label = 0; total > 0 && label < self->classes; label++)
         result->frequencies[label] /= total;
-    return true;
 }
 
 static bool save(const tally *self, const summary *result, const char *path, cs_error *error) {
     const cs_dataset *dataset = self->dataset;
-    cs_index index = {dataset->file_count,
-                      dataset->count,
-                      dataset->files,
-                      dataset->samples,
-                      self->classes,
-                      dataset->options.label_id,
-                      .class_pixels = self->all_labelled ? self->class_pixels : NULL};
+    // Of all the files, whichever of their steps were read.
+    cs_index index = dataset->joined->archive.index;
+    index.classes = self->classes;
+    index.label_id = dataset->options.label_id;
+    index.class_pixels = self->all_labelled && dataset->count == index.count ? self->class_pixels : NULL;
     int64_t channels = self->channels;
     hid_t file = cs_hdf5_create_in_memory(error);
     if (file < 0)
@@ -212,7 +206,8 @@ static bool write_statistics(cs_dataset *dataset, const char *path, cs_error *er
     ok = cs_world_agree(dataset->world, ok, error) && measure(&self, error);
     if (ok && dataset->rank == 0) {
         summary result = {0};
-        ok = summarise(&self, &result, error) && save(&self, &result, path, error);
+        summarise(&self, &result);
+        ok = save(&self, &result, path, error);
         if (ok)
             print_summary(&self, &result, path);
     }
@@ -224,17 +219,20 @@ static bool write_statistics(cs_dataset *dataset, const char *path, cs_error *er
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
     const settings *options = parsed;
     cs_channels channels;
-    if (!cs_channels_from_option(&options->channels, &channels, error) ||
-        !cs_default_channels(options->datadir, job->world, &channels, error))
+    if (!cs_channels_from_option(&options->channels, &channels, error))
         return false;
-    cs_dataset_options reading = {
-        .channels = &channels, .classes = options->classes, .label_id = options->label_id, .stats_path = ""};
-    cs_dataset *dataset = cs_dataset_open(options->datadir, &reading, job->world, error);
+    const cs_selection selection = cs_selection_of(&options->archive, &options->datadir, &options->channels);
+    const cs_dataset_options reading = {.channels = &channels,
+                                        .all_channels = true,
+                                        .want_labels = true,
+                                        .classes = options->classes,
+                                        .label_id = options->label_id,
+                                        .stats_path = ""};
+    cs_dataset *dataset = cs_dataset_open(&selection, &reading, job->world, error);
     if (!dataset)
         return false;
-    char *path =
-        options->output ? cs_copy_text(options->output) : cs_path_join(dataset->folder, CS_STATISTICS_NAME);
-    bool ok = write_statistics(dataset, path, error);
+    char *path = options->output ? cs_copy_text(options->output) : cs_statistics_beside(&selection);
+    bool ok = cs_check_has_fields(dataset, error) && write_statistics(dataset, path, error);
     free(path);
     cs_dataset_close(dataset);
     return ok;
@@ -248,7 +246,9 @@ const cs_command cs_stats_command = {
         "Training normalises with them, and the index lets every program start without opening every "
         "file. The result is the same for any number of ranks.",
     .examples = "mpiexec -n 8 climseg-data stats data",
-    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0}, {0}},
+    .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                        CS_ARCHIVE_GROUP(settings, archive, cs_labelled_archive_options),
+                                        {0}},
     .settings_size = sizeof(settings),
     .run = run,
 };

@@ -57,6 +57,10 @@ typedef bool cs_sample_maker(void *context, int64_t sample, cs_sample_values *va
 bool cs_write_netcdf_samples(const char *path, const cs_sample_format *format, int64_t first, int64_t count,
                              cs_sample_maker *make, void *context, cs_sample_values *values, cs_error *error);
 
+// One that has been made already.
+bool cs_write_netcdf_sample(const char *path, const cs_sample_format *format, cs_sample_values *values,
+                            cs_error *error);
+
 // For the writers of HDF5 files.
 
 // A sample as it is stored. float16 holds only 6e-5 to 65504, to 3 digits, so a field that does not suit it

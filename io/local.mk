@@ -1,4 +1,23 @@
 libclimseg_a_SOURCES += \
+	io/archive/archive.c io/archive/archive.h \
+	io/archive/assembly.c io/archive/assembly.h \
+	io/archive/band.c io/archive/band.h \
+	io/archive/description.c io/archive/description.h \
+	io/archive/entries.h \
+	io/archive/families.c io/archive/families.h \
+	io/archive/index.c io/archive/index.h \
+	io/archive/input_identity.c io/archive/input_identity.h \
+	io/archive/integrals.c io/archive/integrals.h \
+	io/archive/join.c io/archive/join.h \
+	io/archive/leaders.c io/archive/leaders.h \
+	io/archive/listing.c io/archive/listing.h \
+	io/archive/mask_name.c io/archive/mask_name.h \
+	io/archive/open_files.c io/archive/open_files.h \
+	io/archive/partners.c io/archive/partners.h \
+	io/archive/recipe.c io/archive/recipe.h \
+	io/archive/repeats.c io/archive/repeats.h \
+	io/archive/selection.c io/archive/selection.h \
+	io/archive/timetable.c io/archive/timetable.h \
 	io/field/channels.c io/field/channels.h \
 	io/field/filling.c io/field/filling.h \
 	io/field/limits.h \
@@ -13,27 +32,47 @@ libclimseg_a_SOURCES += \
 	io/file/hdf5.c io/file/hdf5.h \
 	io/file/hdf5_output.c io/file/hdf5_output.h \
 	io/file/identity.c io/file/identity.h \
+	io/file/index_cache.c io/file/index_cache.h \
 	io/file/netcdf_path.c io/file/netcdf_path.h \
 	io/file/overwrite.c io/file/overwrite.h \
 	io/file/resume_log.c io/file/resume_log.h \
-	io/layout/array.c io/layout/array.h \
+	io/format/array.c io/format/array.h \
+	io/format/cf_encoding.c io/format/cf_encoding.h \
+	io/format/codec.c io/format/codec.h \
+	io/format/formats.c io/format/formats.h \
+	io/format/grib.c io/format/grib.h \
+	io/format/grib_codes.c io/format/grib_codes.h \
+	io/format/grib_index.c io/format/grib_index.h \
+	io/format/grib_sections.c io/format/grib_sections.h \
+	io/format/hdf5_array.c io/format/hdf5_array.h \
+	io/format/hdf5_filters.c io/format/hdf5_filters.h \
+	io/format/hdf5_sources.c io/format/hdf5_sources.h \
+	io/format/header.c io/format/header.h \
+	io/format/netcdf.c io/format/netcdf.h \
+	io/format/netcdf_classic.c io/format/netcdf_classic.h \
+	io/format/store.c io/format/store.h \
+	io/format/zarr.c io/format/zarr.h \
+	io/format/zarr_chunks.c io/format/zarr_chunks.h \
+	io/format/zarr_metadata.c io/format/zarr_metadata.h \
 	io/layout/cf_axes.c io/layout/cf_axes.h \
-	io/layout/cf_encoding.c io/layout/cf_encoding.h \
+	io/layout/cf_intervals.c io/layout/cf_intervals.h \
+	io/layout/cf_labels.c io/layout/cf_labels.h \
 	io/layout/cf_layout.c io/layout/cf_layout.h \
+	io/layout/cf_levels.c io/layout/cf_levels.h \
 	io/layout/cf_match.c io/layout/cf_match.h \
+	io/layout/cf_mesh.c io/layout/cf_mesh.h \
+	io/layout/cf_steps.c io/layout/cf_steps.h \
 	io/layout/cf_time.c io/layout/cf_time.h \
 	io/layout/chunk_cache.c io/layout/chunk_cache.h \
-	io/layout/codec.c io/layout/codec.h \
 	io/layout/contents.c io/layout/contents.h \
-	io/layout/hdf5_array.c io/layout/hdf5_array.h \
-	io/layout/hdf5_filters.c io/layout/hdf5_filters.h \
 	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \
-	io/layout/hdf5_sources.c io/layout/hdf5_sources.h \
-	io/layout/netcdf_classic.c io/layout/netcdf_classic.h \
-	io/layout/netcdf_file.c io/layout/netcdf_file.h \
+	io/layout/mesh.c io/layout/mesh.h \
+	io/layout/mesh_reading.c io/layout/mesh_reading.h \
 	io/layout/plane.c io/layout/plane.h \
+	io/layout/reading.h \
+	io/layout/run.c io/layout/run.h \
 	io/layout/source.c io/layout/source.h \
-	io/layout/store.c io/layout/store.h \
+	io/layout/source_reading.c \
 	io/logs/tensorboard.c io/logs/tensorboard.h \
 	io/model/checkpoint.c io/model/checkpoint.h \
 	io/model/checkpoint_folder.c io/model/checkpoint_folder.h \
@@ -50,7 +89,6 @@ libclimseg_a_SOURCES += \
 	io/model/stored_graph.c io/model/stored_graph.h \
 	io/model/warm_start.c io/model/warm_start.h \
 	io/output/backdrop.c io/output/backdrop.h \
-	io/output/base64.c io/output/base64.h \
 	io/output/canvas.c io/output/canvas.h \
 	io/output/chart.c io/output/chart.h \
 	io/output/classes.c io/output/classes.h \
@@ -74,14 +112,10 @@ libclimseg_a_SOURCES += \
 	io/sample/dataset.c io/sample/dataset.h \
 	io/sample/dataset_open.c \
 	io/sample/dataset_state.h \
-	io/sample/entries.h \
-	io/sample/input_identity.c io/sample/input_identity.h \
-	io/sample/listing.c io/sample/listing.h \
 	io/sample/mask_folder.c io/sample/mask_folder.h \
 	io/sample/matching.c io/sample/matching.h \
 	io/sample/prefetch.c io/sample/prefetch.h \
 	io/sample/regridded.c io/sample/regridded.h \
-	io/sample/repeats.c io/sample/repeats.h \
 	io/sample/runs.c io/sample/runs.h \
 	io/sample/series.c io/sample/series.h \
 	io/sample/shared_steps.c io/sample/shared_steps.h \

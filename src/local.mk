@@ -44,6 +44,7 @@ libclimseg_a_SOURCES += \
 	src/options/bindings.c \
 	src/options/command.h \
 	src/options/config_file.c src/options/config_file.h \
+	src/options/data_options.c src/options/data_options.h \
 	src/options/help.c src/options/help.h \
 	src/options/internal.h \
 	src/options/options.c src/options/options.h \

@@ -23,6 +23,11 @@ typedef struct {
     cs_calendar calendar;
 } cs_time;
 
+// The seconds that a mean or a sum reaches to either side of its time. Zeros for an instant.
+typedef struct {
+    int32_t before, after;
+} cs_interval;
+
 // The units attribute that goes with cs_time's seconds.
 #define CS_TIME_UNITS "seconds since 1970-01-01 00:00:00"
 

@@ -19,11 +19,23 @@ static inline bool cs_channels_are_named(const cs_channels *channels) {
     return channels->names[0][0];
 }
 
-// Appends a channel as a user typed it; the indices 0..15 become CAM5 names. Fails as wrong usage.
+// Appends a channel as a user typed it; the indices 0..15 become CAM5 names, and "U850=u" adds U850.
+// Fails as wrong usage.
 bool cs_channels_add(cs_channels *channels, const char *text, cs_error *error);
 // Overwrites `channels` with these CAM5 indices.
 void cs_channels_from_indices(cs_channels *channels, const int *indices, int count);
 
+// What a user typed for --channels. Those like "U850=u" say which variable a channel is.
+typedef struct {
+    int count;
+    const char *const *texts;
+} cs_assignments;
+
+// NULL if the channel has none.
+const char *cs_assigned_variable(const cs_assignments *assignments, const char *name);
+
+// The index of the same name, or else of the same quantity; or -1.
+int cs_channels_find(const cs_channels *channels, const char *name);
 // For each of `ours`, the index among `theirs` of the same name or quantity, or -1. Two lists of one length
 // with nothing in common are matched by position.
 void cs_channels_match(const cs_channels *ours, const cs_channels *theirs, int matches[CS_MAX_CHANNELS]);

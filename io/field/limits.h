@@ -8,6 +8,10 @@ enum {
     CS_MAX_FILE_CHANNELS = 4096,
     CS_MAX_GRID_POINTS = 1 << 30,
     CS_MAX_LABEL_SETS = 1024,
+    CS_MAX_FILE_VARIABLES = 10000, // of a Zarr store or GRIB file, or with those in NetCDF groups
+    CS_MAX_MESH_POINTS = 100000000,
+    CS_MAX_COLUMN_LEVELS = 1000, // of a column that is integrated
+    CS_MAX_FOLDER_DEPTH = 32,
 };
 
 #endif

@@ -14,9 +14,13 @@ typedef struct {
     const cs_normalization *normalization;
     bool allow_absurd; // leaves judging the values to the caller
 
+    // (channels), overwritten with the seconds over which each is a sum, or 0; NULL for none.
+    double *summed_seconds;
+
     // Results, added to what they hold.
-    int64_t missing; // field values
-    int64_t bytes;   // read from the file
+    int64_t missing;   // field values
+    int64_t uncovered; // field values that are NaN as well, because they lie beyond the edge of a mesh
+    int64_t bytes;     // read from the file
 } cs_request;
 
 #endif

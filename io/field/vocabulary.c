@@ -9,33 +9,39 @@
 #include <string.h>
 #include <strings.h>
 
-#define GRAVITY 9.80665
-
+// A northward component follows its eastward one.
 static const cs_quantity QUANTITIES[] = {
-    {"TMQ", "kg/m2", "tcwv prw TQV IWV PWAT pr_wtr TPW PWAT_entireatmosphere_consideredasasinglelayer_",
+    {"TMQ", "kg/m2",
+     "tcwv prw TQV IWV PWAT pr_wtr TPW PWAT_entireatmosphere_consideredasasinglelayer_ "
+     "total_column_water_vapour",
      .standard_names = "atmosphere_mass_content_of_water_vapor atmosphere_water_vapor_content "
                        "lwe_thickness_of_atmosphere_mass_content_of_water_vapor"},
-    {"UBOT", "m/s", "u10 uas U10M 10u UGRD_10maboveground", .standard_names = ""},
-    {"VBOT", "m/s", "v10 vas V10M 10v VGRD_10maboveground", "", .meridional = true},
-    {"QREFHT", "kg/kg", "huss QV2M sh2 2sh q2m", .standard_names = "surface_specific_humidity"},
-    {"PS", "Pa", "sp PSFC PRES_surface", .standard_names = "surface_air_pressure"},
-    {"PSL", "Pa", "msl SLP MSLP PRMSL PRMSL_meansealevel",
+    {"UBOT", "m/s", "u10 uas U10M 10u UGRD_10maboveground u_10m 10m_u_component_of_wind",
+     .standard_names = ""},
+    {"VBOT", "m/s", "v10 vas V10M 10v VGRD_10maboveground v_10m 10m_v_component_of_wind", "",
+     .meridional = true},
+    {"QREFHT", "kg/kg", "huss QV2M sh2 2sh q2m Q2", .standard_names = "surface_specific_humidity"},
+    {"PS", "Pa", "sp PSFC PRES_surface aps pres_sfc surface_pressure",
+     .standard_names = "surface_air_pressure"},
+    {"PSL", "Pa", "msl SLP MSLP PRMSL PRMSL_meansealevel pres_msl mean_sea_level_pressure",
      .standard_names = "air_pressure_at_mean_sea_level air_pressure_at_sea_level"},
     {"PRECT", "m/s", "pr PRECTOT PRATE mtpr avg_tprate",
      .standard_names = "precipitation_flux lwe_precipitation_rate"},
     {"TS", "K", "skt", .standard_names = "surface_temperature"},
-    {"TREFHT", "K", "t2m tas 2t TMP_2maboveground", .standard_names = ""},
+    {"TREFHT", "K", "t2m tas 2t T2 TMP_2maboveground", .standard_names = ""},
     {"ZBOT", "m", "", .standard_names = ""},
     {"IVT", "kg/m/s", "", .standard_names = ""},
     {"IVTX", "kg/m/s", "uIVT TUQ viwve p71.162 UFLXQV intuaw",
      .standard_names = "eastward_atmosphere_water_vapor_transport_across_unit_distance"},
     {"IVTY", "kg/m/s", "vIVT TVQ viwvn p72.162 VFLXQV intvaw",
      "northward_atmosphere_water_vapor_transport_across_unit_distance", .meridional = true},
-    {"U", "m/s", "ua uwnd UGRD", "eastward_wind", .on_levels = true},
-    {"V", "m/s", "va vwnd VGRD", "northward_wind", .on_levels = true, .meridional = true},
+    {"U", "m/s", "ua uwnd UGRD u_component_of_wind", "eastward_wind grid_eastward_wind x_wind",
+     .on_levels = true},
+    {"V", "m/s", "va vwnd VGRD v_component_of_wind", "northward_wind grid_northward_wind y_wind",
+     .on_levels = true, .meridional = true},
     {"T", "K", "ta air TMP", "air_temperature", .on_levels = true},
     {"Z", "m", "zg H hgt gh Z3", "geopotential geopotential_height", .on_levels = true},
-    {"Q", "kg/kg", "hus QV shum SPFH", "specific_humidity", .on_levels = true},
+    {"Q", "kg/kg", "hus QV shum SPFH specific_humidity", "specific_humidity", .on_levels = true},
 };
 
 // Spellings are compared without spaces, dots, underscores, ^ and *. The first rule for one gives its usual
@@ -60,7 +66,7 @@ static const struct {
     {"m gpm meter meters metre metres", {"m", 1, 0}},
     {"dam", {"m", 10, 0}},
     {"km", {"m", 1000, 0}},
-    {"m2/s2 m2s-2", {"m", 1 / GRAVITY, 0}},
+    {"m2/s2 m2s-2", {"m", 1 / CS_GRAVITY, 0}},
     {"kg/m2 kgm-2 mm", {"kg/m2", 1, 0}},
     {"cm g/cm2 gcm-2", {"kg/m2", 10, 0}},
     {"m", {"kg/m2", 1000, 0}},
@@ -119,6 +125,26 @@ cs_meaning cs_meaning_of(const char *name) {
 
 bool cs_same_meaning(const cs_meaning *a, const cs_meaning *b) {
     return a->quantity && a->quantity == b->quantity && a->level == b->level;
+}
+
+bool cs_other_component(const char *name, char other[CS_CHANNEL_NAME_SIZE]) {
+    const cs_meaning meaning = cs_meaning_of(name);
+    const cs_quantity *own = meaning.quantity;
+    const bool is_eastward = own && own + 1 < QUANTITIES + CS_COUNT(QUANTITIES) && own[1].meridional;
+    if (!own || (!is_eastward && !own->meridional))
+        return false;
+    const char *partner = own[is_eastward ? 1 : -1].name;
+    if (meaning.level > 0)
+        snprintf(other, CS_CHANNEL_NAME_SIZE, "%s@%g", partner, meaning.level);
+    else
+        snprintf(other, CS_CHANNEL_NAME_SIZE, "%s%s", partner,
+                 cs_channel_is_column(name) ? CS_ALL_LEVELS : "");
+    return true;
+}
+
+bool cs_channel_is_column(const char *name) {
+    const char *at = strrchr(name, '@');
+    return at && strcmp(at, CS_ALL_LEVELS) == 0;
 }
 
 bool cs_channel_from_grid(const char *name) {

@@ -6,6 +6,12 @@
 
 enum { CS_CHANNEL_NAME_SIZE = 64 };
 
+#define CS_GRAVITY 9.80665 // m/s2
+
+// "Q@*" stands for the humidity on all its levels. Only the reader itself asks for such a column.
+#define CS_ALL_LEVELS "@*"
+bool cs_channel_is_column(const char *name);
+
 typedef struct {
     const char *name, *units;
     const char *aliases, *standard_names; // parted by spaces
@@ -24,6 +30,8 @@ typedef struct {
 cs_meaning cs_meaning_of(const char *name);
 // Whether both are one known quantity at one level.
 bool cs_same_meaning(const cs_meaning *a, const cs_meaning *b);
+// For a component of a wind or transport, the name of the other one. False for anything else.
+bool cs_other_component(const char *name, char other[CS_CHANNEL_NAME_SIZE]);
 // Whether it is "latitude" or "abs_latitude".
 bool cs_channel_from_grid(const char *name);
 // The units that the reader gives a channel of this name; "" if it is not a known one.

@@ -314,3 +314,14 @@ bool cs_retry_pause(int attempt) {
     nanosleep(&pauses[attempt - 1], NULL);
     return true;
 }
+
+bool cs_read_all_at(int descriptor, void *bytes, size_t size, int64_t offset) {
+    for (size_t done = 0; done < size;) {
+        errno = 0;
+        const ssize_t count = pread(descriptor, (char *)bytes + done, size - done, offset + (int64_t)done);
+        if (count <= 0 && errno != EINTR)
+            return false;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}

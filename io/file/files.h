@@ -63,6 +63,9 @@ void cs_replacement_suspend(cs_replacement *replacement);
 // A whole replacement with these bytes.
 bool cs_replace_file(const char *path, const void *bytes, size_t size, cs_error *error);
 
+// Whether all `size` bytes could be read. Where the file ends before them, errno is 0.
+bool cs_read_all_at(int descriptor, void *bytes, size_t size, int64_t offset);
+
 // On failure of these three, errno has the cause.
 bool cs_write_all(int descriptor, const void *bytes, size_t size);
 bool cs_write_all_at(int descriptor, const void *bytes, size_t size, int64_t offset);

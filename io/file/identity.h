@@ -14,6 +14,7 @@ typedef struct {
     int64_t stamp;    // of its inode and last change of status, which no copy keeps
 } cs_file_identity;
 
+// A folder, which is a Zarr store, is known by the sizes and times of some of its files.
 bool cs_file_identify(const char *path, cs_file_identity *identity, cs_error *error);
 
 // Whether sizes, times and checksums agree, as they do for a file that was moved, or copied with its time.

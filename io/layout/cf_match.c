@@ -3,6 +3,9 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/field/vocabulary.h"
+#include "io/layout/cf_axes.h"
+#include "io/layout/cf_intervals.h"
+#include "io/layout/cf_levels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,90 +13,83 @@
 #include <strings.h>
 
 // The best comes first.
-typedef enum { SAME_NAME, SAME_BUT_CASE, ALIAS, ALIAS_AT_LEVEL, STANDARD_NAME, NO_MATCH } quality;
+typedef enum { SAME_NAME, SAME_BUT_CASE, ALIAS, ALIAS_AT_LEVEL, STANDARD_NAME, AS_RATE, NO_MATCH } quality;
 
-// No model has more, so a bare `level` beyond this is a pressure.
-enum { MOST_MODEL_LEVELS = 137 };
-
-static bool is_model_level(const cs_netcdf_file *file, int variable) {
-    static const char *const SIGNS[] = {"hybrid", "model", "sigma"};
-    char long_name[CS_ATTRIBUTE_SIZE], standard_name[CS_ATTRIBUTE_SIZE];
-    cs_netcdf_text(file, variable, "long_name", long_name);
-    if (strcmp(cs_netcdf_text(file, variable, "standard_name", standard_name), "air_pressure") == 0)
-        long_name[0] = '\0';
-    bool found = cs_netcdf_has(file, variable, "formula_terms");
-    for (int i = 0; i < CS_COUNT(SIGNS); i++)
-        found = found || strcasestr(long_name, SIGNS[i]) || strcasestr(standard_name, SIGNS[i]);
-    return found;
-}
-
-// In hPa. The caller frees them; NULL if the variable does not hold pressures.
-static double *read_pressures(const cs_netcdf_file *file, int variable, int64_t count) {
-    if (variable < 0 || is_model_level(file, variable))
-        return NULL;
-    char units[CS_ATTRIBUTE_SIZE];
-    const char *name = file->variables[variable].name;
-    cs_conversion to_pascals = {0};
-    if (cs_netcdf_text(file, variable, "units", units)[0]
-            ? !cs_find_conversion(units, "Pa", &to_pascals)
-            : !cs_word_in_list(name, "level plev pressure pressure_level isobaricInhPa"))
-        return NULL;
-    double *values = cs_netcdf_values(file, variable, count, false), largest = 0;
-    for (int64_t i = 0; values && i < count; i++)
-        largest = fmax(largest, values[i]);
-    if (!units[0] && strcasecmp(name, "level") == 0 && largest <= MOST_MODEL_LEVELS) {
-        free(values);
-        return NULL;
-    }
-    for (int64_t i = 0; values && i < count; i++)
-        values[i] *= units[0] ? to_pascals.scale / 100 : largest > 1100 ? 0.01 : 1;
-    return values;
-}
-
-// The pressures along one of a variable's axes, or of its scalar coordinate (`axis` is then -1).
-static double *levels_of(const cs_netcdf_file *file, int id, int *axis, int64_t *count) {
-    const cs_netcdf_variable *variable = &file->variables[id];
-    for (*axis = 0; *axis < variable->rank; ++*axis) {
-        const cs_netcdf_axis *candidate = variable->axes[*axis];
-        *count = candidate->length;
-        if (candidate->kind == CS_AXIS_LEVEL)
-            return read_pressures(file, candidate->coordinate, *count);
-    }
-    *axis = -1;
-    *count = 1;
-    char coordinates[CS_ATTRIBUTE_SIZE];
-    cs_netcdf_text(file, id, "coordinates", coordinates);
-    double *levels = NULL;
-    for (int other = 0; !levels && other < file->variable_count; other++)
-        if (file->variables[other].rank == 0 && cs_word_in_list(file->variables[other].name, coordinates))
-            levels = read_pressures(file, other, 1);
-    return levels;
-}
-
-static bool pick_level(const cs_netcdf_file *file, double level, cs_cf_match *match) {
+static bool pick_level(const cs_header *file, double level, cs_cf_match *match) {
     int64_t count;
     int axis;
-    double *levels = levels_of(file, match->variable, &axis, &count);
+    double *levels = cs_cf_pressures(file, match->variable, &axis, &count);
     bool found = false;
     for (int i = 0; levels && i < count && !found; i++) {
         found = fabs(levels[i] - level) < 1e-4 * level;
         if (found)
-            *match = (cs_cf_match){match->variable, axis, i, level};
+            *match = (cs_cf_match){match->variable, axis, i, level, .mismatch = 0};
     }
     free(levels);
     return found;
 }
 
-static bool has_variable(const cs_netcdf_file *file, const char *name) {
+static bool has_variable(const cs_header *file, const char *name) {
     for (int id = 0; id < file->variable_count; id++)
         if (strcasecmp(file->variables[id].name, name) == 0)
             return true;
     return false;
 }
 
-static quality rate(const cs_netcdf_file *file, const char *name, const cs_meaning *wanted,
-                    cs_cf_match *match) {
-    const char *own = file->variables[match->variable].name;
+static bool has_column(const cs_header *file, int variable) {
+    cs_levels *column = cs_cf_column(file, variable);
+    free(column);
+    return column != NULL;
+}
+
+static quality rate_as_column(const cs_header *file, const cs_meaning *wanted, int variable) {
+    const cs_meaning meaning = cs_meaning_of(file->variables[variable].name);
+    char standard_name[CS_ATTRIBUTE_SIZE];
+    cs_header_text(file, variable, "standard_name", standard_name);
+    const quality rating = cs_same_meaning(wanted, &meaning)                                  ? ALIAS
+                           : cs_word_in_list(standard_name, wanted->quantity->standard_names) ? STANDARD_NAME
+                                                                                              : NO_MATCH;
+    return rating != NO_MATCH && has_column(file, variable) ? rating : NO_MATCH;
+}
+
+static bool is_rain(const cs_meaning *meaning) {
+    return meaning->quantity && strcmp(meaning->quantity->name, "PRECT") == 0;
+}
+
+static bool is_total_rain(const cs_header *file, int variable) {
+    char text[CS_ATTRIBUTE_SIZE];
+    return cs_cf_is_sum(file, variable) &&
+           (cs_word_in_list(file->variables[variable].name, "tp total_precipitation APCP_surface") ||
+            cs_word_in_list(cs_header_text(file, variable, "standard_name", text),
+                            "precipitation_amount lwe_thickness_of_precipitation_amount"));
+}
+
+// The channel's own level is sought only in a variable that has levels.
+static quality rate_as_assigned(const cs_header *file, const char *name, const char *assigned,
+                                cs_cf_match *match) {
+    const cs_variable *variable = &file->variables[match->variable];
+    const cs_meaning given = cs_meaning_of(assigned), wanted = cs_meaning_of(name);
+    const char *own = strchr(given.variable, '/') ? variable->path : variable->name;
+    if (strcasecmp(own, assigned) == 0 && given.explicit_level)
+        return SAME_NAME;
+    if (strcasecmp(own, given.variable) != 0)
+        return NO_MATCH;
+    int axis;
+    int64_t count;
+    double *levels = cs_cf_pressures(file, match->variable, &axis, &count);
+    const double level = given.explicit_level ? given.level : levels ? wanted.level : 0;
+    free(levels);
+    if (cs_channel_is_column(name) ? !has_column(file, match->variable)
+                                   : level > 0 && !pick_level(file, level, match))
+        return NO_MATCH;
+    return strcmp(own, given.variable) == 0 ? SAME_NAME : SAME_BUT_CASE;
+}
+
+static quality rate(const cs_header *file, const char *name, const cs_meaning *wanted, cs_cf_match *match) {
+    const cs_variable *variable = &file->variables[match->variable];
+    const char *own = strchr(name, '/') ? variable->path : variable->name;
+    if (cs_channel_is_column(name))
+        return rate_as_column(file, wanted, match->variable);
     if (strcasecmp(own, name) == 0)
         return strcmp(own, name) == 0 ? SAME_NAME : SAME_BUT_CASE;
     if (wanted->explicit_level && strcasecmp(own, wanted->variable) == 0 &&
@@ -107,8 +103,10 @@ static quality rate(const cs_netcdf_file *file, const char *name, const cs_meani
         return ALIAS;
     if (meaning.quantity == wanted->quantity && meaning.level == 0 && pick_level(file, wanted->level, match))
         return ALIAS_AT_LEVEL;
+    if (is_rain(wanted) && is_total_rain(file, match->variable))
+        return AS_RATE;
     char standard_name[CS_ATTRIBUTE_SIZE];
-    if (!cs_word_in_list(cs_netcdf_text(file, match->variable, "standard_name", standard_name),
+    if (!cs_word_in_list(cs_header_text(file, match->variable, "standard_name", standard_name),
                          wanted->quantity->standard_names))
         return NO_MATCH;
     return (wanted->level > 0 ? pick_level(file, wanted->level, match) : !wanted->quantity->on_levels)
@@ -116,72 +114,111 @@ static quality rate(const cs_netcdf_file *file, const char *name, const cs_meani
                : NO_MATCH;
 }
 
-bool cs_cf_find(const cs_netcdf_file *file, const char *name, const char *inventory, cs_cf_match *match,
-                cs_error *error) {
-    cs_meaning wanted = cs_meaning_of(name);
-    quality best = NO_MATCH;
+// A variable of the channel's quantity that has no levels, as when one level was downloaded; or -1.
+static int find_without_levels(const cs_header *file, const cs_meaning *wanted) {
+    for (int id = 0; wanted->level > 0 && id < file->variable_count; id++) {
+        const cs_meaning meaning = cs_meaning_of(file->variables[id].name);
+        if (file->variables[id].lat_axis < 0 || meaning.quantity != wanted->quantity || !meaning.quantity ||
+            meaning.level > 0)
+            continue;
+        int axis;
+        int64_t count;
+        double *levels = cs_cf_pressures(file, id, &axis, &count);
+        free(levels);
+        if (!levels && axis < 0)
+            return id;
+    }
+    return -1;
+}
+
+static bool fail_absent(const cs_header *file, const char *name, const char *assigned, int candidate,
+                        const char *inventory, cs_error *error) {
+    if (candidate >= 0)
+        return cs_fail(
+            error,
+            "%s: no variable matches the channel %s, since %s has no level; if it is at %g hPa, say so "
+            "with --channels %s=%s. It has: %s",
+            file->path, name, file->variables[candidate].name, cs_meaning_of(name).level, name,
+            file->variables[candidate].name, inventory);
+    return cs_fail(
+        error,
+        "%s: no variable matches the channel %s%s%s; add the files that hold it, or name its variable "
+        "as in --channels %s=VARIABLE. It has: %s",
+        file->path, name, assigned ? "=" : "", assigned ? assigned : "", name, inventory);
+}
+
+bool cs_cf_find(const cs_header *file, const char *name, const char *assigned, const char *inventory,
+                cs_cf_match *match, cs_error *error) {
+    const cs_meaning wanted = cs_meaning_of(name);
     int rival = -1;
-    match->variable = -1;
+    *match = (cs_cf_match){.variable = -1, .mismatch = 2 * NO_MATCH};
     for (int id = 0; id < file->variable_count; id++) {
+        const cs_variable *variable = &file->variables[id];
         cs_cf_match candidate = {.variable = id, .level_axis = -1};
-        quality rating = file->variables[id].lat_axis >= 0 ? rate(file, name, &wanted, &candidate) : NO_MATCH;
-        if (rating < best) {
-            best = rating;
+        const quality rating = variable->lat_axis < 0 ? NO_MATCH
+                               : assigned             ? rate_as_assigned(file, name, assigned, &candidate)
+                                                      : rate(file, name, &wanted, &candidate);
+        if (rating == NO_MATCH)
+            continue;
+        // Any match in the root group prevails.
+        candidate.mismatch = (int)rating + (strchr(variable->path, '/') ? NO_MATCH : 0);
+        candidate.as_rate = is_rain(&wanted) && (rating == AS_RATE || assigned) && cs_cf_is_sum(file, id);
+        if (candidate.mismatch < match->mismatch) {
             *match = candidate;
             rival = -1;
-        } else if (rating == best) {
+        } else if (candidate.mismatch == match->mismatch) {
             rival = id;
         }
     }
-    if (best == NO_MATCH)
-        return cs_fail(error,
-                       "%s: no variable matches the channel %s; name one that it has, or join it with the "
-                       "files that hold the channel by climseg-data import. It has: %s",
-                       file->path, name, inventory);
+    if (match->variable < 0) {
+        const int candidate = assigned ? -1 : find_without_levels(file, &wanted);
+        match->lacks_level = candidate >= 0;
+        return fail_absent(file, name, assigned, candidate, inventory, error);
+    }
     if (rival >= 0)
         return cs_fail(
             error, "%s: both %s and %s could be the channel %s; ask for one by its own name, among: %s",
-            file->path, file->variables[match->variable].name, file->variables[rival].name, name, inventory);
+            file->path, file->variables[match->variable].path, file->variables[rival].path, name, inventory);
     return true;
 }
 
-void cs_cf_inventory(const cs_netcdf_file *file, char **text) {
+void cs_cf_inventory(const cs_header *file, char **text) {
     for (int id = 0; id < file->variable_count; id++) {
         if (file->variables[id].lat_axis < 0)
             continue;
-        cs_append(text, "%s%s", **text ? ", " : "", file->variables[id].name);
+        cs_append(text, "%s%s", **text ? ", " : "", file->variables[id].path);
         int64_t count;
         int axis;
-        double *levels = levels_of(file, id, &axis, &count);
+        double *levels = cs_cf_pressures(file, id, &axis, &count);
         for (int i = 0; levels && i < count; i++)
             cs_append(text, "%c%g", i ? '|' : '@', levels[i]);
         if (!levels && axis >= 0 && count > 1)
             cs_append(text, " (on %lld model levels or heights, not pressures)", (long long)count);
         free(levels);
         char units[CS_ATTRIBUTE_SIZE];
-        if (cs_netcdf_text(file, id, "units", units)[0])
+        if (cs_header_text(file, id, "units", units)[0])
             cs_append(text, " [%s]", units);
     }
 }
 
 // Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
 // Returns whether what it finds is now among the channels.
-static bool offer(const cs_netcdf_file *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
+static bool offer(const cs_header *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
     cs_cf_match match;
     cs_error ignored;
-    if (!cs_cf_find(file, name, "", &match, &ignored))
+    if (!cs_cf_find(file, name, NULL, "", &match, &ignored) || match.as_rate)
         return false;
     for (int k = 0; k < channels->count; k++)
         if (taken[k].variable == match.variable && taken[k].level_index == match.level_index)
             return true;
-    const cs_netcdf_variable *variable = &file->variables[match.variable];
-    const cs_netcdf_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
-    if (first->axes[first->lat_axis] != variable->axes[variable->lat_axis] ||
-        first->axes[first->lon_axis] != variable->axes[variable->lon_axis])
+    const cs_variable *variable = &file->variables[match.variable];
+    const cs_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
+    if (!cs_cf_same_axis(file, first->axes[first->lat_axis], variable->axes[variable->lat_axis]) ||
+        !cs_cf_same_axis(file, first->axes[first->lon_axis], variable->axes[variable->lon_axis]))
         return false;
     int series = 0;
     for (int axis = 0; axis < variable->rank; axis++) {
-        const cs_netcdf_axis *other = variable->axes[axis];
+        const cs_dimension *other = variable->axes[axis];
         if (axis != variable->lat_axis && axis != variable->lon_axis && axis != match.level_axis &&
             other->length > 1 && other->kind != CS_AXIS_LEAD && other->kind != CS_AXIS_VERSION)
             series += other->kind == CS_AXIS_TIME || other->kind == CS_AXIS_OTHER ? 1 : 2;
@@ -192,7 +229,7 @@ static bool offer(const cs_netcdf_file *file, const char *name, cs_cf_match *tak
     return added;
 }
 
-void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels, char **left_out) {
+void cs_cf_offer(const cs_header *file, int labels, cs_channels *channels, char **left_out) {
     cs_cf_match taken[CS_MAX_CHANNELS] = {0};
     for (int index = 0; index < CS_CAM5_CHANNELS; index++)
         offer(file, cs_cam5_name(index), taken, channels);
@@ -201,15 +238,15 @@ void cs_cf_offer(const cs_netcdf_file *file, int labels, cs_channels *channels, 
             continue;
         int64_t count;
         int axis;
-        double *levels = levels_of(file, id, &axis, &count);
-        bool whole = levels || offer(file, file->variables[id].name, taken, channels);
+        double *levels = cs_cf_pressures(file, id, &axis, &count);
+        bool whole = levels || offer(file, file->variables[id].path, taken, channels);
         for (int i = 0; levels && i < count; i++) {
-            char *name = cs_format("%s@%g", file->variables[id].name, levels[i]);
+            char *name = cs_format("%s@%g", file->variables[id].path, levels[i]);
             whole &= offer(file, name, taken, channels);
             free(name);
         }
         if (!whole)
-            cs_append(left_out, "%s%s", **left_out ? ", " : "", file->variables[id].name);
+            cs_append(left_out, "%s%s", **left_out ? ", " : "", file->variables[id].path);
         free(levels);
     }
 }

@@ -12,8 +12,8 @@ enum { STEPS, LEADS, AXES };
 
 // The file's steps, as a table of starts by lead times.
 typedef struct {
-    const cs_netcdf_file *file;
-    const cs_netcdf_axis *axes[AXES];
+    const cs_header *file;
+    const cs_dimension *axes[AXES];
     int64_t lengths[AXES];
 } series;
 
@@ -25,10 +25,12 @@ typedef struct {
 
 // False if the variable runs along any other axis.
 static bool place(const series *self, int id, placement *found) {
-    const cs_netcdf_variable *variable = &self->file->variables[id];
+    const cs_variable *variable = &self->file->variables[id];
     *found = (placement){.id = id, .count = 1};
-    for (int axis = variable->rank - 1 - (variable->type == NC_CHAR); axis >= 0; axis--) {
-        const cs_netcdf_axis *own = variable->axes[axis];
+    if (variable->holds == CS_OTHER_VALUES)
+        return false;
+    for (int axis = variable->rank - 1 - (variable->holds == CS_LETTERS); axis >= 0; axis--) {
+        const cs_dimension *own = variable->axes[axis];
         int role = own == self->axes[STEPS] ? STEPS : own == self->axes[LEADS] ? LEADS : -1;
         if (role < 0 ? own->length != 1 : found->strides[role] > 0)
             return false;
@@ -53,41 +55,41 @@ static bool cover(const series *self, const placement *a, const placement *b) {
     return true;
 }
 
-static bool has_standard_name(const cs_netcdf_file *file, int id, const char *name) {
+static bool has_standard_name(const cs_header *file, int id, const char *name) {
     char text[CS_ATTRIBUTE_SIZE];
-    return strcmp(cs_netcdf_text(file, id, "standard_name", text), name) == 0;
+    return strcmp(cs_header_text(file, id, "standard_name", text), name) == 0;
 }
 
-static double lead_unit_seconds(const cs_netcdf_file *file, int id) {
+static double lead_unit_seconds(const cs_header *file, int id) {
     char text[CS_ATTRIBUTE_SIZE];
-    return cs_duration_unit_seconds(cs_netcdf_text(file, id, "units", text));
+    return cs_duration_unit_seconds(cs_header_text(file, id, "units", text));
 }
 
-bool cs_cf_is_lead_time(const cs_netcdf_file *file, int variable) {
+bool cs_cf_is_lead_time(const cs_header *file, int variable) {
     return has_standard_name(file, variable, "forecast_period") ||
            (cs_word_in_list(file->variables[variable].name,
                             "step leadtime lead_time forecast_period forecast_time prediction_timedelta") &&
             lead_unit_seconds(file, variable) > 0);
 }
 
-static bool is_start_time(const cs_netcdf_file *file, int id) {
+static bool is_start_time(const cs_header *file, int id) {
     return has_standard_name(file, id, "forecast_reference_time") ||
            cs_word_in_list(file->variables[id].name,
                            "reftime forecast_reference_time initial_time init_time");
 }
 
-static bool is_coordinate_of_a_field(const cs_netcdf_file *file, int id) {
+static bool is_coordinate_of_a_field(const cs_header *file, int id) {
     char text[CS_ATTRIBUTE_SIZE];
     for (int field = 0; field < file->variable_count; field++)
         if (file->variables[field].lat_axis >= 0 &&
-            cs_word_in_list(file->variables[id].name, cs_netcdf_text(file, field, "coordinates", text)))
+            cs_word_in_list(file->variables[id].name, cs_header_text(file, field, "coordinates", text)))
             return true;
     return false;
 }
 
 // How surely a variable holds times; 0 if it does not.
 static int rate_as_time(const series *self, int id) {
-    const cs_netcdf_file *file = self->file;
+    const cs_header *file = self->file;
     const char *name = file->variables[id].name;
     char units[CS_ATTRIBUTE_SIZE];
     if (cs_cf_is_lead_time(file, id))
@@ -96,15 +98,15 @@ static int rate_as_time(const series *self, int id) {
         return 7;
     if (is_start_time(file, id))
         return 1;
-    bool dated = strcasestr(cs_netcdf_text(file, id, "units", units), " since ");
+    bool dated = strcasestr(cs_header_text(file, id, "units", units), " since ");
     bool is_axis = self->axes[STEPS] && id == self->axes[STEPS]->coordinate;
     if (dated && has_standard_name(file, id, "time"))
         return 5 + is_axis;
     // An axis of mere numbers gives way to any other variable.
-    if (is_axis && (dated || file->variables[id].type == NC_STRING))
+    if (is_axis && (dated || file->variables[id].holds == CS_TEXTS))
         return 4;
     if (cs_word_in_list(name, "time times") || has_standard_name(file, id, "time"))
-        return 2 + (dated || file->variables[id].type == NC_CHAR);
+        return 2 + (dated || file->variables[id].holds == CS_LETTERS);
     return dated && is_coordinate_of_a_field(file, id) ? 3 : is_axis;
 }
 
@@ -144,7 +146,7 @@ static bool read_text_times(const series *self, const placement *variable, cs_ca
                             cs_time *times, cs_error *error) {
     for (int64_t step = 0; step < self->lengths[STEPS] * self->lengths[LEADS]; step++) {
         char text[CS_ATTRIBUTE_SIZE];
-        if (!cs_netcdf_text_value(self->file, variable->id, (size_t)index_of(self, variable, step), text))
+        if (!cs_header_text_value(self->file, variable->id, (size_t)index_of(self, variable, step), text))
             return cs_fail(error, "%s: its times cannot be read; copy it again or remove it",
                            self->file->path);
         times[step] = time_of_text(text, calendar);
@@ -155,9 +157,9 @@ static bool read_text_times(const series *self, const placement *variable, cs_ca
 // Without `units`, the values count `unit_seconds` from the times that are there.
 static bool decode_times(const series *self, const placement *variable, const cs_time_units *units,
                          double unit_seconds, cs_time *times, cs_error *error) {
-    double *values = cs_netcdf_values(self->file, variable->id, variable->count, true);
+    double *values = cs_header_values(self->file, variable->id, variable->count, true);
     if (!values)
-        return cs_netcdf_fail_to_read(self->file, variable->id, error);
+        return cs_header_fail_to_read(self->file, variable->id, error);
     int64_t step = 0, steps = self->lengths[STEPS] * self->lengths[LEADS];
     while (step < steps &&
            ((!units && !times[step].calendar) ||
@@ -175,7 +177,7 @@ static bool read_numeric_times(const series *self, const placement *variable, cs
                                cs_time *times, cs_error *error) {
     char text[CS_ATTRIBUTE_SIZE];
     cs_time_units units;
-    if (cs_time_units_parse(cs_netcdf_text(self->file, variable->id, "units", text), calendar, &units))
+    if (cs_time_units_parse(cs_header_text(self->file, variable->id, "units", text), calendar, &units))
         return decode_times(self, variable, &units, 0, times, error);
     return !strcasestr(text, "since") ||
            cs_fail(error,
@@ -194,10 +196,10 @@ static bool add_lead_times(const series *self, const placement *lead, cs_time *t
     return decode_times(self, lead, NULL, unit_seconds, times, error);
 }
 
-static bool read_calendar(const cs_netcdf_file *file, int id, cs_calendar *calendar, cs_error *error) {
+static bool read_calendar(const cs_header *file, int id, cs_calendar *calendar, cs_error *error) {
     char name[CS_ATTRIBUTE_SIZE];
-    cs_netcdf_text(file, id, "calendar", name);
-    if (cs_netcdf_has(file, id, "month_lengths") && !(name[0] && cs_calendar_from_name(name, calendar)))
+    cs_header_text(file, id, "calendar", name);
+    if (cs_header_has(file, id, "month_lengths") && !(name[0] && cs_calendar_from_name(name, calendar)))
         return cs_fail(error,
                        "%s: its calendar is defined by month_lengths, which is not supported; convert the "
                        "times to one of CF's named calendars",
@@ -209,17 +211,18 @@ static bool read_calendar(const cs_netcdf_file *file, int id, cs_calendar *calen
                    file->path, name);
 }
 
-bool cs_cf_read_times(const cs_netcdf_file *file, const cs_netcdf_axis *steps, const cs_netcdf_axis *leads,
-                      cs_time *times, cs_error *error) {
+bool cs_cf_read_times(const cs_header *file, const cs_dimension *steps, const cs_dimension *leads,
+                      cs_time *times, int *source, cs_error *error) {
     const series self = {file, {steps, leads}, {steps ? steps->length : 1, leads ? leads->length : 1}};
     placement lead, variable = find_times(&self, &lead);
+    *source = lead.id < 0 ? variable.id : -1;
     cs_calendar calendar = CS_NO_TIME;
     if (variable.id >= 0 && !read_calendar(file, variable.id, &calendar, error))
         return false;
     if (calendar == CS_NO_TIME)
         return true;
-    nc_type type = file->variables[variable.id].type;
-    return (type == NC_STRING || type == NC_CHAR ? read_text_times : read_numeric_times)(
+    const cs_value_kind holds = file->variables[variable.id].holds;
+    return (holds == CS_TEXTS || holds == CS_LETTERS ? read_text_times : read_numeric_times)(
                &self, &variable, calendar, times, error) &&
            (lead.id < 0 || add_lead_times(&self, &lead, times, error));
 }

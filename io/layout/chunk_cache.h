@@ -3,7 +3,7 @@
 #ifndef CS_IO_LAYOUT_CHUNK_CACHE_H
 #define CS_IO_LAYOUT_CHUNK_CACHE_H
 
-#include "io/layout/array.h"
+#include "io/format/array.h"
 
 // Of 64-bit numbers alone, so that it has no padding.
 typedef struct {

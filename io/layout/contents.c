@@ -49,3 +49,12 @@ bool cs_source_set_size(cs_source *source, int64_t height, int64_t width, int64_
     source->labels = cs_alloc((size_t)label_sets + 1, sizeof *source->labels);
     return true;
 }
+
+cs_plane cs_plane_at_step(const cs_source *source, cs_plane plane, int step) {
+    const int *places = source->stored_steps;
+    if (plane.step_axis >= 0)
+        plane.at[plane.step_axis] = places ? places[step] / source->leads : step;
+    if (plane.lead_axis >= 0)
+        plane.at[plane.lead_axis] = places ? places[step] % source->leads : 0;
+    return plane;
+}

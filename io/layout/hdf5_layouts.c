@@ -4,7 +4,7 @@
 #include "core/base/numeric.h"
 #include "io/field/vocabulary.h"
 #include "io/file/files.h"
-#include "io/layout/hdf5_array.h"
+#include "io/format/hdf5_array.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -255,13 +255,16 @@ static bool place_channels(layout *self, cs_error *error) {
          channel++) {
         if (cs_channel_from_grid(channel->name))
             continue;
-        int position = channel->position = find_channel(self, channel->name);
+        const char *assigned = cs_assigned_variable(&source->reading.assignments, channel->name);
+        int position = channel->position = cs_channel_is_column(channel->name)
+                                               ? -1
+                                               : find_channel(self, assigned ? assigned : channel->name);
         channel->absent = position < 0;
-        if (channel->absent && source->detail == CS_OPTIONAL)
+        if (channel->absent && source->detail >= CS_OPTIONAL)
             continue;
         if (channel->absent)
             return cs_fail(error, "%s: it has no channel %s; choose among its %d: %s", self->path,
-                           channel->name, source->stored_channels, source->inventory);
+                           assigned ? assigned : channel->name, source->stored_channels, source->inventory);
         channel->plane = plane;
         channel->plane.at[self->channel_axis] = position;
         memcpy(channel->origin, self->names[position], CS_CHANNEL_NAME_SIZE);

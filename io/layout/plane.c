@@ -21,17 +21,6 @@ cs_plane cs_plane_of(const cs_array *array, int lat_axis, int lon_axis) {
                       .encoding = CS_PLAIN_ENCODING};
 }
 
-// Without arithmetic on subnormal floats, which a thread may be set to flush.
-CS_INLINE float from_float16(uint16_t half) {
-    int32_t size = half & 0x7fff;
-    union {
-        int32_t bits;
-        float value;
-    } normal = {(size << 13) + (size >= 0x7c00 ? 224 << 23 : 112 << 23)};
-    float subnormal = (float)size * 0x1p-24F, value = size < 0x400 ? subnormal : normal.value;
-    return half & 0x8000 ? -value : value;
-}
-
 #define LOAD(type, convert)                                                                                  \
     if (stride == 1) {                                                                                       \
         _Pragma("omp simd") for (int i = 0; i < count; i++) to[i] = convert(((const type *)from)[i]);        \
@@ -60,7 +49,7 @@ CS_READER_LOOP static void load(cs_element element, const void *from, int64_t st
     case CS_ELEMENT_UINT64:
         LOAD(uint64_t, (float));
     case CS_ELEMENT_FLOAT16:
-        LOAD(uint16_t, from_float16);
+        LOAD(uint16_t, cs_from_float16);
     case CS_ELEMENT_FLOAT32:
         LOAD(float, (float));
     case CS_ELEMENT_FLOAT64:
@@ -82,10 +71,27 @@ CS_READER_LOOP static int to_labels(const float *values, int count, int classes,
     return wrong;
 }
 
+// A model of fewer classes than the codes name has its own numbers for them, which are the stored ones.
+static void apply_codes(const cs_plane_target *target, float *values, int count) {
+    const cs_label_codes *codes = target->plane.codes;
+    const float unlabelled = cs_element_size(target->plane.array->element) == 1 ? CS_UNLABELLED : -1;
+    for (int i = 0; codes->nonzero_class && i < count; i++)
+        if (values[i] != 0 && values[i] != -1 && values[i] != unlabelled && !isnan(values[i]))
+            values[i] = (float)codes->nonzero_class;
+    for (int i = 0; codes->count && codes->highest_class < target->classes && i < count; i++) {
+        int code = 0;
+        while (code < codes->count && codes->values[code] != values[i])
+            code++;
+        values[i] = code < codes->count ? (float)codes->classes[code] : values[i];
+    }
+}
+
 static bool store_labels(const cs_plane_target *target, const float *stored, int count, int64_t pixel,
                          cs_error *error) {
     float values[RUN];
     cs_decode(stored, count, &target->plane.encoding, cs_scaling_of(NULL, 0), 0, values, &CS_NOTHING_DECODED);
+    if (target->plane.codes)
+        apply_codes(target, values, count);
     uint8_t *labels = target->labels + pixel;
     if (!to_labels(values, count, target->classes, labels))
         return true;
@@ -114,7 +120,7 @@ CS_READER_LOOP static bool copy_byte_labels(const uint8_t *from, int count, uint
 
 static bool holds_plain_bytes(const cs_plane *plane, int classes) {
     const cs_encoding *encoding = &plane->encoding;
-    bool plain = cs_element_size(plane->array->element) == 1 && encoding->scale == 1 &&
+    bool plain = !plane->codes && cs_element_size(plane->array->element) == 1 && encoding->scale == 1 &&
                  encoding->offset == 0 && encoding->valid_min <= 0 &&
                  encoding->valid_max >= (float)(classes - 1);
     for (int i = 0; i < CS_MAX_MISSING_VALUES; i++)
@@ -178,6 +184,8 @@ static bool store_tile(const cs_plane_target *targets, int count, const cs_tile 
 static void choose_tile(const cs_plane *plane, int64_t extent[CS_HDF5_MAX_RANK]) {
     const cs_array *array = plane->array;
     memcpy(extent, array->chunk, sizeof array->chunk);
+    if (plane->lat_axis == array->rank)
+        extent[plane->lat_axis] = 1;
     if (array->chunk[0])
         return;
     int outer = CS_MIN(plane->lat_axis, plane->lon_axis), inner = CS_MAX(plane->lat_axis, plane->lon_axis);
@@ -248,6 +256,7 @@ static void aim_tile(group *self, int64_t row, int64_t column) {
         tile->start[axis] = plane->at[axis] - plane->at[axis] % self->extent[axis];
         tile->count[axis] = self->extent[axis];
     }
+    tile->count[lat] = self->extent[lat];
     tile->start[lat] = row;
     tile->start[lon] = column;
     if (!plane->array->chunk[0] && lat < lon)
@@ -261,6 +270,7 @@ static cs_chunk_key choose_part(const group *self) {
     const cs_plane *plane = &self->targets->plane;
     const cs_tile *tile = self->tile;
     cs_chunk_key key = {.array = (uintptr_t)plane->array};
+    key.count[plane->lat_axis] = 1;
     for (int axis = 0; axis < plane->array->rank; axis++) {
         int64_t start = tile->start[axis],
                 length = CS_MIN(tile->count[axis], plane->array->shape[axis] - start);
@@ -283,6 +293,7 @@ static cs_chunk_key choose_part(const group *self) {
 // Where one plane's values lie in a part; the values are not set.
 static cs_tile box_in_part(const cs_chunk_key *key, const cs_plane *plane, size_t *bytes) {
     cs_tile box = {0};
+    box.count[plane->lat_axis] = 1;
     *bytes = (size_t)cs_element_size(plane->array->element);
     for (int axis = 0; axis < plane->array->rank; axis++) {
         box.start[axis] = key->count[axis] ? key->start[axis] : plane->at[axis];

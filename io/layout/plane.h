@@ -5,16 +5,26 @@
 
 #include "core/geo/grid.h"
 #include "io/field/normalization.h"
+#include "io/format/cf_encoding.h"
 #include "io/layout/chunk_cache.h"
+
+// How a variable's values become classes, where they are not the classes themselves.
+typedef struct {
+    int nonzero_class; // of every value but 0; or 0, and then the lists apply
+    int count, highest_class;
+    float values[CS_ATTRIBUTE_NUMBERS];
+    uint8_t classes[CS_ATTRIBUTE_NUMBERS];
+} cs_label_codes;
 
 typedef struct {
     const cs_array *array;
     int64_t at[CS_HDF5_MAX_RANK]; // its index on the axes other than these two
-    int lat_axis, lon_axis;
-    int step_axis;    // -1 for none
-    int lead_axis;    // of a forecast whose steps run along both; else -1
-    int version_axis; // along which to seek a slice that has the step; else -1
+    int lat_axis, lon_axis;       // a list of points is one row, along a `lat_axis` that is the array's rank
+    int step_axis;                // -1 for none
+    int lead_axis;                // of a forecast whose steps run along both; else -1
+    int version_axis;             // along which to seek a slice that has the step; else -1
     cs_encoding encoding;
+    const cs_label_codes *codes; // borrowed; may be NULL
 } cs_plane;
 
 // With no missing values, no packing, and no steps.

@@ -3,6 +3,7 @@
 // event.proto and summary.proto.
 #include "io/logs/tensorboard.h"
 
+#include "core/base/crc32c.h"
 #include "core/base/text_stream.h"
 #include "io/file/files.h"
 
@@ -28,23 +29,10 @@ static const char NAME_START[] = "events.out.tfevents.", NAME_END[] = ".climseg"
 struct cs_tensorboard {
     char *path;
     int descriptor;
-    uint32_t crc_table[256];
 };
 
-static void fill_crc_table(uint32_t *table) {
-    const uint32_t castagnoli = 0x82F63B78;
-    for (uint32_t byte = 0; byte < 256; byte++) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; bit++)
-            table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? castagnoli : 0);
-    }
-}
-
-static uint32_t masked_crc(const cs_tensorboard *board, const void *bytes, size_t size) {
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++)
-        crc = board->crc_table[(crc ^ ((const unsigned char *)bytes)[i]) & 0xFF] ^ (crc >> 8);
-    crc = ~crc;
+static uint32_t masked_crc(const void *bytes, size_t size) {
+    const uint32_t crc = cs_crc32c(bytes, size);
     return ((crc >> 15) | (crc << 17)) + 0xA282EAD8;
 }
 
@@ -108,9 +96,9 @@ static bool write_event(cs_tensorboard *board, int64_t step, int field, cs_text_
     size_t size = RECORD_HEAD + event.size + RECORD_TAIL;
     unsigned char *record = cs_alloc(size, 1);
     store_little_endian(record, event.size, 8);
-    store_little_endian(record + 8, masked_crc(board, record, 8), 4);
+    store_little_endian(record + 8, masked_crc(record, 8), 4);
     memcpy(record + RECORD_HEAD, bytes, event.size);
-    store_little_endian(record + size - RECORD_TAIL, masked_crc(board, bytes, event.size), 4);
+    store_little_endian(record + size - RECORD_TAIL, masked_crc(bytes, event.size), 4);
     bool ok = cs_write_all(board->descriptor, record, size) ||
               cs_fail(error, "%s: cannot write: %s; make room on that disk", board->path, strerror(errno));
     free(record);
@@ -119,12 +107,12 @@ static bool write_event(cs_tensorboard *board, int64_t step, int field, cs_text_
 }
 
 // The length of the whole records up to `last_step` in a file that write_event made.
-static off_t length_to_keep(const cs_tensorboard *board, int descriptor, off_t file_size, int64_t last_step) {
+static off_t length_to_keep(int descriptor, off_t file_size, int64_t last_step) {
     off_t kept = 0;
     for (;;) {
         unsigned char head[RECORD_HEAD + STEP_OFFSET + LONGEST_VARINT] = {0};
         if (pread(descriptor, head, sizeof head, kept) < RECORD_HEAD + RECORD_TAIL ||
-            load(head + 8, 4, false) != masked_crc(board, head, 8))
+            load(head + 8, 4, false) != masked_crc(head, 8))
             return kept;
         uint64_t size = load(head, 8, false), step = 0;
         for (int i = 0; i < LONGEST_VARINT; i++) {
@@ -139,14 +127,14 @@ static off_t length_to_keep(const cs_tensorboard *board, int descriptor, off_t f
     }
 }
 
-static bool cut_file(const cs_tensorboard *board, const char *path, int64_t last_step, cs_error *error) {
+static bool cut_file(const char *path, int64_t last_step, cs_error *error) {
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     struct stat file;
     bool ok = descriptor >= 0 && fstat(descriptor, &file) == 0;
     if (ok && last_step == 0)
         ok = unlink(path) == 0;
     else if (ok)
-        ok = ftruncate(descriptor, length_to_keep(board, descriptor, file.st_size, last_step)) == 0;
+        ok = ftruncate(descriptor, length_to_keep(descriptor, file.st_size, last_step)) == 0;
     if (!ok)
         cs_error_set(error, CS_EXIT_FAILED, "%s: cannot update: %s; move it away", path, strerror(errno));
     if (descriptor >= 0)
@@ -156,8 +144,7 @@ static bool cut_file(const cs_tensorboard *board, const char *path, int64_t last
 
 // Also finds the number of the next file: the time, unless an earlier one is that late. TensorBoard reads the
 // files in the order of their names.
-static bool cut_earlier_files(const cs_tensorboard *board, const char *folder, int64_t last_step,
-                              long long *number, cs_error *error) {
+static bool cut_earlier_files(const char *folder, int64_t last_step, long long *number, cs_error *error) {
     DIR *listing = opendir(folder);
     if (!listing)
         return cs_fail(error, "%s: cannot list: %s; check its permissions", folder, strerror(errno));
@@ -173,7 +160,7 @@ static bool cut_earlier_files(const cs_tensorboard *board, const char *folder, i
         if (earlier >= *number && earlier < INT64_MAX)
             *number = earlier + 1;
         char *path = cs_path_join(folder, entry->d_name);
-        ok = cut_file(board, path, last_step, error);
+        ok = cut_file(path, last_step, error);
         free(path);
     }
     closedir(listing);
@@ -193,9 +180,8 @@ static bool write_opening(cs_tensorboard *board, int64_t last_step, cs_error *er
 cs_tensorboard *cs_tensorboard_open(const char *folder, int64_t last_step, cs_error *error) {
     cs_tensorboard *board = cs_alloc(1, sizeof *board);
     board->descriptor = -1;
-    fill_crc_table(board->crc_table);
     long long number;
-    if (cs_make_folders(folder, error) && cut_earlier_files(board, folder, last_step, &number, error)) {
+    if (cs_make_folders(folder, error) && cut_earlier_files(folder, last_step, &number, error)) {
         board->path = cs_format("%s/%s%lld%s", folder, NAME_START, number, NAME_END);
         board->descriptor = open(board->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         if (board->descriptor < 0)

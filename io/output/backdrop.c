@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "io/archive/assembly.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,14 +42,17 @@ bool cs_backdrop_read(cs_backdrop *backdrop, cs_dataset *dataset, int64_t sample
     cs_channels_from_indices(&vapour, (int[]){TMQ}, 1);
     cs_dataset_options options = {.channels = &vapour, .classes = dataset->options.classes};
     char *path = cs_dataset_path(dataset, dataset->samples[sample].file);
-    cs_dataset *file = cs_dataset_open(path, &options, NULL, &(cs_error){0});
-    free(path);
+    const cs_selection alone = {1, (const char *[]){path},
+                                .reading = dataset->joined->archive.selection.reading};
+    cs_dataset *file = cs_dataset_open(&alone, &options, NULL, &(cs_error){0});
+    const int step = dataset->joined->join.leads[sample].step;
     bool ok = true;
-    if (file && file->count > dataset->samples[sample].step)
-        ok = read_channel(backdrop, file, dataset->samples[sample].step, 0, error);
+    if (file && file->count > step)
+        ok = read_channel(backdrop, file, step, 0, error);
     else if (dataset->channels.count)
         ok = read_channel(backdrop, dataset, sample, 0, error);
     cs_dataset_close(file);
+    free(path);
     return ok;
 }
 

@@ -1,8 +1,8 @@
 #include "io/output/map.h"
 
+#include "core/base/base64.h"
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
-#include "io/output/base64.h"
 #include "io/output/chart.h"
 #include "io/output/classes.h"
 #include "io/output/degrees.h"

@@ -271,22 +271,3 @@ bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error) {
     free(file);
     return ok;
 }
-
-bool cs_is_mask_name(const char *name) {
-    const size_t length = strlen(name), suffix = strlen(CS_MASK_SUFFIX);
-    return length > suffix && strcasecmp(name + length - suffix, CS_MASK_SUFFIX) == 0;
-}
-
-char *cs_mask_stem(const char *name) {
-    const size_t length = strlen(name);
-    if (cs_is_mask_name(name))
-        return cs_format("%.*s", (int)(length - strlen(CS_MASK_SUFFIX)), name);
-    // What follows the last dot of "run.2011060100" tells files apart, and is no extension.
-    const char *extension = cs_path_extension(name);
-    bool known = false;
-    static const char *const EXTENSIONS[] = {".h5",  ".hdf5", ".hdf", ".he5",   ".nc",
-                                             ".nc3", ".nc4",  ".cdf", ".netcdf"};
-    for (int i = 0; i < CS_COUNT(EXTENSIONS); i++)
-        known = known || strcasecmp(extension, EXTENSIONS[i]) == 0;
-    return cs_format("%.*s", (int)(length - (known ? strlen(extension) : 0)), name);
-}

@@ -3,10 +3,9 @@
 #define CS_IO_OUTPUT_MASK_FILE_H
 
 #include "core/geo/calendar.h"
+#include "io/archive/mask_name.h"
 #include "io/file/files.h"
 #include "io/output/mask_chunks.h"
-
-#define CS_MASK_SUFFIX ".mask.nc"
 
 typedef struct {
     const char *name, *value;
@@ -37,11 +36,5 @@ bool cs_mask_file_flush(cs_mask_file *file, cs_error *error);
 
 // Keeps the file if `ok`. Takes NULL.
 bool cs_mask_file_close(cs_mask_file *file, bool ok, cs_error *error);
-
-// "X" of "X.h5", "X.nc" or "X.mask.nc". The caller frees it.
-char *cs_mask_stem(const char *name);
-
-// Whether the name ends with CS_MASK_SUFFIX.
-bool cs_is_mask_name(const char *name);
 
 #endif

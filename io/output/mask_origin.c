@@ -108,3 +108,18 @@ bool cs_mask_origin_check(const cs_mask_origin *origin, const char *path, cs_mas
     free(why);
     return false;
 }
+
+bool cs_mask_origin_check_dates(const cs_mask_origin *origin, const char *path, const char *dates,
+                                cs_error *error) {
+    static const char TO[] = " to ";
+    const char *earlier = cs_mask_origin_get(origin, "input_dates");
+    if (!dates || origin->maker == CS_MADE_BY_NOTHING ||
+        (earlier && strstr(earlier, TO) && strncmp(dates, earlier, strcspn(dates, " ")) <= 0 &&
+         strcmp(strstr(dates, TO), strstr(earlier, TO)) >= 0))
+        return true;
+    char *why = cs_format("has the steps of %s, and would have only those of %s",
+                          earlier ? earlier : "its whole input", dates);
+    cs_refuse_to_replace(path, why, error);
+    free(why);
+    return false;
+}

@@ -38,4 +38,8 @@ cs_input_stamp cs_input_stamp_of(uint64_t key);
 bool cs_mask_origin_check(const cs_mask_origin *origin, const char *path, cs_mask_maker maker,
                           const char *input_stamp, const char *input_folder, cs_error *error);
 
+// Fails likewise if the mask has steps outside `dates`, which are as cs_dataset_cut_dates gives them.
+bool cs_mask_origin_check_dates(const cs_mask_origin *origin, const char *path, const char *dates,
+                                cs_error *error);
+
 #endif

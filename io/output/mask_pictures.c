@@ -8,11 +8,8 @@
 #include <stdlib.h>
 
 char *cs_mask_picture_path(const char *folder, const cs_data_file *input, int step) {
-    char *stem = cs_mask_stem(input->name), *path = input->steps > 1
-                                                        ? cs_format("%s/%s.%05d.png", folder, stem, step)
-                                                        : cs_format("%s/%s.png", folder, stem);
-    free(stem);
-    return path;
+    return input->steps > 1 ? cs_format("%s/%s.%05d.png", folder, input->stem, step)
+                            : cs_format("%s/%s.png", folder, input->stem);
 }
 
 static bool made_with_pictures(const cs_mask_origin *mask) {

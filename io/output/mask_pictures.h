@@ -3,8 +3,8 @@
 #ifndef CS_IO_OUTPUT_MASK_PICTURES_H
 #define CS_IO_OUTPUT_MASK_PICTURES_H
 
+#include "io/archive/entries.h"
 #include "io/output/mask_origin.h"
-#include "io/sample/entries.h"
 
 // X.png, or X.00000.png and so on. The caller frees it.
 char *cs_mask_picture_path(const char *folder, const cs_data_file *input, int step);

@@ -2,9 +2,12 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/base/random.h"
+#include "core/net/objective.h"
+#include "io/archive/description.h"
 #include "io/file/files.h"
+#include "io/layout/mesh_reading.h"
 #include "io/sample/dataset_state.h"
-#include "io/sample/input_identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -18,8 +21,13 @@ void cs_dataset_close(cs_dataset *dataset) {
     struct cs_dataset_state *state = dataset->state;
     if (state->missing_report)
         cs_warn("%s", state->missing_report);
-    for (int slot = 0; slot < CS_OPEN_SOURCES; slot++)
-        cs_source_close(state->open[slot].source);
+    cs_joined_data *joined = dataset->joined;
+    cs_open_files_destroy(joined->files);
+    cs_joined_forget_description(joined);
+    cs_join_free(&joined->join);
+    free(joined->recipe.mismatches);
+    cs_data_archive_close(&joined->archive);
+    free(joined);
     cs_chunk_cache_destroy(state->chunks);
     pthread_mutex_destroy(&state->mutex);
     cs_index_free(&state->origin);
@@ -27,16 +35,11 @@ void cs_dataset_close(cs_dataset *dataset) {
     free(state->stats_path);
     free(state->links);
     free(state->counted);
-    free(state->class_pixels);
+    free((void *)state->paths);
     free(state);
-    for (int64_t file = 0; file < dataset->file_count; file++)
-        free(dataset->files[file].name);
     cs_grid_free(&dataset->grid);
     cs_grid_free(&dataset->regridded);
-    free(dataset->files);
-    free(dataset->samples);
     free(dataset->matches);
-    free(dataset->folder);
     free(dataset);
 }
 
@@ -64,10 +67,59 @@ char *cs_dataset_path(const cs_dataset *dataset, int64_t file) {
     return cs_path_join(dataset->folder, dataset->files[file].name);
 }
 
+static cs_piece lead_of_file(const cs_dataset *dataset, int64_t file) {
+    return dataset->joined->join.leads[dataset->files[file].first_sample];
+}
+
 char *cs_dataset_sample_name(const cs_dataset *dataset, int64_t sample) {
-    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
-    return file->steps > 1 ? cs_format("%s[%d]", file->name, dataset->samples[sample].step)
-                           : cs_copy_text(file->name);
+    const cs_piece lead = dataset->joined->join.leads[sample];
+    const cs_data_file *file = &dataset->joined->archive.index.files[lead.file];
+    return file->steps > 1 ? cs_format("%s[%d]", file->name, lead.step) : cs_copy_text(file->name);
+}
+
+void cs_dataset_regrid_to(cs_dataset *dataset, const cs_grid *grid) {
+    dataset->joined->grid = grid;
+    for (int64_t file = 0; file < dataset->file_count; file++) {
+        dataset->files[file].height = grid->height;
+        dataset->files[file].width = grid->width;
+    }
+}
+
+bool cs_dataset_has(const cs_dataset *dataset, int64_t sample, int channel) {
+    const cs_joined_data *joined = dataset->joined;
+    return channel == CS_LABELS ? cs_joined_piece(joined, sample, joined->recipe.fields.count).file >= 0
+                                : cs_joined_has(joined, sample, channel);
+}
+
+uint64_t cs_dataset_file_key(const cs_dataset *dataset, int64_t file) {
+    const cs_joined_data *joined = dataset->joined;
+    const cs_data_file *own = &dataset->files[file], *stored = joined->archive.index.files;
+    const int lead = lead_of_file(dataset, file).file;
+    uint64_t key = cs_identity_key(&own->identity.data);
+    if (joined->archive.selection.reading.mesh && own->traits.remapped)
+        key = cs_random_key(key, (uint64_t)joined->archive.index.reading);
+    for (int64_t sample = own->first_sample; sample < own->first_sample + own->steps; sample++) {
+        if (own->steps != stored[lead].steps)
+            key = cs_random_key(key, (uint64_t)joined->join.leads[sample].step);
+        for (int k = 0; joined->join.pieces && k < joined->recipe.fields.count; k++) {
+            const cs_piece piece = cs_joined_piece(joined, sample, k);
+            if (piece.file >= 0 && piece.file != lead)
+                key = cs_random_key(key ^ cs_identity_key(&stored[piece.file].identity.data),
+                                    (uint64_t)piece.step);
+        }
+    }
+    return key;
+}
+
+char *cs_dataset_cut_dates(const cs_dataset *dataset, int64_t file) {
+    const cs_data_archive *archive = &dataset->joined->archive;
+    const cs_data_file *own = &dataset->files[file];
+    if ((!archive->selection.start && !archive->selection.end) ||
+        own->steps == archive->index.files[lead_of_file(dataset, file).file].steps)
+        return NULL;
+    char first[CS_TIME_TEXT], last[CS_TIME_TEXT];
+    return cs_format("%s to %s", cs_time_text(dataset->samples[own->first_sample].time, first),
+                     cs_time_text(dataset->samples[own->first_sample + own->steps - 1].time, last));
 }
 
 void cs_dataset_warn_of_repeats(const cs_dataset *dataset) {
@@ -128,92 +180,13 @@ void cs_dataset_report_missing(cs_dataset *dataset) {
     pthread_mutex_unlock(&state->mutex);
 }
 
-cs_source *cs_dataset_open_source(const cs_dataset *dataset, const char *name, cs_error *error) {
-    char *path = cs_path_join(dataset->folder, name);
-    cs_source *source;
-    int attempt = 0;
-    do {
-        errno = 0;
-        source = cs_source_open(path, &dataset->channels, CS_PLAIN, error);
-    } while (!source && cs_errno_may_pass(errno) && cs_retry_pause(++attempt));
-    free(path);
-    return source;
+// The file that leads one of the dataset's.
+static const cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
+    return cs_open_files_acquire(dataset->joined->files, lead_of_file(dataset, file).file, error);
 }
 
-// The mutex is held.
-static cs_source *use_open(struct cs_dataset_state *state, int64_t file) {
-    for (struct cs_open_source *slot = state->open; slot < state->open + CS_OPEN_SOURCES; slot++) {
-        if (slot->source && slot->file == file) {
-            slot->users++;
-            slot->last_use = ++state->uses;
-            return slot->source;
-        }
-    }
-    return NULL;
-}
-
-// Puts a source in the place of the one that has been idle longest, and returns what is to be closed.
-static cs_source *keep_open(struct cs_dataset_state *state, int64_t file, cs_source *source) {
-    struct cs_open_source *oldest = NULL;
-    for (struct cs_open_source *slot = state->open; slot < state->open + CS_OPEN_SOURCES; slot++)
-        if (slot->users == 0 && (!oldest || slot->last_use < oldest->last_use))
-            oldest = slot;
-    if (!oldest)
-        return NULL;
-    cs_source *evicted = oldest->source;
-    *oldest = (struct cs_open_source){source, file, ++state->uses, 1};
-    return evicted;
-}
-
-// A few files stay open, since the next read is often of another step, band or label set of the same.
-static cs_source *acquire(cs_dataset *dataset, int64_t file, cs_error *error) {
-    struct cs_dataset_state *state = dataset->state;
-    pthread_mutex_lock(&state->mutex);
-    cs_source *source = use_open(state, file);
-    pthread_mutex_unlock(&state->mutex);
-    const cs_data_file *listed = &dataset->files[file];
-    if (source || !(source = cs_dataset_open_source(dataset, listed->name, error)))
-        return source;
-    if (!cs_input_is_unchanged(source->store.path, &listed->identity)) {
-        cs_store_fail_changed(&source->store, error);
-        cs_source_close(source);
-        return NULL;
-    }
-    if (source->steps != listed->steps || source->grid.height != listed->height ||
-        source->grid.width != listed->width) {
-        cs_error_set(error, CS_EXIT_FAILED,
-                     "%s: it now has %d steps of %d x %d, not %d of %d x %d as listed; start again, after "
-                     "climseg-data stats if the folder has a stats.h5",
-                     source->store.path, source->steps, source->grid.height, source->grid.width,
-                     listed->steps, listed->height, listed->width);
-        cs_source_close(source);
-        return NULL;
-    }
-    cs_source_borrow_cache(source, state->chunks);
-    pthread_mutex_lock(&state->mutex);
-    // Another thread may have been faster, and two sources would each inflate the chunks.
-    cs_source *twin = use_open(state, file), *spare = twin ? source : keep_open(state, file, source);
-    pthread_mutex_unlock(&state->mutex);
-    cs_source_close(spare);
-    return twin ? twin : source;
-}
-
-// After a failure the file is opened anew, which cures a stale handle.
-static void release(cs_dataset *dataset, cs_source *source, bool failed) {
-    struct cs_dataset_state *state = dataset->state;
-    pthread_mutex_lock(&state->mutex);
-    for (struct cs_open_source *slot = state->open; source && slot < state->open + CS_OPEN_SOURCES; slot++) {
-        if (slot->source == source) {
-            slot->users--;
-            if (failed) {
-                slot->file = -1;
-                slot->last_use = 0;
-            }
-            source = NULL;
-        }
-    }
-    pthread_mutex_unlock(&state->mutex);
-    cs_source_close(source);
+static void release(cs_dataset *dataset, const cs_source *source) {
+    cs_open_files_release(dataset->joined->files, source, false);
 }
 
 bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error) {
@@ -222,18 +195,14 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
     cs_region region = cs_region_begin(dataset->options.observer, CS_REGION_READ_SAMPLE, 0, path);
     cs_request own = *request;
     own.label_set += dataset->options.label_id;
-    bool ok = false;
-    for (int attempt = 1;; attempt++) {
-        cs_source *source = acquire(dataset, entry->file, error);
-        if (!source)
-            break;
+    bool ok;
+    int attempt = 0;
+    do {
+        own.missing = request->missing;
+        own.uncovered = request->uncovered;
         errno = 0;
-        ok = cs_source_read(source, entry->step, dataset->options.classes, &own, error);
-        bool may_pass = cs_errno_may_pass(errno);
-        release(dataset, source, !ok);
-        if (ok || !may_pass || !cs_retry_pause(attempt))
-            break;
-    }
+        ok = cs_joined_read(dataset->joined, sample, dataset->options.classes, &own, error);
+    } while (!ok && cs_errno_may_pass(errno) && cs_retry_pause(++attempt));
     region.number = own.bytes - request->bytes;
     cs_region_end(&region);
     if (dataset->rank == 0 && cs_chunk_cache_starts_to_thrash(dataset->state->chunks))
@@ -243,29 +212,30 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
             path);
     free(path);
     request->missing = own.missing;
+    request->uncovered = own.uncovered;
     request->bytes = own.bytes;
     return ok;
 }
 
 static bool fill_sample(cs_dataset *dataset, int64_t sample, float *fields, cs_error *error) {
-    cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    const cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
     if (!source)
         return false;
-    const cs_grid *grid = &source->grid;
+    const cs_grid *grid = dataset->joined->grid ? dataset->joined->grid : &source->grid;
     int k = 0;
-    while (k < source->channel_count && cs_fill_holes(fields + (int64_t)k * grid->height * grid->width,
-                                                      grid->height, grid->width, grid->wraps))
+    while (k < dataset->channels.count && cs_fill_holes(fields + (int64_t)k * grid->height * grid->width,
+                                                        grid->height, grid->width, grid->wraps))
         k++;
-    bool ok = k == source->channel_count;
+    bool ok = k == dataset->channels.count;
     if (!ok) {
         char *name = cs_dataset_sample_name(dataset, sample);
         cs_error_set(error, CS_EXIT_FAILED,
                      "%s/%s: %s is missing everywhere, so nothing can fill it; take the sample out, or give "
                      "--missing min",
-                     dataset->folder, name, source->channels[k].name);
+                     dataset->folder, name, dataset->channels.names[k]);
         free(name);
     }
-    release(dataset, source, false);
+    release(dataset, source);
     return ok;
 }
 
@@ -301,7 +271,7 @@ bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *req
     const int rows = own.rows ? own.rows : file->height;
     bool ok = cs_dataset_read(dataset, sample, &own, error);
     const int64_t missing = own.missing;
-    if (ok && missing) {
+    if (ok && (missing || own.uncovered)) {
         dataset->state->has_holes = true;
         own.normalization = NULL;
         ok = rows < file->height ? fill_band(dataset, sample, &own, error)
@@ -316,21 +286,42 @@ bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *req
 }
 
 bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error) {
-    cs_source *source = acquire(dataset, file, error);
+    const cs_source *source = acquire(dataset, file, error);
     if (!source)
         return false;
-    *grid = cs_grid_copy(&source->grid);
-    release(dataset, source, false);
+    *grid = cs_grid_copy(dataset->joined->grid ? dataset->joined->grid : &source->grid);
+    release(dataset, source);
     return true;
+}
+
+bool cs_dataset_clear_uncovered(cs_dataset *dataset, int64_t sample, uint8_t *mask, float *planes, int count,
+                                cs_error *error) {
+    const cs_data_file *file = cs_dataset_file_of(dataset, sample);
+    if (!file->traits.remapped)
+        return true;
+    const cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    cs_mesh *mesh =
+        source ? cs_source_mesh_at(source, dataset->joined->join.leads[sample].step, error) : NULL;
+    const cs_triangle *triangles = mesh ? cs_mesh_triangles(mesh) : NULL;
+    const int64_t pixels = (int64_t)file->height * file->width;
+    for (int64_t i = 0; triangles && i < pixels; i++) {
+        mask[i] = triangles[i].corners[0] < 0 ? CS_UNLABELLED : mask[i];
+        for (int k = 0; triangles[i].corners[0] < 0 && k < count; k++)
+            planes[k * pixels + i] = NAN;
+    }
+    cs_mesh_release(mesh);
+    release(dataset, source);
+    return triangles != NULL;
 }
 
 bool cs_dataset_stated_range(cs_dataset *dataset, int64_t sample, cs_normalization *range, bool *stated,
                              cs_error *error) {
-    cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
+    const cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
     if (!source)
         return false;
-    *stated = cs_source_stated_range(source, dataset->samples[sample].step, range);
-    release(dataset, source, false);
+    *stated = cs_joined_is_plain(dataset->joined) &&
+              cs_source_stated_range(source, dataset->joined->join.leads[sample].step, range);
+    release(dataset, source);
     return true;
 }
 

@@ -1,49 +1,20 @@
-// Opening a dataset. One rank lists the folder and reads its index; the ranks share out the files, of which
-// they open only those that the index does not cover; and sums of tables tell everyone the result. So a
-// rank's memory and messages grow with the number of files alone.
+// Opening a dataset: its files are listed, a recipe says how the channels follow from them, and a join makes
+// the samples.
 #include "io/sample/dataset.h"
 
-#include "core/base/memory.h"
-#include "core/base/numeric.h"
-#include "core/networks/network.h"
+#include "io/archive/description.h"
+#include "io/archive/families.h"
+#include "io/archive/repeats.h"
 #include "io/file/files.h"
+#include "io/layout/cf_labels.h"
 #include "io/sample/dataset_state.h"
-#include "io/sample/input_identity.h"
-#include "io/sample/listing.h"
-#include "io/sample/repeats.h"
 #include "io/sample/window.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { NANOSECONDS = 1000000000 }; // in a second
-
-// Of int64_t alone, so that MPI can add them. No steps: unknown, or left out.
-typedef struct {
-    int64_t steps, height, width, label_sets, indexed;
-    cs_data_identity identity;
-} record;
-
-typedef struct {
-    cs_dataset *dataset;
-    cs_listing listing;
-    cs_index index;  // on rank 0
-    record *records; // for each name
-    cs_time **times; // for each name that this rank opened
-} opening;
-
-static void share(const cs_dataset *dataset, void *data, size_t bytes) {
-    if (dataset->ranks > 1)
-        cs_broadcast(data, bytes, 0, dataset->comm);
-}
-
-static void add_up(const cs_dataset *dataset, void *table, size_t bytes) {
-    if (dataset->ranks > 1)
-        cs_allreduce(table, bytes / sizeof(int64_t), MPI_INT64_T, MPI_SUM, dataset->comm);
-}
-
 static bool read_origin(cs_dataset *dataset, cs_error *error) {
-    char *path = cs_path_join(dataset->folder, CS_STAGE_NAME);
+    char *path = cs_path_join(dataset->joined->archive.selection.paths[0], CS_STAGE_NAME);
     bool ok = true;
     if (dataset->options.local && cs_is_file(path)) {
         cs_index *origin = &dataset->state->origin;
@@ -53,187 +24,6 @@ static bool read_origin(cs_dataset *dataset, cs_error *error) {
     }
     free(path);
     return ok;
-}
-
-static bool list_files(opening *self, const char *path, cs_error *error) {
-    const cs_dataset_options *options = &self->dataset->options;
-    char *folder = cs_data_folder(path), *beside = cs_path_join(folder, CS_STATISTICS_NAME);
-    if (!options->stats_path || options->stats_path[0])
-        self->index = cs_index_read(beside);
-    if (!self->index.count && options->stats_path)
-        self->index = cs_index_read(options->stats_path);
-    free(beside);
-    free(folder);
-    return cs_list_samples(path, &self->index, options->masks, &self->listing, error);
-}
-
-static void keep_first_files(opening *self) {
-    int64_t most = self->dataset->options.max_files;
-    // In a staged folder the limit applies to the folder of origin, when it is split.
-    while (most > 0 && self->listing.count > most && !self->dataset->state->origin.staged)
-        free(self->listing.names[--self->listing.count]);
-}
-
-static void copy_index(opening *self) {
-    self->records = cs_alloc((size_t)self->listing.count, sizeof *self->records);
-    self->times = cs_alloc((size_t)self->listing.count, sizeof(cs_time *));
-    for (int64_t i = 0; i < self->listing.count; i++) {
-        const cs_data_file *known =
-            cs_find_data_file(self->index.files, self->index.file_count, self->listing.names[i]);
-        if (known)
-            self->records[i] =
-                (record){known->steps, known->height, known->width, known->label_sets, true, known->identity};
-    }
-    share(self->dataset, self->records, self->listing.count * sizeof *self->records);
-}
-
-static bool check_labels(const cs_dataset *dataset, const char *path, int64_t sets, cs_error *error) {
-    if (!dataset->options.need_labels || dataset->options.label_id < sets)
-        return true;
-    if (sets > 0)
-        return cs_fail(error, "%s: it has %lld label sets, so none for --label-id %d; they count from 0",
-                       path, (long long)sets, dataset->options.label_id);
-    return cs_fail(
-        error,
-        "%s: it has no labels (LABELS, /climate/labels or a labels-*.h5 beside it); add them, or make "
-        "threshold labels with climseg-data label",
-        path);
-}
-
-// The identity is taken first, so that a change while the header is read shows later.
-static bool open_file(opening *self, int64_t i, const char *path, cs_error *error) {
-    cs_data_identity identity;
-    cs_error unidentified;
-    bool identified = cs_identify_input(path, &identity, &unidentified);
-    cs_source *source = cs_dataset_open_source(self->dataset, self->listing.names[i], error);
-    if (!source)
-        return false;
-    self->records[i] =
-        (record){source->steps, source->grid.height, source->grid.width, source->label_sets, false, identity};
-    self->times[i] = source->times;
-    source->times = NULL;
-    cs_source_close(source);
-    if (!identified)
-        *error = unidentified;
-    return identified;
-}
-
-static bool examine(opening *self, int64_t i, cs_error *error) {
-    record *entry = &self->records[i];
-    char *path = cs_path_join(self->dataset->folder, self->listing.names[i]);
-    bool covered = entry->indexed && (entry->label_sets > 0 || !self->dataset->options.need_labels) &&
-                   cs_input_is_unchanged(path, &entry->identity);
-    bool ok = (covered || open_file(self, i, path, error)) &&
-              check_labels(self->dataset, path, entry->label_sets, error);
-    free(path);
-    return ok;
-}
-
-static bool examine_own_files(opening *self, cs_error *error) {
-    const cs_dataset *dataset = self->dataset;
-    for (int64_t i = 0; i < self->listing.count; i++) {
-        if (i % dataset->ranks == dataset->rank) {
-            cs_region_tick(dataset->options.observer);
-            if (examine(self, i, error))
-                continue;
-            if (!dataset->options.skip_bad_files)
-                return false;
-            cs_warn("skipping %s", error->message);
-        }
-        self->records[i] = (record){0};
-    }
-    return true;
-}
-
-static bool gather_files(opening *self, cs_error *error) {
-    cs_dataset *dataset = self->dataset;
-    add_up(dataset, self->records, self->listing.count * sizeof *self->records);
-    dataset->files = cs_alloc((size_t)self->listing.count, sizeof *dataset->files);
-    for (int64_t i = 0; i < self->listing.count; i++) {
-        const record *entry = &self->records[i];
-        if (entry->steps == 0)
-            continue;
-        const cs_file_identity *data = &entry->identity.data, *labels = &entry->identity.labels;
-        dataset->files[dataset->file_count++] =
-            (cs_data_file){cs_copy_text(self->listing.names[i]),
-                           dataset->count,
-                           (int)entry->steps,
-                           (int)entry->height,
-                           (int)entry->width,
-                           (int)entry->label_sets,
-                           data->size + labels->size,
-                           CS_MAX(data->modified, labels->modified) / NANOSECONDS,
-                           entry->identity};
-        dataset->count += entry->steps;
-    }
-    dataset->skipped_files = self->listing.count - dataset->file_count;
-    if (dataset->count > CS_MAX_SAMPLES)
-        return cs_fail(error, "%s: it has %lld samples, beyond the limit of %d; divide the folder",
-                       dataset->folder, (long long)dataset->count, CS_MAX_SAMPLES);
-    return dataset->count > 0 ||
-           cs_fail(error, "%s: every file had to be skipped; see why with climseg-data check",
-                   dataset->folder);
-}
-
-// On rank 0: takes a covered file's times and class counts from the index. Returns whether it has counts.
-static bool take_from_index(opening *self, const cs_data_file *file, int64_t (*times)[2]) {
-    cs_dataset *dataset = self->dataset;
-    const cs_index *index = &self->index;
-    int64_t first = cs_find_data_file(index->files, index->file_count, file->name)->first_sample;
-    bool counted = index->class_pixels && index->label_id == dataset->options.label_id;
-    if (counted && !dataset->state->class_pixels)
-        dataset->state->class_pixels = cs_alloc((size_t)dataset->count, CS_MAX_CLASSES * sizeof(int64_t));
-    for (int step = 0; step < file->steps; step++) {
-        times[step][0] = index->samples[first + step].time.seconds;
-        times[step][1] = index->samples[first + step].time.calendar;
-        for (int label = 0; counted && label < index->classes; label++) {
-            int64_t pixels = index->class_pixels[(first + step) * index->classes + label];
-            dataset->state->class_pixels[(file->first_sample + step) * CS_MAX_CLASSES + label] = pixels;
-            // A label outside the classes is left for a reading of the file to report.
-            counted = pixels == 0 ||
-                      (pixels > 0 && pixels <= CS_MAX_GRID_POINTS && label < dataset->options.classes);
-        }
-    }
-    return counted;
-}
-
-static void gather_samples(opening *self) {
-    cs_dataset *dataset = self->dataset;
-    int64_t(*times)[2] = cs_alloc((size_t)dataset->count, sizeof *times);
-    bool *counted = dataset->state->counted = cs_alloc((size_t)dataset->file_count, sizeof(bool));
-    for (int64_t i = 0, kept = 0; i < self->listing.count; i++) {
-        if (self->records[i].steps == 0)
-            continue;
-        const cs_data_file *file = &dataset->files[kept++];
-        if (self->records[i].indexed && dataset->rank == 0)
-            counted[kept - 1] = take_from_index(self, file, times + file->first_sample);
-        for (int step = 0; self->times[i] && step < file->steps; step++) {
-            times[file->first_sample + step][0] = self->times[i][step].seconds;
-            times[file->first_sample + step][1] = self->times[i][step].calendar;
-        }
-    }
-    add_up(dataset, times, dataset->count * sizeof *times);
-    share(dataset, counted, dataset->file_count * sizeof *counted);
-    dataset->samples = cs_alloc((size_t)dataset->count, sizeof *dataset->samples);
-    for (int64_t file = 0, i = 0; file < dataset->file_count; file++)
-        for (int step = 0; step < dataset->files[file].steps; step++, i++)
-            dataset->samples[i] =
-                (cs_sample){(int)file, step, {times[i][0], (cs_calendar)times[i][1]}, false};
-    free(times);
-    dataset->repeats = cs_mark_repeats(dataset->files, dataset->samples, dataset->count);
-}
-
-// Each rank opens one file for itself, which is cheaper than thousands of ranks waiting on one.
-static bool describe_first_file(cs_dataset *dataset, cs_error *error) {
-    cs_source *source = cs_dataset_open_source(dataset, dataset->files[0].name, error);
-    if (!source)
-        return false;
-    dataset->grid = cs_grid_copy(&source->grid);
-    dataset->matches = cs_copy_text(source->matches);
-    for (int k = 0; k < source->channel_count; k++)
-        memcpy(dataset->units[k], source->channels[k].units, CS_CHANNEL_NAME_SIZE);
-    cs_source_close(source);
-    return true;
 }
 
 static bool check_staged_files(const cs_dataset *dataset, cs_error *error) {
@@ -249,29 +39,171 @@ static bool check_staged_files(const cs_dataset *dataset, cs_error *error) {
     return true;
 }
 
-static bool fill(opening *self, const char *path, cs_error *error) {
-    cs_dataset *dataset = self->dataset;
-    if (!cs_dataset_agree(dataset, dataset->rank > 0 || list_files(self, path, error), error))
+static bool has_dates(const cs_selection *selection) {
+    return selection->start || selection->end;
+}
+
+// The nodes' shares were dealt from all the samples of one folder.
+static bool check_staged_selection(const cs_dataset *dataset, cs_error *error) {
+    const cs_selection *selection = &dataset->joined->archive.selection;
+    return !dataset->state->origin.staged || (selection->count == 1 && !has_dates(selection)) ||
+           cs_fail_usage(error,
+                         "%s is a staged folder, which goes with neither --start, --end nor other folders; "
+                         "choose the samples with climseg-data import, and stage those",
+                         selection->paths[0]);
+}
+
+static bool refine(cs_dataset *dataset, cs_error *error) {
+    cs_joined_data *data = dataset->joined;
+    bool *wanted = cs_alloc((size_t)data->archive.kind_count, sizeof *wanted);
+    for (int kind = 0; kind < data->archive.kind_count; kind++) {
+        wanted[kind] = data->recipe.fields.count == 0;
+        for (int part = 0; part <= data->recipe.fields.count; part++)
+            wanted[kind] |= cs_file_holds(&data->archive, &data->recipe, data->archive.examples[kind], part);
+    }
+    const int64_t files = data->archive.index.file_count;
+    bool ok = cs_data_archive_refine(&data->archive, &data->recipe.fields, wanted, error);
+    free(wanted);
+    // Skipping a file may have renumbered the kinds.
+    bool skipped = data->archive.index.file_count != files;
+    if (ok && dataset->world)
+        cs_allreduce(&skipped, 1, MPI_C_BOOL, MPI_LOR, dataset->world->comm);
+    if (ok && skipped) {
+        free(data->recipe.mismatches);
+        ok = cs_recipe_make(&data->recipe, &data->archive, &dataset->channels,
+                            dataset->options.optional_channels, error);
+    }
+    return ok;
+}
+
+static bool find_recipe(cs_dataset *dataset, cs_error *error) {
+    cs_joined_data *data = dataset->joined;
+    const cs_dataset_options *options = &dataset->options;
+    free(data->recipe.mismatches);
+    data->recipe.mismatches = NULL;
+    return (!options->all_channels ||
+            cs_offered_channels(&data->archive, &dataset->channels, &dataset->families, error)) &&
+           cs_recipe_make(&data->recipe, &data->archive, &dataset->channels, options->optional_channels,
+                          error) &&
+           refine(dataset, error);
+}
+
+// Whether the first files, which are all that the archive has looked at, are those that lead.
+static bool suffices(const cs_dataset *dataset) {
+    const cs_joined_data *data = dataset->joined;
+    for (int64_t file = 0; file < data->archive.index.file_count; file++) {
+        if (dataset->options.need_labels && !data->archive.index.files[file].label_sets)
+            return false;
+        for (int k = 0; k < data->recipe.fields.count; k++)
+            if (data->recipe.derivations[k] == CS_STORED &&
+                !cs_file_holds(&data->archive, &data->recipe, file, k))
+                return false;
+    }
+    return !data->recipe.derives;
+}
+
+// With --trn-sz the other files are opened only if the samples may need them.
+static bool open_archive(cs_dataset *dataset, int64_t most_files, cs_error *error) {
+    cs_data_archive *archive = &dataset->joined->archive;
+    if (!cs_data_archive_open(archive, &dataset->channels, has_dates(&archive->selection) ? 0 : most_files,
+                              error))
         return false;
+    const bool ok = find_recipe(dataset, error);
+    bool again = archive->cut_short && !(ok && suffices(dataset));
+    if (dataset->world)
+        cs_allreduce(&again, 1, MPI_C_BOOL, MPI_LOR, dataset->world->comm);
+    if (!again)
+        return ok;
+    cs_data_archive_close(archive);
+    return open_archive(dataset, 0, error);
+}
+
+static void warn_of_gaps(const cs_dataset *dataset) {
+    const cs_join *join = &dataset->joined->join;
+    char time[CS_TIME_TEXT];
+    if (dataset->rank == 0 && join->incomplete > 0)
+        cs_warn("times left out for want of a channel: %lld; the first, '%s', lacks %s",
+                (long long)join->incomplete, cs_time_text(join->first_incomplete, time),
+                cs_part_name(&dataset->joined->recipe, join->first_wanting));
+}
+
+// A label outside the classes is left for a reading of the file to report.
+static bool has_class_counts(const cs_dataset *dataset, const cs_data_file *file) {
+    const cs_joined_data *data = dataset->joined;
+    const cs_index *index = &data->archive.index;
+    const int lead = data->join.leads[file->first_sample].file;
+    if (!data->archive.counted[lead] || index->label_id != dataset->options.label_id ||
+        !index->files[lead].label_sets)
+        return false;
+    const int64_t *pixels = index->class_pixels + index->files[lead].first_sample * index->classes;
+    for (int64_t i = 0; i < (int64_t)index->files[lead].steps * index->classes; i++)
+        if (pixels[i] && (pixels[i] < 0 || pixels[i] > CS_MAX_GRID_POINTS ||
+                          i % index->classes >= dataset->options.classes))
+            return false;
+    return true;
+}
+
+static void take_samples(cs_dataset *dataset) {
+    cs_joined_data *data = dataset->joined;
+    const cs_index *index = &data->join.index;
+    dataset->folder = data->archive.folder;
+    dataset->files = index->files;
+    dataset->file_count = index->file_count;
+    dataset->samples = index->samples;
+    dataset->count = index->count;
+    dataset->repeats = data->join.repeats;
+    dataset->skipped_files = data->archive.skipped_files + data->join.skipped_files;
+    bool *counted = dataset->state->counted = cs_alloc((size_t)dataset->file_count, sizeof(bool));
+    for (int64_t file = 0; dataset->rank == 0 && file < dataset->file_count; file++)
+        counted[file] = has_class_counts(dataset, &dataset->files[file]);
     if (dataset->ranks > 1)
-        cs_listing_broadcast(&self->listing, dataset->comm);
-    dataset->folder = cs_copy_text(self->listing.folder);
-    if (!cs_dataset_agree(dataset, !cs_is_folder(path) || read_origin(dataset, error), error))
+        cs_broadcast(counted, dataset->file_count * sizeof *counted, 0, dataset->comm);
+    const bool is_whole = !data->join.pieces && !data->recipe.derives && !dataset->options.optional_channels;
+    data->files =
+        cs_open_files_create(&data->archive, &data->recipe.fields, is_whole ? CS_PLAIN : CS_OPTIONAL,
+                             dataset->state->chunks, data->join.pieces ? data->archive.kind_count : 1);
+}
+
+// Each rank opens the first sample for itself, which is cheaper than thousands of ranks waiting on one.
+static bool describe(cs_dataset *dataset, cs_error *error) {
+    if (!cs_joined_describe(dataset->joined, error))
         return false;
-    keep_first_files(self);
-    copy_index(self);
-    if (!cs_dataset_agree(dataset, examine_own_files(self, error), error) ||
-        !cs_dataset_agree(dataset, gather_files(self, error), error))
+    const cs_source *first = &dataset->joined->description;
+    dataset->grid = cs_grid_copy(&first->grid);
+    dataset->matches = cs_copy_text(first->matches);
+    for (int k = 0; k < first->channel_count; k++)
+        memcpy(dataset->units[k], first->channels[k].units, CS_CHANNEL_NAME_SIZE);
+    return true;
+}
+
+static bool fill(cs_dataset *dataset, cs_error *error) {
+    cs_joined_data *data = dataset->joined;
+    const cs_dataset_options *options = &dataset->options;
+    if (!cs_dataset_agree(dataset,
+                          cs_check_labels_option(data->archive.selection.reading.labels, error) &&
+                              read_origin(dataset, error) && check_staged_selection(dataset, error),
+                          error))
         return false;
-    gather_samples(self);
+    // In a staged folder the limit applies to the folder of origin, when it is split.
+    const cs_join_rules rules = {options->need_labels   ? CS_LABELS_NEEDED
+                                 : options->want_labels ? CS_LABELS_WELCOME
+                                                        : CS_LABELS_UNUSED,
+                                 options->label_id, options->optional_channels, options->lenient,
+                                 dataset->state->origin.staged ? 0 : CS_MAX(options->max_files, 0)};
+    if (!open_archive(dataset, rules.most_files, error) ||
+        !cs_dataset_agree(dataset, cs_join_archive(&data->join, &data->archive, &data->recipe, rules, error),
+                          error))
+        return false;
+    take_samples(dataset);
+    warn_of_gaps(dataset);
     return cs_dataset_agree(dataset,
-                            check_staged_files(dataset, error) && describe_first_file(dataset, error) &&
+                            check_staged_files(dataset, error) && describe(dataset, error) &&
                                 (dataset->window == 1 || cs_dataset_link_steps(dataset, error)),
                             error);
 }
 
-cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options, const cs_world *world,
-                            cs_error *error) {
+cs_dataset *cs_dataset_open(const cs_selection *selection, const cs_dataset_options *options,
+                            const cs_world *world, cs_error *error) {
     cs_dataset *dataset = cs_alloc(1, sizeof *dataset);
     dataset->state = cs_alloc(1, sizeof *dataset->state);
     pthread_mutex_init(&dataset->state->mutex, NULL);
@@ -291,15 +223,23 @@ cs_dataset *cs_dataset_open(const char *path, const cs_dataset_options *options,
                                                        ? options->chunk_cache_bytes
                                                        : cs_chunk_cache_share(world ? world->node_size : 1));
 
-    opening self = {.dataset = dataset};
-    bool ok = fill(&self, path, error);
-    for (int64_t i = 0; self.times && i < self.listing.count; i++)
-        free(self.times[i]);
-    free(self.times);
-    free(self.records);
-    cs_listing_free(&self.listing);
-    cs_index_free(&self.index);
-    if (!ok)
-        cs_dataset_close(dataset);
-    return ok ? dataset : NULL;
+    dataset->options.all_channels = options->all_channels && dataset->channels.count == 0;
+    dataset->joined = cs_alloc(1, sizeof *dataset->joined);
+    cs_data_archive *archive = &dataset->joined->archive;
+    *archive = (cs_data_archive){*selection,
+                                 world,
+                                 dataset->comm,
+                                 dataset->rank,
+                                 dataset->ranks,
+                                 options->masks,
+                                 options->skip_bad_files,
+                                 dataset->options.stats_path,
+                                 .observer = options->observer};
+    const size_t bytes = (size_t)selection->count * sizeof(char *);
+    archive->selection.paths = dataset->state->paths =
+        memcpy(cs_alloc(bytes, 1), (const void *)selection->paths, bytes);
+    if (fill(dataset, error))
+        return dataset;
+    cs_dataset_close(dataset);
+    return NULL;
 }

@@ -8,11 +8,8 @@
 
 bool cs_claim_masks(cs_claims *claims, const cs_dataset *dataset, const char *output, cs_error *error) {
     char **names = cs_alloc(dataset->file_count, sizeof(char *));
-    for (int64_t file = 0; file < dataset->file_count; file++) {
-        char *stem = cs_mask_stem(dataset->files[file].name);
-        names[file] = cs_format("%s" CS_MASK_SUFFIX, stem);
-        free(stem);
-    }
+    for (int64_t file = 0; file < dataset->file_count; file++)
+        names[file] = cs_format("%s" CS_MASK_SUFFIX, dataset->files[file].stem);
     const bool ok =
         cs_check_distinct_stems(dataset, error) &&
         cs_claim_names(claims, output, (const char *const *)names, dataset->file_count, "output", error);

@@ -1,15 +1,16 @@
 #include "io/sample/matching.h"
 
 #include "core/base/memory.h"
-#include "io/output/mask_file.h"
-#include "io/sample/repeats.h"
+#include "io/archive/mask_name.h"
+#include "io/archive/repeats.h"
+#include "io/archive/timetable.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    char *stem;
+    const char *stem;
     const cs_data_file *file;
 } named_file;
 
@@ -20,15 +21,9 @@ static int compare_stems(const void *a, const void *b) {
 static named_file *sort_by_stem(const cs_dataset *dataset) {
     named_file *files = cs_alloc(dataset->file_count, sizeof *files);
     for (int64_t i = 0; i < dataset->file_count; i++)
-        files[i] = (named_file){cs_mask_stem(dataset->files[i].name), &dataset->files[i]};
+        files[i] = (named_file){dataset->files[i].stem, &dataset->files[i]};
     qsort(files, dataset->file_count, sizeof *files, compare_stems);
     return files;
-}
-
-static void free_stems(named_file *files, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        free(files[i].stem);
-    free(files);
 }
 
 bool cs_check_distinct_stems(const cs_dataset *dataset, cs_error *error) {
@@ -39,7 +34,7 @@ bool cs_check_distinct_stems(const cs_dataset *dataset, cs_error *error) {
             ok = cs_fail(error,
                          "%s: %s and %s would both get the mask %s" CS_MASK_SUFFIX "; rename or move one",
                          dataset->folder, files[i - 1].file->name, files[i].file->name, files[i].stem);
-    free_stems(files, dataset->file_count);
+    free(files);
     return ok;
 }
 
@@ -47,13 +42,12 @@ int64_t *cs_samples_by_time(const cs_dataset *dataset) {
     return cs_order_by_time(dataset->samples, dataset->count);
 }
 
-enum { ABSENT = -1, AMBIGUOUS = -2 };
+enum { ABSENT = -1, AMBIGUOUS = -2, FOREIGN = -3 };
 
 static int64_t find_by_name(const cs_dataset *dataset, int64_t sample, const cs_dataset *other,
                             const named_file *files) {
-    named_file wanted = {.stem = cs_mask_stem(cs_dataset_file_of(dataset, sample)->name)};
+    named_file wanted = {.stem = cs_dataset_file_of(dataset, sample)->stem};
     const named_file *found = bsearch(&wanted, files, other->file_count, sizeof *files, compare_stems);
-    free(wanted.stem);
     cs_sample own = dataset->samples[sample];
     if (!found || own.step >= found->file->steps)
         return ABSENT;
@@ -62,30 +56,37 @@ static int64_t find_by_name(const cs_dataset *dataset, int64_t sample, const cs_
     return own.time.calendar && time.calendar && cs_time_compare(own.time, time) ? ABSENT : partner;
 }
 
-static int64_t find_by_time(cs_time time, const cs_dataset *other, const int64_t *order) {
-    int64_t low = 0, high = other->count;
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        if (cs_time_compare(other->samples[order[middle]].time, time) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+// The only sample of that run that fits the time best.
+static int64_t find_by_time(cs_time time, const cs_model_run *run, const cs_dataset *other,
+                            const cs_timetable *table) {
+    int64_t first, end, found = ABSENT, best = INT64_MAX;
+    cs_timetable_near(table, time, &first, &end);
+    for (int64_t i = first; i < end; i++) {
+        const cs_sample *step = table->steps[i];
+        const int64_t fit = step->repeated ? CS_NO_FIT : cs_fit_of(step, time);
+        if (fit == CS_NO_FIT || fit > best)
+            continue;
+        if (cs_runs_differ(run, &other->files[step->file].traits.run)) {
+            found = found == ABSENT ? FOREIGN : found;
+            continue;
+        }
+        found = fit < best ? step - other->samples : AMBIGUOUS;
+        best = fit;
     }
-    if (!time.calendar || low == other->count || cs_time_compare(other->samples[order[low]].time, time))
-        return ABSENT;
-    for (int64_t i = low + 1; i < other->count && !cs_time_compare(other->samples[order[i]].time, time); i++)
-        if (!other->samples[order[i]].repeated)
-            return AMBIGUOUS;
-    return order[low];
+    return found;
 }
 
 int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
                           const char *what, cs_error *error) {
     named_file *files = sort_by_stem(other);
-    int64_t *order = cs_samples_by_time(other), *partners = cs_alloc(dataset->count, sizeof *partners);
+    const cs_timetable table = cs_timetable_of(other->files, other->file_count, other->samples, NULL);
+    int64_t *partners = cs_alloc(dataset->count, sizeof *partners);
     for (int64_t i = 0; i < list->count && partners; i++) {
         int64_t sample = list->samples[i], partner = find_by_name(dataset, sample, other, files);
-        partners[sample] = partner >= 0 ? partner : find_by_time(dataset->samples[sample].time, other, order);
+        partners[sample] =
+            partner >= 0 ? partner
+                         : find_by_time(dataset->samples[sample].time,
+                                        &cs_dataset_file_of(dataset, sample)->traits.run, other, &table);
         if (partners[sample] >= 0)
             continue;
         char *name = cs_dataset_sample_name(dataset, sample), time[CS_TIME_TEXT];
@@ -93,14 +94,17 @@ int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, cons
         cs_error_set(
             error, CS_EXIT_FAILED,
             "%s has no %s for %s: none has its name, and %s its time (%s); supply one of the same name",
-            other->folder, what, name, partners[sample] == ABSENT ? "none has" : "several have",
+            other->folder, what, name,
+            partners[sample] == ABSENT    ? "none has"
+            : partners[sample] == FOREIGN ? "only another member or experiment has"
+                                          : "several have",
             time[0] ? time : "unknown");
         free(name);
         free(partners);
         partners = NULL;
     }
-    free_stems(files, other->file_count);
-    free(order);
+    free(files);
+    free((void *)table.steps);
     return partners;
 }
 

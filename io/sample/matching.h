@@ -5,8 +5,9 @@
 #include "io/sample/split.h"
 
 // For each sample of `list`, its partner in `other`: the same step of the file of the same name, whatever its
-// extension, unless their times differ; or else the only sample of the same time. The caller frees the
-// result, which is indexed by `dataset`'s samples. NULL on failure. `what` names a partner: "mask".
+// extension, unless their times differ; or else the only sample of its run at that time, or whose interval
+// holds it. The caller frees the result, which is indexed by `dataset`'s samples. NULL on failure. `what`
+// names a partner: "mask".
 int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
                           const char *what, cs_error *error);
 

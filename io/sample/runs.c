@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
-#include "io/sample/repeats.h"
+#include "io/archive/repeats.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -74,7 +74,8 @@ uint64_t *cs_run_keys(const cs_data_file *files, int64_t file_count, const cs_sa
     uint64_t *keys = cs_alloc((size_t)file_count, sizeof *keys);
     for (int64_t file = 0; file < file_count; file++) {
         const name_keys name = split_name(files[file].name);
-        keys[file] = key_of_stated_run(files[file].name);
+        const cs_model_run *stated = &files[file].traits.run;
+        keys[file] = key_of_stated_run(files[file].name) ^ (uint64_t)stated->model ^ (uint64_t)stated->member;
         for (int word = 0; word < MOST_WORDS; word++)
             keys[file] = names_run[word] ? cs_random_key(keys[file], name.words[word]) : keys[file];
     }

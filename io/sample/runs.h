@@ -2,7 +2,7 @@
 #ifndef CS_IO_SAMPLE_RUNS_H
 #define CS_IO_SAMPLE_RUNS_H
 
-#include "io/sample/entries.h"
+#include "io/archive/entries.h"
 
 // A key for each file, equal for those of one run; the caller frees them. Files with all the same times are
 // different runs, so the words and numbers in which their names differ name the run, in all the names. So

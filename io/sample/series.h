@@ -2,7 +2,7 @@
 #ifndef CS_IO_SAMPLE_SERIES_H
 #define CS_IO_SAMPLE_SERIES_H
 
-#include "io/sample/entries.h"
+#include "io/archive/entries.h"
 
 // Of one sample.
 typedef struct {

@@ -59,13 +59,11 @@ static bool survey_range(cs_dataset *dataset, int64_t sample, findings *found, c
 static bool read_statistics(cs_dataset *dataset, cs_normalization *range, char *origin, bool *found,
                             cs_error *error) {
     const char *given = dataset->options.stats_path;
-    char *path = given ? cs_copy_text(given) : cs_path_join(dataset->folder, CS_STATISTICS_NAME);
+    char *path = given ? cs_copy_text(given) : cs_statistics_beside(&dataset->joined->archive.selection);
     bool ok = true;
     *found = given || cs_is_file(path);
     if (*found) {
-        cs_source *source = cs_dataset_open_source(dataset, dataset->files[0].name, error);
-        ok = source && cs_statistics_read_range(path, source, range, error);
-        cs_source_close(source);
+        ok = cs_statistics_read_range(path, &dataset->joined->description, range, error);
         snprintf(origin, CS_ORIGIN_SIZE, "%s", path);
     }
     free(path);
@@ -170,11 +168,15 @@ bool cs_survey_labels(cs_dataset *dataset, const cs_subset *subset, int64_t pixe
     findings total = {0};
     if (!cs_dataset_agree(dataset, survey_own_samples(dataset, subset, survey_labels, &total, error), error))
         return false;
-    const struct cs_dataset_state *state = dataset->state;
-    for (int64_t i = 0; state->class_pixels && i < subset->count; i++) {
-        int64_t sample = subset->samples[i];
-        for (int label = 0; state->counted[dataset->samples[sample].file] && label < CS_MAX_CLASSES; label++)
-            total.pixels[label] += state->class_pixels[sample * CS_MAX_CLASSES + label];
+    const cs_index *index = &dataset->joined->archive.index;
+    for (int64_t i = 0; index->class_pixels && i < subset->count; i++) {
+        const int64_t sample = subset->samples[i];
+        const cs_piece lead = dataset->joined->join.leads[sample];
+        for (int label = 0; dataset->state->counted[dataset->samples[sample].file] && label < index->classes;
+             label++)
+            total.pixels[label] +=
+                index->class_pixels[(index->files[lead.file].first_sample + lead.step) * index->classes +
+                                    label];
     }
     memcpy(pixels, total.pixels, sizeof total.pixels);
     if (dataset->world)

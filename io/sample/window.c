@@ -105,13 +105,17 @@ uint64_t cs_key_with_windows(const cs_dataset *dataset, int64_t file, uint64_t k
     if (dataset->window == 1)
         return key;
     const cs_data_file *own = &dataset->files[file];
+    int64_t other = -1;
+    uint64_t other_key = 0;
     for (int64_t sample = own->first_sample, steps[CS_MAX_WINDOW]; sample < own->first_sample + own->steps;
          sample++) {
         cs_dataset_window(dataset, sample, steps);
         for (int k = 0; k < dataset->window; k++) {
             const cs_sample *step = &dataset->samples[steps[k]];
+            if (step->file != file && step->file != other)
+                other_key = cs_dataset_file_key(dataset, other = step->file);
             if (step->file != file)
-                key = cs_random_key(key, cs_identity_key(&dataset->files[step->file].identity.data));
+                key = cs_random_key(key, other_key);
             key = cs_random_key(key, (uint64_t)step->step);
         }
     }

@@ -4,9 +4,9 @@
 #include <math.h>
 
 static const cs_option data_options[] = {
-    {"datadir", CS_FIELD(cs_eval_settings, datadir), .value_name = "DIR", .required = true,
-     .help = "A folder of labelled samples, or one file."},
-    {"predictions", CS_FIELD(cs_eval_settings, predictions), .value_name = "DIR",
+    {"datadir", CS_FIELD(cs_eval_settings, datadir), .value_name = "DIR...", .required = true,
+     .help = "Folders and files of labelled samples, whose variables and labels are joined by time."},
+    {"predictions", CS_FIELD(cs_eval_settings, predictions), .value_name = "DIR...",
      .help = "Saved masks to score in place of --model. They are matched by name, or else by time."},
     {"split", CS_FIELD(cs_eval_settings, split), .choices = cs_set_names, .fallback = "all",
      .help = "Which samples, as the model's training run divided the folder."},
@@ -53,6 +53,7 @@ static const cs_option output_options[] = {
 
 static const cs_option_group groups[] = {
     {"Data", data_options, 0},
+    CS_ARCHIVE_GROUP(cs_eval_settings, archive, cs_labelled_archive_options),
     {"Model", cs_inference_options, offsetof(cs_eval_settings, inference)},
     {"Scores", score_options, 0},
     {"Output", output_options, 0},

@@ -4,8 +4,8 @@
 #include <math.h>
 
 static const cs_option file_options[] = {
-    {"datadir", CS_FIELD(cs_events_settings, datadir), .value_name = "DIR", .required = true,
-     .help = "A folder of masks or labelled samples, or one file."},
+    {"datadir", CS_FIELD(cs_events_settings, datadir), .value_name = "DIR...", .required = true,
+     .help = "Folders and files of masks or labelled samples."},
     {"label-id", CS_FIELD(cs_events_settings, label_id), .fallback = "0", CS_RANGE(0, CS_MAX_LABEL_SETS - 1),
      .help = "Which of a file's sets of labels."},
     {"output", CS_FIELD(cs_events_settings, output), .value_name = "DIR", .required = true,
@@ -31,7 +31,7 @@ static const cs_option tracking_options[] = {
 };
 
 static const cs_option field_options[] = {
-    {"fields", CS_FIELD(cs_events_settings, fields), .value_name = "DIR",
+    {"fields", CS_FIELD(cs_events_settings, fields), .value_name = "DIR...",
      .help = "The data behind the masks, matched by name or else by time. Without it, --datadir."},
     {"minimum", CS_FIELD(cs_events_settings, quantities[CS_MINIMUM]), .value_name = "NAME...",
      .help = "Fields whose lowest value in each event is wanted, such as PSL."},
@@ -39,11 +39,13 @@ static const cs_option field_options[] = {
      .help = "Fields whose highest value is wanted. A pair such as U850:V850 stands for the wind's speed."},
     {"total", CS_FIELD(cs_events_settings, quantities[CS_TOTAL]), .value_name = "NAME...",
      .help = "Fields to sum over each event's area and lifetime, such as PRECT."},
+    CS_ASSIGNMENTS_OPTION(cs_events_settings, channels),
     {0},
 };
 
 static const cs_option_group groups[] = {
     {"Files", file_options, 0},
+    CS_ARCHIVE_GROUP(cs_events_settings, archive, cs_labelled_archive_options),
     {"Tracking", tracking_options, 0},
     {"Fields", field_options, 0},
     {0},

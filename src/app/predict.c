@@ -2,10 +2,10 @@
 #include "src/options/program.h"
 
 static const cs_option file_options[] = {
-    {"datadir", CS_FIELD(cs_predict_settings, datadir), .value_name = "DIR", .required = true,
-     .help = "A folder of samples, or one file."},
+    {"datadir", CS_FIELD(cs_predict_settings, datadir), .value_name = "DIR...", .required = true,
+     .help = "Folders and files of samples, whose variables are joined by time."},
     {"output", CS_FIELD(cs_predict_settings, output), .value_name = "DIR", .required = true,
-     .help = "Where X.mask.nc goes for each input X.h5 or X.nc."},
+     .help = "Where X.mask.nc goes for each input X, which of joined files is the first channel's."},
     {"probabilities", CS_FIELD(cs_predict_settings, probabilities),
      .help = "Add each class's probability to the mask files."},
     {"png", CS_FIELD(cs_predict_settings, png),
@@ -23,6 +23,7 @@ static const cs_option file_options[] = {
 
 static const cs_option_group groups[] = {
     {"Files", file_options, 0},
+    CS_ARCHIVE_GROUP(cs_predict_settings, archive, CS_ARCHIVE_OPTIONS),
     {"Model", cs_inference_options, offsetof(cs_predict_settings, inference)},
     {"Time", cs_time_limit_options, offsetof(cs_predict_settings, limits)},
     {0},

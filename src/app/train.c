@@ -9,13 +9,14 @@
 #define COUNT_FROM(least) CS_RANGE(least, 1e15)
 
 static const cs_option data_options[] = {
-    {"datadir", FIELD(datadir), .value_name = "DIR",
+    {"datadir", FIELD(datadir), .value_name = "DIR...",
      .help = "Samples to split into 80% for training, 10% for testing and 10% for validation."},
-    {"datadir-train", FIELD(datadir_train), .value_name = "DIR", .help = "The training set, instead."},
-    {"datadir-validation", FIELD(datadir_validation), .value_name = "DIR",
+    {"datadir-train", FIELD(datadir_train), .value_name = "DIR...", .help = "The training set, instead."},
+    {"datadir-validation", FIELD(datadir_validation), .value_name = "DIR...",
      .help = "The validation set that goes with --datadir-train."},
     {"channels", FIELD(channel_list), .value_name = "NAME...",
-     .help = "The inputs: CAM5 indices, variable names, u@850, or latitude and abs_latitude from the grid. "
+     .help = "The inputs: CAM5 indices, variable names, u@850, U850=u, or latitude and abs_latitude from the "
+             "grid. "
              "The preset has a default."},
     {"trn-sz", FIELD(max_files), .fallback = "0", COUNT_FROM(-1),
      .help = "Keep only this many of the sorted files; 0 or -1 keeps all."},
@@ -220,6 +221,7 @@ static const cs_option mode_options[] = {
 
 static const cs_option_group groups[] = {
     {"Data", data_options, 0},
+    CS_ARCHIVE_GROUP(cs_train_settings, archive, cs_labelled_archive_options),
     {"Network", network_options, 0},
     {"Loss and optimiser", objective_options, 0},
     {"Learning rate", rate_options, 0},

@@ -49,12 +49,12 @@ static bool choose_samples(cs_eval_source *source, const cs_model_split *split, 
     if (!source->list.count)
         return cs_fail(error,
                        "%s: the %s set of its %lld samples is empty; give more samples, or --split all",
-                       settings->datadir, cs_set_names[settings->split], count);
+                       source->datadir, cs_set_names[settings->split], count);
     if (split->samples && split->samples != count && source->groups.world->rank == 0)
         cs_warn(
             "the model's data had %lld samples and %s has %lld, so --split %s is not the set that training "
             "used; give the same folder",
-            (long long)split->samples, settings->datadir, count, cs_set_names[settings->split]);
+            (long long)split->samples, source->datadir, count, cs_set_names[settings->split]);
     return true;
 }
 
@@ -82,13 +82,25 @@ static bool open_with_models(cs_eval_source *source, const cs_options *options, 
     labels.max_files = split.max_files;
     if (!cs_options_given(options, &settings->label_id))
         labels.label_id = model->label_id;
-    if (!cs_predictor_open(&source->predictor, settings->datadir, labels, error))
+    const cs_selection selection =
+        cs_selection_of(&settings->archive, &settings->datadir, &settings->inference.channels);
+    if (!cs_predictor_open(&source->predictor, &selection, labels, error))
         return false;
     source->dataset = source->predictor.dataset;
     source->classes = source->predictor.classes;
     source->pipeline = cs_pipeline_create(
         &source->predictor, &(cs_pipeline_settings){settings->report != NULL, score_sample, source});
     return choose_samples(source, &split, error);
+}
+
+// --labels is for whichever of the two sides has that variable. `lacking` counts those that have not.
+static cs_dataset *open_labels(const cs_eval_source *source, cs_selection selection,
+                               const cs_dataset_options *options, int *lacking, cs_error *error) {
+    cs_dataset *dataset = cs_dataset_open(&selection, options, source->groups.world, error);
+    if (dataset || !selection.reading.labels || error->status == CS_EXIT_USAGE || ++*lacking == 2)
+        return dataset;
+    selection.reading.labels = NULL;
+    return cs_dataset_open(&selection, options, source->groups.world, &(cs_error){0});
 }
 
 static bool open_with_masks(cs_eval_source *source, const cs_options *options, cs_dataset_options labels,
@@ -98,14 +110,20 @@ static bool open_with_masks(cs_eval_source *source, const cs_options *options, c
     if (!cs_min_area_check(&settings->inference.min_areas_km2, source->classes, error))
         return false;
     cs_dataset_options masks = {.need_labels = true, .classes = settings->classes, .masks = true};
-    source->masks = cs_dataset_open(settings->predictions, &masks, source->groups.world, error);
+    cs_selection selection =
+        cs_selection_of(&settings->archive, &settings->predictions, &settings->inference.channels);
+    selection.start = selection.end = NULL;
+    int lacking = 0;
+    source->masks = open_labels(source, selection, &masks, &lacking, error);
     if (!source->masks)
         return false;
     cs_model_split split = split_of_masks(source->masks);
     if (!resolve_split(settings, options, &split, error))
         return false;
     labels.max_files = split.max_files;
-    source->dataset = cs_dataset_open(settings->datadir, &labels, source->groups.world, error);
+    source->dataset = open_labels(
+        source, cs_selection_of(&settings->archive, &settings->datadir, &settings->inference.channels),
+        &labels, &lacking, error);
     if (!source->dataset || !choose_samples(source, &split, error))
         return false;
     source->mask_of = cs_match_samples(source->dataset, &source->list, source->masks, "mask", error);
@@ -114,15 +132,15 @@ static bool open_with_masks(cs_eval_source *source, const cs_options *options, c
 
 bool cs_eval_source_open(cs_eval_source *source, const cs_eval_settings *settings, const cs_options *options,
                          const cs_world *world, cs_error *error) {
-    *source = (cs_eval_source){.settings = settings};
-    if ((settings->predictions != NULL) == (settings->inference.models.count > 0))
+    *source = (cs_eval_source){.settings = settings, .datadir = cs_list_text(&settings->datadir)};
+    if ((settings->predictions.count > 0) == (settings->inference.models.count > 0))
         return cs_fail_usage(error, "give either --model FILE or --predictions DIR");
     if (!cs_groups_form(&source->groups, world,
-                        settings->predictions ? 1 : settings->inference.spatial_partitions, error))
+                        settings->predictions.count ? 1 : settings->inference.spatial_partitions, error))
         return false;
     cs_dataset_options labels = {
         .need_labels = true, .label_id = settings->label_id, .skip_bad_files = settings->skip_bad_files};
-    return (settings->predictions ? open_with_masks : open_with_models)(source, options, labels, error);
+    return (settings->predictions.count ? open_with_masks : open_with_models)(source, options, labels, error);
 }
 
 static void forget_saved(cs_prediction *saved) {
@@ -143,6 +161,7 @@ void cs_eval_source_close(cs_eval_source *source) {
     cs_probability_reader_close(&source->probabilities);
     free(source->list.samples);
     free(source->mask_of);
+    free(source->datadir);
     free(source->samples);
     cs_groups_leave(&source->groups);
 }

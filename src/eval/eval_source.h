@@ -14,6 +14,7 @@ typedef struct {
 } cs_sample_scores;
 
 typedef struct {
+    char *datadir; // as it was named
     const cs_eval_settings *settings;
     cs_groups groups;
     cs_dataset *dataset; // the labels

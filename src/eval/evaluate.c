@@ -28,7 +28,7 @@ typedef struct {
 } evaluation;
 
 static bool is_input(const cs_eval_settings *settings, const char *path) {
-    bool found = cs_same_file(path, settings->datadir);
+    bool found = cs_is_among_paths(&settings->datadir, path);
     for (int i = 0; i < settings->inference.models.count; i++)
         found = found || cs_same_file(path, settings->inference.models.values[i]);
     return found;
@@ -69,7 +69,7 @@ static bool prepare_outputs(evaluation *job, cs_error *error) {
     if (settings->metrics)
         return cs_training_curves_read(&job->curves, settings->metrics, error);
     char *path =
-        settings->predictions ? NULL : cs_training_curves_beside(settings->inference.models.values[0]);
+        settings->predictions.count ? NULL : cs_training_curves_beside(settings->inference.models.values[0]);
     if (path && !cs_training_curves_read(&job->curves, path, error))
         cs_warn("%s", error->message);
     free(path);
@@ -93,7 +93,7 @@ static void describe(evaluation *job) {
     results->list = source->list;
     results->classes = source->classes;
     results->rule = settings->rule;
-    results->datadir = settings->datadir;
+    results->datadir = source->datadir;
     results->split = cs_set_names[settings->split];
     if (source->masks)
         results->identity = model_of_masks(source);
@@ -101,7 +101,7 @@ static void describe(evaluation *job) {
         return;
     results->counts = cs_alloc(source->list.count * source->classes, sizeof *results->counts);
     if (source->masks) {
-        results->source = cs_copy_text(settings->predictions);
+        results->source = cs_list_text(&settings->predictions);
     } else {
         results->source = cs_predictor_paths(&source->predictor);
         results->identity = cs_predictor_identity(&source->predictor);

@@ -8,7 +8,8 @@
 
 typedef struct {
     cs_inference inference;
-    const char *predictions, *datadir;
+    cs_text_list datadir, predictions;
+    cs_archive_settings archive;
     cs_set split;
     cs_split_mode split_mode;
     int64_t max_files;

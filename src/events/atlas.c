@@ -116,7 +116,9 @@ static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_eve
     const cs_timeline *timeline = catalogue->timeline;
     char first[CS_TIME_TEXT], last[CS_TIME_TEXT];
     fputs("<dl><dt>Masks</dt>", out);
-    cs_page_element(out, "dd", "%s", settings->datadir);
+    char *masks = cs_list_text(&settings->datadir);
+    cs_page_element(out, "dd", "%s", masks);
+    free(masks);
     fputs("<dt>Time steps</dt>", out);
     if (timeline->calendar)
         cs_page_element(out, "dd", "%lld, from %s to %s (%s calendar); gaps: %lld",

@@ -44,6 +44,7 @@ typedef struct {
     cs_coast coast;
     cs_mask_file *id_mask;
     int32_t *ids;
+    char *datadir; // as it was named
 } tracking;
 
 static bool read_on_grid(const tracking *job, series *source, int64_t sample, cs_request request,
@@ -154,12 +155,15 @@ static bool measure_round(tracking *job, int64_t first, int busy, cs_error *erro
     if (world->rank < busy) {
         cs_patches *patches =
             world->rank ? cs_patches_receive(0, world->comm) : hand_out(job, first, busy, &ok, error);
+        double summed_seconds[CS_MAX_CHANNELS] = {0};
         if (ok && job->quantities.count && patches->patch_count)
             ok = read_on_grid(job, &job->fields,
                               job->fields_of[job->timeline.steps.samples[first + world->rank]],
-                              (cs_request){.fields = job->values}, error);
+                              (cs_request){.fields = job->values, .summed_seconds = summed_seconds}, error);
         int64_t count;
         cs_sighting *sightings = cs_measure_step(job->grid, patches, &job->quantities, job->values, &count);
+        for (int64_t i = 0; i < count; i++)
+            cs_quantities_to_rates(&job->quantities, summed_seconds, sightings[i].values);
         hand_in(job, first, busy, sightings, count);
         free(sightings);
         free(patches);
@@ -183,11 +187,15 @@ static bool run_pass(tracking *job, const char *label,
 
 static bool open_fields(tracking *job, cs_error *error) {
     const cs_events_settings *settings = job->settings;
-    cs_dataset *fields =
-        cs_dataset_open(settings->fields ? settings->fields : settings->datadir,
-                        &(cs_dataset_options){.channels = &job->quantities.channels}, job->world, error);
+    cs_selection selection =
+        cs_selection_of(&settings->archive, settings->fields.count ? &settings->fields : &settings->datadir,
+                        &settings->channels);
+    // A mean may be stamped outside the dates of the steps that it belongs to.
+    selection.start = selection.end = NULL;
+    cs_dataset *fields = cs_dataset_open(
+        &selection, &(cs_dataset_options){.channels = &job->quantities.channels}, job->world, error);
     if (!fields) {
-        if (!settings->fields)
+        if (!settings->fields.count)
             cs_error_prefix(error, "without --fields, the fields are looked for in --datadir");
         return false;
     }
@@ -202,13 +210,17 @@ static bool open_fields(tracking *job, cs_error *error) {
 
 static bool open_inputs(tracking *job, cs_error *error) {
     const cs_events_settings *settings = job->settings;
-    if (!cs_quantities_parse(&job->quantities, settings->quantities, error))
+    job->datadir = cs_list_text(&settings->datadir);
+    if (!cs_check_assignments(&settings->channels, error) ||
+        !cs_quantities_parse(&job->quantities, settings->quantities, error))
         return false;
-    if (settings->fields && !job->quantities.count)
+    if (settings->fields.count && !job->quantities.count)
         return cs_fail_usage(error, "--fields is not used; name fields with --minimum, --maximum or --total");
     cs_dataset_options options = {
         .need_labels = true, .label_id = settings->label_id, .classes = CS_MAX_CLASSES, .masks = true};
-    job->masks = (series){cs_dataset_open(settings->datadir, &options, job->world, error), 0};
+    const cs_selection selection =
+        cs_selection_of(&settings->archive, &settings->datadir, &settings->channels);
+    job->masks = (series){cs_dataset_open(&selection, &options, job->world, error), 0};
     if (!job->masks.dataset ||
         !cs_timeline_make(&job->timeline, job->masks.dataset, settings->max_gap, error))
         return false;
@@ -217,7 +229,7 @@ static bool open_inputs(tracking *job, cs_error *error) {
     if (job->grid->height == 1 || job->grid->width == 1)
         return cs_fail(error,
                        "%s: its grid of %d x %d points has no areas; use at least two rows and columns",
-                       settings->datadir, job->grid->height, job->grid->width);
+                       job->datadir, job->grid->height, job->grid->width);
     job->pixels = (size_t)job->grid->height * job->grid->width;
     job->mask = cs_alloc(job->pixels, 1);
     return !job->quantities.count || open_fields(job, error);
@@ -225,12 +237,12 @@ static bool open_inputs(tracking *job, cs_error *error) {
 
 static bool open_outputs(tracking *job, cs_error *error) {
     const cs_events_settings *settings = job->settings;
-    if (cs_same_file(settings->output, settings->datadir) ||
-        (settings->fields && cs_same_file(settings->output, settings->fields)))
+    if (cs_is_among_paths(&settings->datadir, settings->output) ||
+        cs_is_among_paths(&settings->fields, settings->output))
         return cs_fail_usage(error, "--output %s is also an input; name another folder", settings->output);
     if (!job->timeline.calendar && job->timeline.steps.count > 1)
         cs_warn("%s has no times, so its samples are taken as even steps in the order of their names",
-                settings->datadir);
+                job->datadir);
     job->catalogue =
         (cs_catalogue){.grid = job->grid, .timeline = &job->timeline, .quantities = &job->quantities};
     bool ok = cs_coast_read(&job->coast, settings->coastlines, error) &&
@@ -243,7 +255,7 @@ static bool open_outputs(tracking *job, cs_error *error) {
     char *path = cs_path_join(settings->output, CS_EVENT_IDS_NAME);
     char *method = cs_format("--min-pixels %d --min-steps %d", settings->min_pixels, settings->min_steps);
     const cs_attribute attributes[] = {
-        {"title", "Tracked events"}, {"input", settings->datadir}, {"method", method}, {0}};
+        {"title", "Tracked events"}, {"input", job->datadir}, {"method", method}, {0}};
     cs_mask_layout layout = {.grid = job->grid, .calendar = job->timeline.calendar, .attributes = attributes};
     job->id_mask = cs_mask_file_create(path, &layout, error);
     job->ids = cs_alloc(job->pixels, sizeof *job->ids);
@@ -336,6 +348,7 @@ bool cs_track_events(const cs_events_settings *settings, const cs_job *launch, c
     free(job->mask);
     free(job->values);
     free(job->ids);
+    free(job->datadir);
     free(job);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
+#include "io/archive/assembly.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -66,7 +67,14 @@ static void name_column(char column[CS_COLUMN_SIZE], const cs_storm_quantity *qu
     static const char *const TOTALS[][3] = {
         {"m/s", "m3/s", "m3"}, {"m s-1", "m3 s-1", "m3"}, {"kg m-2 s-1", "kg s-1", "kg"}};
     const char *units = fields->units[quantity->channel], *factor = "";
-    if (quantity->reduction == CS_TOTAL) {
+    if (quantity->is_rate) {
+        const bool is_mass = strcmp(units, "kg/m2") == 0;
+        factor = is_mass                   ? (over_time ? "kg" : "kg/s")
+                 : strcmp(units, "m") == 0 ? (over_time ? "m3" : "m3/s")
+                                           : "";
+        units = factor[0] ? "" : units;
+        factor = factor[0] ? factor : over_time ? "m2" : "m2/s";
+    } else if (quantity->reduction == CS_TOTAL) {
         factor = over_time ? "m2 s" : "m2";
         for (int i = 0; i < CS_COUNT(TOTALS) && factor[0]; i++) {
             if (strcmp(units, TOTALS[i][0]) == 0) {
@@ -91,8 +99,18 @@ static void name_column(char column[CS_COLUMN_SIZE], const cs_storm_quantity *qu
 void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fields) {
     for (cs_storm_quantity *quantity = quantities->list; quantity < quantities->list + quantities->count;
          quantity++) {
+        const cs_source_channel *channel = &fields->joined->description.channels[quantity->channel];
+        quantity->is_rate = quantity->reduction == CS_TOTAL && channel->summed_seconds && !channel->as_rate;
         name_column(quantity->step_column, quantity, fields, false);
         name_column(quantity->event_column, quantity, fields, true);
+    }
+}
+
+void cs_quantities_to_rates(const cs_quantities *quantities, const double *summed_seconds, double *values) {
+    for (int i = 0; i < quantities->count; i++) {
+        const double seconds = summed_seconds[quantities->list[i].channel];
+        if (quantities->list[i].is_rate)
+            values[i] = seconds > 0 ? values[i] / seconds : NAN;
     }
 }
 

@@ -12,6 +12,7 @@ typedef enum { CS_MINIMUM, CS_MAXIMUM, CS_TOTAL, CS_REDUCTIONS } cs_reduction;
 typedef struct {
     cs_reduction reduction;
     int channel, second_channel; // with a second (else -1), the value is the length of the vector of the two
+    bool is_rate;                // it is a total of a sum over time, which is taken by the second
     // With the units. A total is over area in a step's column, and over area and time in an event's.
     char step_column[CS_COLUMN_SIZE], event_column[CS_COLUMN_SIZE];
 } cs_storm_quantity;
@@ -25,6 +26,9 @@ typedef struct {
 // `names` has a list for each reduction, of FIELD or FIELD:FIELD.
 bool cs_quantities_parse(cs_quantities *quantities, const cs_text_list names[CS_REDUCTIONS], cs_error *error);
 void cs_quantities_name_columns(cs_quantities *quantities, const cs_dataset *fields);
+
+// Divides such totals of one step by the seconds that their channels are summed over.
+void cs_quantities_to_rates(const cs_quantities *quantities, const double *summed_seconds, double *values);
 
 // At one pixel of `fields` (channels, pixels).
 double cs_quantity_value(const cs_storm_quantity *quantity, const float *fields, size_t pixels, size_t pixel);

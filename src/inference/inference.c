@@ -6,7 +6,8 @@ const cs_option cs_inference_options[] = {
     {"model", CS_FIELD(cs_inference, models), .value_name = "FILE...",
      .help = "A model file or checkpoint. The probabilities of several are averaged."},
     {"channels", CS_FIELD(cs_inference, channels), .value_name = "NAME...",
-     .help = "The files' variables for the model's inputs, in order, where their names are not recognised."},
+     .help = "The files' variables for the model's inputs, in order, where their names are not recognised; "
+             "or some of them, as in U850=u."},
     {"missing", CS_FIELD(cs_inference, missing), .choices = cs_missing_rule_names, .fallback = "nearest",
      .help =
          "What the network sees of a missing value: one filled in from around it, or the channel's minimum."},

@@ -4,6 +4,7 @@
 
 #include "core/net/backend.h"
 #include "io/field/filling.h"
+#include "src/options/data_options.h"
 #include "src/options/options.h"
 
 typedef struct {

@@ -72,7 +72,11 @@ static void finish(void *context, void *task, int worker) {
     if (!self->predictor->groups->leads)
         return;
     cs_clear_small_patches(&self->predictor->settings->min_areas_km2, &prediction->grid, prediction->mask);
-    prediction->ok = self->settings.finish(self->settings.context, prediction, &prediction->error);
+    prediction->ok = cs_dataset_clear_uncovered(self->predictor->dataset, prediction->sample,
+                                                prediction->mask, prediction->probabilities,
+                                                self->settings.probabilities ? self->predictor->classes : 0,
+                                                &prediction->error) &&
+                     self->settings.finish(self->settings.context, prediction, &prediction->error);
 }
 
 static bool collect(cs_pipeline *self, slot *place, cs_error *error) {

@@ -30,12 +30,31 @@ bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, co
     return cs_min_area_check(&settings->min_areas_km2, predictor->classes, error);
 }
 
+// Q, PS, U and V may be what an input is derived from.
+static bool check_assigned(const cs_channels *own, const cs_text_list *names, cs_error *error) {
+    for (int i = 0; i < names->count; i++) {
+        cs_channels one = {0};
+        char other[CS_CHANNEL_NAME_SIZE];
+        cs_channels_add(&one, names->values[i], error);
+        if (cs_channels_find(own, one.names[0]) < 0 && !cs_word_in_list(one.names[0], "Q PS U V IVTX IVTY") &&
+            !(cs_other_component(one.names[0], other) && cs_channels_find(own, other) >= 0))
+            return cs_fail_usage(
+                error, "--channels %s: the model does not read %s; see its inputs with climseg-model info",
+                names->values[i], one.names[0]);
+    }
+    return true;
+}
+
 // The user names the inputs that come from the file, with or without those that come from the grid.
 static bool choose_channels(const cs_channels *own, const cs_text_list *names, cs_channels *chosen,
                             cs_error *error) {
     int from_file = 0;
     for (int i = 0; i < own->count; i++)
         from_file += !cs_channel_from_grid(own->names[i]);
+    if (names->count && cs_channels_are_named(own) && cs_check_assignments(names, error)) {
+        *chosen = *own;
+        return check_assigned(own, names, error);
+    }
     if (names->count && names->count != from_file && names->count != own->count) {
         cs_text_stream list;
         FILE *out = cs_text_stream_open(&list);
@@ -71,9 +90,17 @@ static bool reads_alike(const cs_dataset *dataset, const cs_dataset_options *opt
            dataset->options.step_seconds == options->step_seconds;
 }
 
+// Other files may lead the samples of another model, but they must be those of the same times.
+static bool have_same_samples(const cs_dataset *a, const cs_dataset *b) {
+    bool same = a->count == b->count;
+    for (int64_t i = 0; same && i < a->count; i++)
+        same = cs_time_compare(a->samples[i].time, b->samples[i].time) == 0;
+    return same;
+}
+
 // Models that read the same channels share one dataset, so a committee reads each sample once.
-static bool open_for(cs_predictor *predictor, cs_member *member, const char *path, cs_dataset_options options,
-                     cs_error *error) {
+static bool open_for(cs_predictor *predictor, cs_member *member, const cs_selection *selection,
+                     cs_dataset_options options, cs_error *error) {
     cs_channels channels;
     if (!choose_channels(&member->model.info.data.channels, &predictor->settings->channels, &channels, error))
         return false;
@@ -85,24 +112,24 @@ static bool open_for(cs_predictor *predictor, cs_member *member, const char *pat
             return true;
     options.missing = predictor->settings->missing;
     options.classes = predictor->classes;
-    cs_dataset *dataset = cs_dataset_open(path, &options, predictor->groups->world, error);
+    cs_dataset *dataset = cs_dataset_open(selection, &options, predictor->groups->world, error);
     if (!dataset)
         return false;
     predictor->datasets[predictor->dataset_count++] = dataset;
     predictor->dataset = predictor->datasets[0];
     if (!predictor->widest || dataset->window > predictor->widest->window)
         predictor->widest = dataset;
-    return dataset->count == predictor->dataset->count ||
+    return have_same_samples(dataset, predictor->dataset) ||
            cs_fail(error,
                    "%s: the models can read different samples of it (%lld and %lld); remove "
                    "the files that lack some model's channels",
-                   path, (long long)predictor->dataset->count, (long long)dataset->count);
+                   dataset->folder, (long long)predictor->dataset->count, (long long)dataset->count);
 }
 
-bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_options options,
+bool cs_predictor_open(cs_predictor *predictor, const cs_selection *selection, cs_dataset_options options,
                        cs_error *error) {
     for (int i = 0; i < predictor->member_count; i++)
-        if (!open_for(predictor, &predictor->members[i], path, options, error))
+        if (!open_for(predictor, &predictor->members[i], selection, options, error))
             return false;
     if (predictor->groups->world->rank == 0) {
         fputs(predictor->dataset->matches, stdout);

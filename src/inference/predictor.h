@@ -28,7 +28,7 @@ typedef struct {
 bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_groups *groups,
                        cs_error *error);
 // Opens the data with each model's channels in place of those of `options`.
-bool cs_predictor_open(cs_predictor *predictor, const char *path, cs_dataset_options options,
+bool cs_predictor_open(cs_predictor *predictor, const cs_selection *selection, cs_dataset_options options,
                        cs_error *error);
 void cs_predictor_close(cs_predictor *predictor);
 

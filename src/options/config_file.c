@@ -1,7 +1,7 @@
 #include "src/options/config_file.h"
 
+#include "core/base/base64.h"
 #include "core/base/memory.h"
-#include "io/output/base64.h"
 #include "src/options/internal.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // Writing the settings as the YAML that config.c reads.
+#include "core/base/base64.h"
 #include "core/base/numeric.h"
 #include "core/base/text_stream.h"
-#include "io/output/base64.h"
 #include "io/output/text.h"
 #include "src/options/internal.h"
 
@@ -71,6 +71,12 @@ static int list_length(const cs_binding *binding) {
 }
 
 static void write_list(FILE *out, const cs_binding *binding) {
+    // Scripts read one folder as a text.
+    const char *value_name = binding->option->value_name;
+    if (list_length(binding) == 1 && value_name && strcmp(value_name, "DIR...") == 0) {
+        write_text(out, ((const cs_text_list *)binding->field)->values[0]);
+        return;
+    }
     fputc('[', out);
     for (int i = 0; i < list_length(binding); i++) {
         fputs(i ? ", " : "", out);

@@ -8,10 +8,7 @@
 #include <stdlib.h>
 
 char *cs_output_path(const cs_outputs *outputs, const cs_data_file *file, const char *suffix) {
-    char *stem = cs_mask_stem(file->name),
-         *path = cs_format("%s/%s%s", outputs->settings->output, stem, suffix);
-    free(stem);
-    return path;
+    return cs_format("%s/%s%s", outputs->settings->output, file->stem, suffix);
 }
 
 // The settings that change a mask.
@@ -59,6 +56,7 @@ cs_mask_file *cs_outputs_create_mask(const cs_outputs *outputs, int64_t sample, 
     const cs_input_stamp stamp =
         cs_input_stamp_of(outputs->progress[dataset->samples[sample].file].input_key);
     char *file_limit = cs_format("%lld", (long long)split->max_files);
+    char *dates = cs_dataset_cut_dates(dataset, dataset->samples[sample].file);
     const cs_attribute attributes[] = {
         {"title", "Classes predicted by a neural network"},
         {"model", outputs->model_paths},
@@ -73,12 +71,14 @@ cs_mask_file *cs_outputs_create_mask(const cs_outputs *outputs, int64_t sample, 
         {"has_probability", outputs->settings->probabilities ? "yes" : "no"},
         {"made_with_png", outputs->settings->png ? "yes" : "no"},
         {"made_with_tiff", outputs->settings->tiff ? "yes" : "no"},
+        {dates ? "input_dates" : NULL, dates},
         {0}};
     cs_mask_layout layout = {grid, dataset->samples[sample].time.calendar, outputs->predictor->classes,
                              outputs->settings->probabilities, attributes};
     cs_mask_file *mask = cs_mask_file_create(path, &layout, error);
     free(path);
     free(file_limit);
+    free(dates);
     return mask;
 }
 

@@ -227,9 +227,11 @@ static bool prepare(prediction_job *job, const cs_world *world, cs_error *error)
     const cs_predict_settings *settings = job->settings;
     if (!settings->inference.models.count)
         return cs_fail_usage(error, "--model is missing; give the best.h5 or model.h5 of a training run");
+    const cs_selection selection =
+        cs_selection_of(&settings->archive, &settings->datadir, &settings->inference.channels);
     if (!cs_groups_form(&job->groups, world, settings->inference.spatial_partitions, error) ||
         !cs_predictor_load(&job->predictor, &settings->inference, &job->groups, error) ||
-        !cs_predictor_open(&job->predictor, settings->datadir,
+        !cs_predictor_open(&job->predictor, &selection,
                            (cs_dataset_options){.skip_bad_files = settings->skip_bad_files,
                                                 .observer = job->supervisor.observer},
                            error))

@@ -8,7 +8,9 @@
 typedef struct {
     cs_inference inference;
     cs_time_limits limits;
-    const char *datadir, *output, *coastlines;
+    cs_text_list datadir;
+    cs_archive_settings archive;
+    const char *output, *coastlines;
     bool probabilities, png, tiff, overwrite, skip_bad_files;
 } cs_predict_settings;
 

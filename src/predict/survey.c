@@ -1,7 +1,7 @@
 #include "src/predict/survey.h"
 
 #include "core/base/memory.h"
-#include "io/file/identity.h"
+#include "core/base/random.h"
 #include "io/file/overwrite.h"
 #include "io/file/resume_log.h"
 #include "io/output/mask_pictures.h"
@@ -67,32 +67,42 @@ static bool check_replaceable(const finding *found, cs_error *error) {
             cs_mask_pictures_check(found->outputs->settings->output, found->file, &found->origin, error));
 }
 
+// Mixes in what another model reads for the samples of one of the first's files.
+static uint64_t key_with(const cs_dataset *own, const cs_dataset *first, int64_t file, uint64_t key) {
+    const cs_data_file *leading = &first->files[file];
+    const uint64_t known = cs_dataset_file_key(first, file);
+    for (int other = own->samples[leading->first_sample].file;
+         other <= own->samples[leading->first_sample + leading->steps - 1].file; other++) {
+        const uint64_t read = own == first ? known : cs_dataset_file_key(own, other);
+        key = cs_key_with_windows(own, other, read == known ? key : cs_random_key(key, read));
+    }
+    return key;
+}
+
 // Sets `outdated` if the pictures beside the mask show other classes than it will have.
 static bool survey_file(cs_outputs *outputs, int64_t file, bool *outdated, cs_error *error) {
     const cs_dataset *dataset = outputs->predictor->dataset;
     cs_file_progress *progress = &outputs->progress[file];
-    char *input = cs_dataset_path(dataset, file);
-    cs_file_identity identity;
-    bool ok = cs_file_identify(input, &identity, error);
-    free(input);
-    if (!ok)
-        return false;
     // A mask is also out of date when a file that its windows reach has come, gone or changed.
-    uint64_t key = cs_identity_key(&identity);
+    uint64_t key = cs_dataset_file_key(dataset, file);
     for (int i = 0; i < outputs->predictor->dataset_count; i++)
-        key = cs_key_with_windows(outputs->predictor->datasets[i], file, key);
+        key = key_with(outputs->predictor->datasets[i], dataset, file, key);
     progress->input_key = (int64_t)key;
     finding found = {outputs, &dataset->files[file],
                      cs_output_path(outputs, &dataset->files[file], CS_MASK_SUFFIX),
                      .stamp = cs_input_stamp_of(progress->input_key)};
     found.origin = cs_mask_origin_read(found.path);
+    bool ok = true;
     const bool overwrite = outputs->settings->overwrite;
     if ((!overwrite || cs_requeued()) && is_finished(&found)) {
         progress->done_steps = found.file->steps;
         if (found.file->steps > 1)
             cs_resume_log_remove(found.path);
     } else {
-        ok = overwrite || check_replaceable(&found, error);
+        char *dates = cs_dataset_cut_dates(dataset, file);
+        ok = overwrite || (check_replaceable(&found, error) &&
+                           cs_mask_origin_check_dates(&found.origin, found.path, dates, error));
+        free(dates);
         char *recipe = cs_outputs_recipe(outputs, file);
         // The last step is never logged.
         progress->done_steps =

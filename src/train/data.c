@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 // `training` is NULL while that set is being opened.
-static cs_dataset *open_folder(const char *path, const cs_train_settings *settings,
+static cs_dataset *open_folder(const cs_text_list *paths, const cs_train_settings *settings,
                                const cs_placement *placement, const cs_dataset *training, cs_error *error) {
     const bool for_training = !training;
     const cs_dataset_options options = {.channels = &settings->channels,
@@ -26,7 +26,8 @@ static cs_dataset *open_folder(const char *path, const cs_train_settings *settin
                                         .step_seconds = for_training ? 0 : training->step_seconds,
                                         .max_files = for_training ? settings->max_files : 0,
                                         .stats_path = for_training ? settings->stats : NULL};
-    return cs_dataset_open(path, &options, placement->world, error);
+    const cs_selection selection = cs_selection_of(&settings->archive, paths, &settings->channel_list);
+    return cs_dataset_open(&selection, &options, placement->world, error);
 }
 
 // Nodes with their own files may disagree, so rank 0's first file sets the size.
@@ -65,14 +66,14 @@ static bool check_series(const cs_dataset *dataset, cs_error *error) {
 
 static bool open_training(cs_train_data *data, const cs_train_settings *settings,
                           const cs_placement *placement, cs_error *error) {
-    const char *path = settings->datadir ? settings->datadir : settings->datadir_train;
-    cs_dataset *dataset = data->datasets[0] = open_folder(path, settings, placement, NULL, error);
+    const cs_text_list *paths = settings->datadir.count ? &settings->datadir : &settings->datadir_train;
+    cs_dataset *dataset = data->datasets[0] = open_folder(paths, settings, placement, NULL, error);
     if (!dataset || !find_size(dataset, &settings->spacing, &data->height, &data->width, error) ||
         !check_series(dataset, error))
         return false;
-    cs_set set = settings->datadir ? CS_SET_TRAIN : CS_SET_ALL;
+    cs_set set = settings->datadir.count ? CS_SET_TRAIN : CS_SET_ALL;
     cs_feed_init(&data->training, placement, dataset, cs_dataset_subset(dataset, settings->split_mode, set));
-    data->split = (cs_model_split){.folders = !settings->datadir,
+    data->split = (cs_model_split){.folders = !settings->datadir.count,
                                    .mode = settings->split_mode,
                                    .max_files = settings->max_files,
                                    .samples = placement->pools == 1 ? dataset->count : 0};
@@ -81,24 +82,25 @@ static bool open_training(cs_train_data *data, const cs_train_settings *settings
     return cs_fail(error,
                    "%s: the split leaves none of its %" PRId64 " sample%s for training; add samples, or name "
                    "the sets with --datadir-train and --datadir-validation",
-                   path, dataset->count, dataset->count == 1 ? "" : "s");
+                   paths->count == 1 ? paths->values[0] : dataset->folder, dataset->count,
+                   dataset->count == 1 ? "" : "s");
 }
 
 static bool open_validation(cs_train_data *data, const cs_train_settings *settings,
                             const cs_placement *placement, cs_error *error) {
-    if (!settings->datadir && !settings->datadir_validation)
+    if (!settings->datadir.count && !settings->datadir_validation.count)
         return true;
     cs_dataset *dataset = data->datasets[0];
     data->validation_height = data->height;
     data->validation_width = data->width;
-    if (settings->datadir_validation) {
+    if (settings->datadir_validation.count) {
         dataset = data->datasets[1] =
-            open_folder(settings->datadir_validation, settings, placement, dataset, error);
+            open_folder(&settings->datadir_validation, settings, placement, dataset, error);
         if (!dataset ||
             !find_size(dataset, &settings->spacing, &data->validation_height, &data->validation_width, error))
             return false;
     }
-    cs_set set = settings->datadir ? CS_SET_VALIDATION : CS_SET_ALL;
+    cs_set set = settings->datadir.count ? CS_SET_VALIDATION : CS_SET_ALL;
     cs_feed_init(&data->validation, placement, dataset,
                  cs_dataset_subset(dataset, settings->split_mode, set));
     return true;

@@ -142,7 +142,7 @@ bool cs_dry_run(const cs_session *session, cs_error *error) {
     question asked = {.session = session};
     cs_session_grid(session, &asked.height, &asked.width);
     cs_train_data data = {0};
-    bool has_data = settings->datadir || settings->datadir_train;
+    bool has_data = settings->datadir.count || settings->datadir_train.count;
     bool ok = !has_data || (cs_train_data_open(&data, settings, &session->placement, error) &&
                             cs_train_data_survey_labels(&data, settings, false, error));
     if (ok && has_data && settings->grid.count == 0) {

@@ -12,6 +12,9 @@
 // Not among them: the run's length, and how the work is spread over ranks, back ends and precisions.
 static const char *const shaping_options[] = {"channels",
                                               "label-id",
+                                              "labels",
+                                              "start",
+                                              "end",
                                               "split-mode",
                                               "normalize",
                                               "missing",

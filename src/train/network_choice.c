@@ -64,9 +64,11 @@ static bool choose_channels(cs_train_settings *self, const cs_options *options, 
         for (int i = 0; i < self->channel_list.count; i++)
             if (!cs_channels_add(&self->channels, self->channel_list.values[i], error))
                 return false;
+    const int typed = preset_decides(self, options, &self->channel_list) ? 0 : self->channel_list.count;
     self->network.channels = self->channel_list.count = self->channels.count;
     for (int i = 0; i < self->channels.count; i++)
-        self->channel_list.values[i] = self->channels.names[i];
+        if (i >= typed || !strchr(self->channel_list.values[i], '='))
+            self->channel_list.values[i] = self->channels.names[i];
     return true;
 }
 

@@ -91,26 +91,27 @@ static bool resolve_folders(cs_train_settings *self, const cs_options *options, 
     // After a random split, every validation step would lie in a training sample's window.
     if (self->network.window && !cs_options_given(options, &self->split_mode))
         self->split_mode = CS_SPLIT_CHRONOLOGICAL;
-    if (self->datadir && self->datadir_train) {
+    if (self->datadir.count && self->datadir_train.count) {
         cs_option_source whole = cs_options_source(options, &self->datadir);
         cs_option_source named = cs_options_source(options, &self->datadir_train);
         if (whole > named)
-            self->datadir_train = NULL;
+            self->datadir_train.count = 0;
         if (whole > cs_options_source(options, &self->datadir_validation))
-            self->datadir_validation = NULL;
+            self->datadir_validation.count = 0;
         if (named > whole)
-            self->datadir = NULL;
+            self->datadir.count = 0;
     }
-    if (self->datadir && (self->datadir_train || self->datadir_validation))
+    if (self->datadir.count && (self->datadir_train.count || self->datadir_validation.count))
         return cs_fail_usage(error, "--datadir is split into sets, so it cannot go with --datadir-train or "
                                     "--datadir-validation; give either it or those");
     bool needs_data = !self->benchmark && !self->dry_run && !self->self_check;
-    if (!self->datadir && !self->datadir_train && (needs_data || self->datadir_validation))
+    if (!self->datadir.count && !self->datadir_train.count && (needs_data || self->datadir_validation.count))
         return cs_fail_usage(error, "there is no training data; give --datadir, or --datadir-train and "
                                     "--datadir-validation, or see --help");
-    if (self->datadir_train && !self->datadir_validation && self->mlperf_log)
+    if (self->datadir_train.count && !self->datadir_validation.count && self->mlperf_log)
         return cs_fail_usage(error, "--mlperf-log records the validation IoU; give --datadir-validation");
-    if (self->datadir_train && !self->datadir_validation && (self->patience || self->target_iou > 0))
+    if (self->datadir_train.count && !self->datadir_validation.count &&
+        (self->patience || self->target_iou > 0))
         return cs_fail_usage(error, "--patience and --target-iou watch the validation IoU; give "
                                     "--datadir-validation");
     return true;

@@ -6,6 +6,7 @@
 #include "core/networks/network.h"
 #include "io/model/model.h"
 #include "src/monitor/monitor.h"
+#include "src/options/data_options.h"
 #include "src/train/schedule.h"
 
 // Each list of names follows its enum and ends with NULL.
@@ -25,7 +26,9 @@ extern const char *const cs_resume_names[];
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one, so it is ordered by topic
 typedef struct {
-    const char *datadir, *datadir_train, *datadir_validation, *stats;
+    cs_text_list datadir, datadir_train, datadir_validation;
+    cs_archive_settings archive;
+    const char *stats;
     cs_text_list channel_list;
     int64_t max_files;
     cs_split_mode split_mode;

@@ -4,13 +4,15 @@
 #include "io/output/text.h"
 #include "io/sample/prefetch.h"
 #include "io/sample/survey.h"
+#include "src/options/data_options.h"
 #include "src/options/program.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const char *datadir, *output, *stats;
-    cs_text_list channels;
+    const char *output, *stats;
+    cs_text_list datadir, channels;
+    cs_archive_settings archive;
     cs_int_list band;
     int label_id, threads, passes, max_files, chunk_cache, stride;
     bool labels, normalize, running, cache, local, skip, count;
@@ -22,7 +24,8 @@ typedef struct {
 #define OPTION(name, field)                                                                                  \
     { name, CS_FIELD(settings, field), .help = "" }
 static const cs_option OPTIONS[] = {
-    OPTION("datadir", datadir),
+    {"datadir", CS_FIELD(settings, datadir), .value_name = "DIR...", .help = ""},
+    OPTION("label-variable", archive.labels),
     OPTION("output", output),
     OPTION("stats", stats),
     OPTION("channels", channels),
@@ -145,7 +148,8 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
                                   .max_files = options->max_files,
                                   .chunk_cache_bytes = (size_t)options->chunk_cache,
                                   .stats_path = options->stats};
-    cs_dataset *dataset = cs_dataset_open(options->datadir, &opening, job->world, error);
+    const cs_selection selection = cs_selection_of(&options->archive, &options->datadir, &options->channels);
+    cs_dataset *dataset = cs_dataset_open(&selection, &opening, job->world, error);
     if (!dataset)
         return false;
     FILE *json = create(options->output, job->world->rank, "json"),
@@ -158,11 +162,14 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const cs_command program = {.name = "dump",
-                                .summary = "",
-                                .description = "",
-                                .groups = (const cs_option_group[]){{"Options", OPTIONS, 0}, {0}},
-                                .settings_size = sizeof(settings),
-                                .run = run};
+    const cs_command program = {
+        .name = "dump",
+        .summary = "",
+        .description = "",
+        .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
+                                            CS_ARCHIVE_GROUP(settings, archive, CS_ARCHIVE_OPTIONS),
+                                            {0}},
+        .settings_size = sizeof(settings),
+        .run = run};
     return cs_main(&program, argc, argv);
 }

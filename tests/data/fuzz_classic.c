@@ -26,9 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!cs_write_all(descriptor, data, size))
         abort();
     char *path = cs_format("/proc/self/fd/%d", descriptor);
-    cs_source *first_look = cs_source_open(path, NULL, CS_OFFER, &(cs_error){0});
+    cs_source *first_look = cs_source_open(path, NULL, NULL, CS_OFFER, &(cs_error){0});
     cs_source *source =
-        first_look ? cs_source_open(path, first_look->offered, CS_PLAIN, &(cs_error){0}) : NULL;
+        first_look ? cs_source_open(path, first_look->offered, NULL, CS_PLAIN, &(cs_error){0}) : NULL;
     if (source)
         read_last_step(source);
     cs_source_close(source);

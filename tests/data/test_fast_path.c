@@ -3,7 +3,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/random.h"
-#include "io/layout/hdf5_array.h"
+#include "io/format/hdf5_array.h"
 #include "io/layout/plane.h"
 
 #include <stdlib.h>

@@ -77,7 +77,7 @@ static int remove_files(void **state) {
 static cs_dataset *open_file(const fixture *files, const char *path) {
     cs_error error = {0};
     cs_dataset *dataset =
-        cs_dataset_open(path, &(cs_dataset_options){.channels = &files->channels}, NULL, &error);
+        cs_dataset_open(CS_ONE_PATH(path), &(cs_dataset_options){.channels = &files->channels}, NULL, &error);
     assert_string_equal(dataset ? "" : error.message, "");
     return dataset;
 }

@@ -12,6 +12,7 @@ trap 'echo "FAIL: ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}
 SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/climseg-test.XXXXXX")
 cd "$SCRATCH"
+export XDG_CACHE_HOME=$SCRATCH/.cache
 
 # Files with the last run's output.
 STDOUT=$SCRATCH/.stdout

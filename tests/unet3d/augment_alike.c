@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
         const cs_dataset_options options = {.channels = &channels, .window = i ? WINDOW : 0};
         const cs_prefetch_settings settings = {
             .threads = 3, .rows = cs_augmentation_rows_read(&plan), .labels = true};
-        MUST((datasets[i] = cs_dataset_open(argv[1], &options, NULL, &error)) &&
+        MUST((datasets[i] = cs_dataset_open(CS_ONE_PATH(argv[1]), &options, NULL, &error)) &&
              (readers[i] = cs_prefetcher_create(datasets[i], &settings, &error)));
         cs_prefetcher_start(readers[i], &(cs_prefetch_list){samples, CS_COUNT(samples), &range,
                                                             .hooks = cs_augmentation_hooks(&plan)});
