@@ -200,6 +200,12 @@ static void check_file(checker *self, int64_t file, int part, int parts) {
     cs_error failure;
     cs_source *source = open_file(self, path, part == 0, &failure);
     self->problems_in_file = 0;
+    // Whether such a file is a stray one shows when the channels are joined.
+    if (source && !source->channel_count && !source->label_sets) {
+        cs_source_close(source);
+        free(path);
+        return;
+    }
     if (part == 0 && source) {
         cs_portraits_add_header(self->portraits, file, source);
         check_order_of_times(self, source);

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void warn_of_masks_beside(const cs_dataset *dataset) {
     char *path = cs_dataset_path(dataset, 0), *stem = cs_mask_stem(path),
@@ -22,7 +23,35 @@ static void warn_of_masks_beside(const cs_dataset *dataset) {
     free(path);
 }
 
-static void warn_of_unused_steps(const cs_joined_data *data) {
+// Of the files first..end-1.
+static void warn_of_unused_steps(const cs_data_archive *archive, const bool *used, int64_t first_file,
+                                 int64_t end_file, const char *folder) {
+    const cs_index *index = &archive->index;
+    const int64_t start = index->files[first_file].first_sample,
+                  end = end_file < index->file_count ? index->files[end_file].first_sample : index->count;
+    cs_dates dates = {.selection = &archive->selection};
+    const cs_sample *first = NULL;
+    int64_t unused = 0;
+    for (int64_t i = start; i < end; i++) {
+        bool chosen = true;
+        if (!used[i] && (!cs_dates_hold(&dates, index->samples[i].time, &chosen, &(cs_error){0}) || chosen) &&
+            unused++ == 0)
+            first = &index->samples[i];
+    }
+    if (!first)
+        return;
+    char *name = cs_copy_text(cs_path_name(index->files[first->file].name)), time[CS_TIME_TEXT];
+    if (index->files[first->file].steps > 1)
+        cs_append(&name, "[%d]", first->step);
+    cs_time_text(first->time, time);
+    cs_warn("left out: %lld of the %lld time steps in %s, which match no sample or hold neither labels nor "
+            "one of "
+            "--channels; the first is %s (%s)",
+            (long long)unused, (long long)(end - start), folder, name, time[0] ? time : "without a time");
+    free(name);
+}
+
+static bool *find_used_steps(const cs_joined_data *data) {
     const cs_index *index = &data->archive.index;
     bool *used = cs_alloc((size_t)index->count, sizeof *used);
     for (int64_t sample = 0; sample < data->join.index.count; sample++) {
@@ -32,32 +61,31 @@ static void warn_of_unused_steps(const cs_joined_data *data) {
                 used[index->files[piece.file].first_sample + piece.step] = true;
         }
     }
-    cs_dates dates = {.selection = &data->archive.selection};
-    const cs_sample *first = NULL;
-    int64_t unused = 0;
-    for (int64_t i = 0; i < index->count; i++) {
-        bool chosen = true;
-        if (!used[i] && (!cs_dates_hold(&dates, index->samples[i].time, &chosen, &(cs_error){0}) || chosen) &&
-            unused++ == 0)
-            first = &index->samples[i];
-    }
-    free(used);
-    if (!first)
-        return;
-    char *name = cs_copy_text(index->files[first->file].name), time[CS_TIME_TEXT];
-    if (index->files[first->file].steps > 1)
-        cs_append(&name, "[%d]", first->step);
-    cs_time_text(first->time, time);
-    cs_warn("left out: %lld of the %lld time steps in %s, which match no sample or hold neither labels nor "
-            "one of "
-            "--channels; the first is %s (%s)",
-            (long long)unused, (long long)index->count, data->archive.folder, name,
-            time[0] ? time : "without a time");
-    free(name);
+    return used;
+}
+
+// The length of a name's folder. A tree counts as one.
+static int length_of_folder(const cs_data_archive *archive, int64_t file) {
+    const char *name = archive->index.files[file].name;
+    return archive->selection.recursive ? 0 : (int)CS_MAX(cs_path_name(name) - name - 1, 0);
 }
 
 void cs_warn_of_unused_inputs(const cs_dataset *dataset, bool has_labels) {
-    warn_of_unused_steps(dataset->joined);
+    const cs_data_archive *archive = &dataset->joined->archive;
+    const cs_data_file *files = archive->index.files;
+    bool *used = find_used_steps(dataset->joined);
+    for (int64_t first = 0, end = 0; first < archive->index.file_count; first = end) {
+        const int length = length_of_folder(archive, first);
+        while (end < archive->index.file_count && length_of_folder(archive, end) == length &&
+               strncmp(files[first].name, files[end].name, (size_t)length) == 0)
+            end++;
+        char *inner = cs_format("%.*s", length, files[first].name),
+             *folder = cs_path_join(strcmp(archive->folder, ".") == 0 ? "" : archive->folder, inner);
+        warn_of_unused_steps(archive, used, first, end, length ? folder : archive->folder);
+        free(folder);
+        free(inner);
+    }
+    free(used);
     if (!has_labels)
         warn_of_masks_beside(dataset);
 }

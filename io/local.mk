@@ -43,6 +43,7 @@ libclimseg_a_SOURCES += \
 	io/format/grib.c io/format/grib.h \
 	io/format/grib_codes.c io/format/grib_codes.h \
 	io/format/grib_index.c io/format/grib_index.h \
+	io/format/grib_packing.c io/format/grib_packing.h \
 	io/format/grib_sections.c io/format/grib_sections.h \
 	io/format/hdf5_array.c io/format/hdf5_array.h \
 	io/format/hdf5_filters.c io/format/hdf5_filters.h \

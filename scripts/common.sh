@@ -52,6 +52,12 @@ use_python_tools() {
     export CLIMSEG_PYTHON=${CLIMSEG_PYTHON:-$TOOLS/python/bin/python}
 }
 
+# Debian's zarr does not write version 3, and its cdo brings a plotting library with it.
+use_archive_tools() {
+    conda_tool archives python=3.13 xarray zarr=3 numcodecs cfgrib python-eccodes netcdf4 h5py dask-core scipy cdo || return
+    export CLIMSEG_ARCHIVE_TOOLS=$TOOLS/archives
+}
+
 # Debian has no checker of the CF conventions.
 use_cf_checker() {
     conda_tool cf python=3.13 pip || return

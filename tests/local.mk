@@ -36,6 +36,7 @@ distclean-local:
 include tests/engine/local.mk
 include tests/gpu/local.mk
 include tests/data/local.mk
+include tests/archives/local.mk
 include tests/train/local.mk
 include tests/models/local.mk
 include tests/eval/local.mk

@@ -8,13 +8,15 @@
 #include <stdlib.h>
 
 enum {
-    FEW = 8,   // neighbours, which nearly always hold the triangle
-    MANY = 64, // for stretched cells
+    FEW = 10,   // neighbours, which nearly always hold the triangle
+    MANY = 64,  // for stretched cells
+    MOST = 512, // where a global mesh has a step in its spacing, or rings round a pole
     FOR_SPACING = 12,
     PROBES = 4000,
     MOST_PIVOTS = 32,
 };
 static const double WHOLE_SPHERE = 2.1; // as a chord
+static const double SAME_PLACE = 1e-3;  // of a cell: the rounding of coordinates in single precision
 static const double MOST_GROWTH = 4;    // points of a grid for each of its mesh
 
 static double dot(const double a[3], const double b[3]) {
@@ -183,9 +185,6 @@ static bool weigh(const offset *all, const int corners[3], offset point, double 
     return fabs(area) > 1e-6 * (all[corners[0]].squared + all[corners[1]].squared + all[corners[2]].squared);
 }
 
-// Single precision puts coordinates this far off an edge, as a share of a cell.
-static const double ON_EDGE = 1e-3;
-
 // Any triangle round the origin: the nearest point, and those that turn furthest from it to either side.
 static bool enclose(const offset *all, int count, int corners[3], double weights[3]) {
     corners[0] = corners[1] = corners[2] = 0;
@@ -201,36 +200,42 @@ static bool enclose(const offset *all, int count, int corners[3], double weights
     // A point straight across may fall to either side by rounding. Then any third will do.
     for (int third = 1; third <= count; third++) {
         if (weigh(all, corners, (offset){0}, weights) &&
-            fmin(weights[0], fmin(weights[1], weights[2])) > -ON_EDGE)
+            fmin(weights[0], fmin(weights[1], weights[2])) > -1e-12)
             return true;
         corners[furthest[1] < furthest[2] ? 2 : 1] = third % count;
     }
     return false;
 }
 
+// The centre of the circle through the corners.
+static offset circumcentre(const offset *all, const int corners[3]) {
+    const offset a = all[corners[0]];
+    const offset b = {all[corners[1]].x - a.x, all[corners[1]].y - a.y, all[corners[1]].squared - a.squared},
+                 c = {all[corners[2]].x - a.x, all[corners[2]].y - a.y, all[corners[2]].squared - a.squared};
+    return (offset){(b.squared * c.y - c.squared * b.y) / (2 * cross(b, c)),
+                    .y = (c.squared * b.x - b.squared * c.x) / (2 * cross(b, c))};
+}
+
+static double squared_distance(offset a, offset b) {
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
+
 // Of all triangles round a point, Delaunay's has the least weighted sum of its corners' squared distances.
 // This is the simplex method on that: a point within the circumcircle takes the place of a corner.
 static void improve(const offset *all, int count, int corners[3], double weights[3]) {
     for (int pivot = 0; pivot < MOST_PIVOTS; pivot++) {
-        const offset a = all[corners[0]];
-        const offset b = {all[corners[1]].x - a.x, all[corners[1]].y - a.y,
-                          all[corners[1]].squared - a.squared},
-                     c = {all[corners[2]].x - a.x, all[corners[2]].y - a.y,
-                          all[corners[2]].squared - a.squared};
-        const double along_x = (b.squared * c.y - c.squared * b.y) / cross(b, c),
-                     along_y = (c.squared * b.x - b.squared * c.x) / cross(b, c);
+        const offset centre = circumcentre(all, corners);
         int entering = -1, leaving = -1;
-        double deepest = 1e-6 * (fabs(b.squared) + fabs(c.squared) + a.squared), shares[3], least = INFINITY;
+        double nearest = (1 - 1e-6) * squared_distance(all[corners[0]], centre), shares[3], least = INFINITY;
         for (int i = 0; i < count; i++) {
-            const double depth =
-                a.squared + along_x * (all[i].x - a.x) + along_y * (all[i].y - a.y) - all[i].squared;
-            entering = depth > deepest ? i : entering;
-            deepest = CS_MAX(deepest, depth);
+            const double squared = squared_distance(all[i], centre);
+            entering = squared < nearest ? i : entering;
+            nearest = CS_MIN(nearest, squared);
         }
         if (entering < 0 || !weigh(all, corners, all[entering], shares))
             return;
         for (int k = 0; k < 3; k++) {
-            if (shares[k] > 1e-4 && fmax(weights[k], 0) / shares[k] < least) {
+            if (shares[k] > 1e-9 && fmax(weights[k], 0) / shares[k] < least) {
                 least = fmax(weights[k], 0) / shares[k];
                 leaving = k;
             }
@@ -245,12 +250,32 @@ static cs_triangle nearest_alone(const cs_neighbour *near) {
     return (cs_triangle){{near->point->id, near->point->id, near->point->id}, {0, 0}};
 }
 
-static bool triangle_among(const frame *place, const cs_neighbour *near, int count, cs_triangle *triangle) {
-    if (count > 1 && near[0].squared_chord <= ON_EDGE * ON_EDGE * near[CS_MIN(count - 1, 2)].squared_chord) {
+typedef enum {
+    NOT_ENCLOSED,
+    FLAT,     // and its circumcircle reaches beyond the points that were looked at, as along a hollow edge
+    UNPROVEN, // the circumcircle alone does
+    DELAUNAYS,
+} outcome;
+
+static outcome judge(const offset *all, int count, const int corners[3]) {
+    const offset centre = circumcentre(all, corners);
+    const double squared_radius = squared_distance(all[corners[0]], centre);
+    if (hypot(centre.x, centre.y) + sqrt(squared_radius) <= sqrt(all[count - 1].squared))
+        return DELAUNAYS;
+    for (int k = 0; k < 3; k++)
+        if (squared_distance(all[corners[k]], all[corners[(k + 1) % 3]]) > 2 * squared_radius)
+            return UNPROVEN;
+    return FLAT;
+}
+
+static outcome triangle_among(const frame *place, const cs_neighbour *near, int count,
+                              cs_triangle *triangle) {
+    if (count > 1 &&
+        near[0].squared_chord <= SAME_PLACE * SAME_PLACE * near[CS_MIN(count - 1, 2)].squared_chord) {
         *triangle = nearest_alone(near);
-        return true;
+        return DELAUNAYS;
     }
-    offset all[MANY];
+    offset all[MOST];
     for (int i = 0; i < count; i++) {
         const double x = dot(near[i].point->at, place->east), y = dot(near[i].point->at, place->north);
         all[i] = (offset){x, y, x * x + y * y};
@@ -258,14 +283,14 @@ static bool triangle_among(const frame *place, const cs_neighbour *near, int cou
     int corners[3];
     double weights[3];
     if (count < 3 || !enclose(all, count, corners, weights))
-        return false;
+        return NOT_ENCLOSED;
     improve(all, count, corners, weights);
     const int heavier = weights[1] > weights[0], heaviest = weights[2] > weights[heavier] ? 2 : heavier;
     for (int k = 0; k < 3; k++)
         triangle->corners[k] = near[corners[(heaviest + k) % 3]].point->id;
     for (int k = 1; k < 3; k++)
         triangle->weights[k - 1] = (float)fmax(weights[(heaviest + k) % 3], 0);
-    return true;
+    return judge(all, count, corners);
 }
 
 static cs_triangle find_triangle(const cs_point_tree *tree, const cs_mesh_extent *extent,
@@ -273,21 +298,21 @@ static cs_triangle find_triangle(const cs_point_tree *tree, const cs_mesh_extent
     const cs_triangle outside = {{-1, -1, -1}, {0, 0}};
     // Points beyond the horizon have no place in the plane.
     const double reach = extent->global ? 1.4 : fmin(8 * extent->coarsest * CS_RADIANS, 1.4);
-    cs_neighbour near[MANY];
-    int count = cs_nearest_points(tree, place->at, FEW, reach, near);
+    cs_neighbour near[MOST];
+    const int count = cs_nearest_points(tree, place->at, FEW, reach, near);
     if (count == 0)
         return outside;
     // Within a mesh, the nearest point is much nearer than the next few. In a bay or a hole it may not be.
     if (!extent->global && (count < FEW || near[FEW - 1].squared_chord < 3 * near[0].squared_chord) &&
         sqrt(near[0].squared_chord) > 1.5 * CS_RADIANS * spacing_at(tree, near[0].point))
         return outside;
-    cs_triangle triangle;
-    if (triangle_among(place, near, count, &triangle))
-        return triangle;
-    count = cs_nearest_points(tree, place->at, MANY, reach, near);
-    if (triangle_among(place, near, count, &triangle))
-        return triangle;
-    return extent->global ? nearest_alone(near) : outside;
+    cs_triangle triangle = nearest_alone(near);
+    outcome found = triangle_among(place, near, count, &triangle);
+    for (int wanted = MANY; found != DELAUNAYS && wanted <= (extent->global ? MOST : MANY);
+         wanted *= MOST / MANY)
+        found =
+            triangle_among(place, near, cs_nearest_points(tree, place->at, wanted, reach, near), &triangle);
+    return extent->global || found >= UNPROVEN ? triangle : outside;
 }
 
 cs_triangle *cs_find_triangles(const cs_point_tree *tree, const cs_mesh_extent *extent, const cs_grid *grid) {

@@ -10,6 +10,7 @@
 #include "core/geo/calendar.h"
 #include "io/field/limits.h"
 #include "io/file/files.h"
+#include "io/format/grib_packing.h"
 
 #include <eccodes.h>
 #include <pthread.h>
@@ -71,13 +72,16 @@ static const char *use_message(const void *message, size_t size, bool uses_table
     return fault;
 }
 
-static bool use_field(const cs_store *store, const cs_grib_place *place, bool values, field_user *use,
+// `points` is 0 unless the values are needed.
+static bool use_field(const cs_store *store, const cs_grib_place *place, int64_t points, field_user *use,
                       void *context, cs_error *error) {
     size_t size;
-    unsigned char *message = cs_grib_read(store, place, values, &size, error);
+    unsigned char *message = cs_grib_read(store, place, points > 0, &size, error);
     if (!message)
         return false;
-    const char *fault = use_message(message, size, !values, use, context);
+    const char *fault = points && !cs_grib_packing_is_sound(message, place, points)
+                            ? "has damaged values"
+                            : use_message(message, size, !points, use, context);
     free(message);
     return !fault || cs_grib_fail(store, place->message, fault, error);
 }
@@ -193,7 +197,7 @@ typedef struct {
 } description;
 
 static const char *describe(codes_handle *handle, void *context) {
-    enum { MINUTES = 0 };
+    enum { MINUTES = 0, LONGEST_LEAD = 10000000 };
     const description *self = context;
     cs_grib_field *field = self->field;
     cs_grib_grid *grid = &self->series->grid;
@@ -202,10 +206,12 @@ static const char *describe(codes_handle *handle, void *context) {
     describe_grid(handle, grid);
     if (grid->points > CS_MAX_MESH_POINTS)
         return "has more than the limit of 100 million points";
-    if (grid->points < 1 ||
+    if (grid->points < 1 || integer(handle, "Ni", 1) < 1 || integer(handle, "Nj", 1) < 1 ||
         (grid->rows && (double)grid->rows * (double)grid->columns != (double)grid->points))
         return "has a damaged grid";
-    if (!read_time(handle, "validityDate", "validityTime", &field->valid) ||
+    // ecCodes counts a lead time off day by day.
+    if (labs(integer(handle, "forecastTime", 0)) > LONGEST_LEAD ||
+        !read_time(handle, "validityDate", "validityTime", &field->valid) ||
         !read_time(handle, "dataDate", "dataTime", &field->start))
         return "has no valid date";
     field->member = (int32_t)integer(handle, "number", -1);
@@ -223,7 +229,7 @@ static const char *describe(codes_handle *handle, void *context) {
 
 bool cs_grib_describe(const cs_store *store, cs_grib_field *field, cs_grib_series *series, cs_error *error) {
     *series = (cs_grib_series){0};
-    return use_field(store, &field->place, false, describe, &(description){field, series}, error);
+    return use_field(store, &field->place, 0, describe, &(description){field, series}, error);
 }
 
 typedef struct {
@@ -248,7 +254,7 @@ static const char *decode(codes_handle *handle, void *context) {
 
 bool cs_grib_decode(const cs_store *store, const cs_grib_place *place, cs_grib_content content,
                     int64_t points, double *values, cs_error *error) {
-    return use_field(store, place, true, decode, &(decoding){content, (size_t)points, values}, error);
+    return use_field(store, place, points, decode, &(decoding){content, (size_t)points, values}, error);
 }
 
 static const char *read_edges(codes_handle *handle, void *context) {
@@ -262,7 +268,7 @@ static const char *read_edges(codes_handle *handle, void *context) {
 
 double *cs_grib_hybrid_edges(const cs_store *store, const cs_grib_place *place, int *edges) {
     decoding found = {0};
-    const bool ok = use_field(store, place, false, read_edges, &found, &(cs_error){0});
+    const bool ok = use_field(store, place, 0, read_edges, &found, &(cs_error){0});
     *edges = (int)found.points / 2;
     if (ok)
         return found.values;

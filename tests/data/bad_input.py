@@ -26,7 +26,7 @@ def test_damaged_files():
     Path("empty.h5").touch()
     refused("empty.h5", "empty.h5", "is empty")
     Path("page.nc").write_text("<html>404</html>")
-    refused("page.nc", "page.nc", "neither an HDF5 nor a NetCDF")
+    refused("page.nc", "page.nc", "not an HDF5, NetCDF or GRIB")
     write_hdf5("chunk.h5", {"compression": "gzip", "chunks": DATA.shape}, data=DATA)
     with h5py.File("chunk.h5") as file:
         offset = file["climate/data"].id.get_chunk_info(0).byte_offset
@@ -58,7 +58,7 @@ def test_wrong_contents():
 def test_folders():
     refused("absent", "absent", "No such file")
     Path("empty/inner").mkdir(parents=True)
-    refused("empty", "no HDF5 or NetCDF samples", "not searched", ranks=2)
+    refused("empty", "no HDF5, NetCDF, Zarr or GRIB samples", "not searched", ranks=2)
     for index in range(5):
         write_hdf5(f"a/{index}.h5", data=DATA, labels=LABELS)
     Path("a/9.h5").symlink_to("gone")
@@ -88,19 +88,13 @@ def test_netcdf_that_needs_a_choice():
     refused("a.nc", "no variable matches the channel UBOT", channels="UBOT")
     refused("a.nc", "u@850", channels="u")
     refused("a.nc", "2 entries along member", channels="q")
-    refused("a.nc", "one grid", channels="prw s")
+    refused("a.nc", "a file of its own", channels="prw s")
     assert "left in K" in read("a.nc", channels="prw").matches
     refused(write_netcdf("t.nc", {**TMQ, "time": ("", 1, {"units": "days since creation"})}), "days since creation")
     refused(write_netcdf("c.nc", {**TMQ, "time": ("", 1, {"calendar": "lunar"})}), "calendar 'lunar'")
 
 
-def test_grids_that_are_not_regular():
-    lon, lat = np.meshgrid(LON, LAT)
-    for name, axes, shape in ("curvilinear", "y x", (7, 12)), ("unstructured", "ncol", -1):
-        variables = {
-            key: (axes, values.reshape(shape), {}) for key, values in {"lat": lat, "lon": lon, "TMQ": lat}.items()
-        }
-        refused(write_netcdf("a.nc", variables, lat=None, lon=None), name, "cdo remapbil", channels="TMQ")
+def test_latitudes_that_are_none():
     refused(write_netcdf("a.nc", TMQ, lat=LAT[[0, 2, 1, 3, 4, 5, 6]]), "not in order", channels="TMQ")
     refused(write_netcdf("a.nc", TMQ, lat=LAT * 1000), "not in degrees", channels="TMQ")
 

@@ -1,9 +1,11 @@
 """climseg-data import joins by time, regrids, and can be run again."""
 
 import os
+import shutil
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 from reading import LAT, LON, classes, close, data, expect_error, field, read, run_tests, same, write_hdf5, write_netcdf
 from scipy.interpolate import RegularGridInterpolator
@@ -142,9 +144,12 @@ def test_refusals_leave_nothing():
         data("import", "in", "--channels", "PSL", "--output", "out", status=1, ranks=2), "no input has the channel PSL"
     )
     expect_error(data(*IMPORT, "--start", "2001", "--output", "out", status=1), "no sample lies between")
-    expect_error(
-        data("import", "in", "in/ua.nc", "--channels", "TMQ", "U850", "--output", "out", status=1), "both in/ua.nc and"
-    )
+    os.mkdir("other")
+    shutil.copy("in/ua.nc", "other")
+    with netCDF4.Dataset("other/ua.nc", "a") as other:
+        other["ua"][0] = 0
+    result = data("import", "in", "other", "--channels", "TMQ", "U850", "--output", "out", status=1)
+    expect_error(result, "both .*in/ua.nc and .*other/ua.nc")
     write_netcdf(
         "masks/a.mask.nc",
         {"time": ("time", [2.5], {"units": "days since 2000-01-01"}), "LABELS": ("time lat lon", LABELS[:1] + 9, {})},

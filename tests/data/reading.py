@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import sys
+import traceback
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -141,11 +143,17 @@ def refused(path, *patterns, ranks=1, limit=None, **options):
 
 
 def run_tests(namespace):
-    """Runs each test_ function in a folder of its own."""
-    home = Path.cwd()
+    """Runs each test_ function in a folder of its own, and goes on after a failure."""
+    home, failed = Path.cwd(), 0
     for name, test in list(namespace.items()):
         if name.startswith("test_"):
             print(name, flush=True)
             (home / name).mkdir()
             os.chdir(home / name)
-            test()
+            try:
+                test()
+            except AssertionError as failure:
+                failed += 1
+                lines = [f"{frame.lineno}: {frame.line}" for frame in traceback.extract_tb(failure.__traceback__)]
+                print(f"FAILED {name}", *lines[1:3], str(failure).strip(), sep="\n", flush=True)
+    sys.exit(failed > 0)

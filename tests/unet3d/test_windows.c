@@ -25,7 +25,7 @@ static void add_file(folder *data, cs_name name, const int *hours, int steps) {
     data->files[file] = (cs_data_file){data->names[file].text, data->count, steps, .height = 4, .width = 8};
     for (int step = 0; step < steps; step++)
         data->samples[data->count++] =
-            (cs_sample){file, step, {(int64_t)hours[step] * HOUR, CS_CALENDAR_STANDARD}, false};
+            (cs_sample){file, step, {(int64_t)hours[step] * HOUR, CS_CALENDAR_STANDARD}, .repeated = false};
 }
 
 #define ADD(data, name, ...) add_file(data, cs_name_of(name), CS_INPUTS(__VA_ARGS__))

@@ -1,0 +1,5 @@
+#!/bin/bash
+# shellcheck source=tests/archives/common.sh
+. "$CLIMSEG_SOURCE/tests/archives/common.sh"
+
+run_python meshes
