@@ -1,4 +1,5 @@
 EXTRA_DIST += \
+	bench/archives.py \
 	bench/beside_pytorch.py \
 	bench/events.sh \
 	bench/feeding.sh \

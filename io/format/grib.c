@@ -302,7 +302,7 @@ static void add_series(arranging *self, const cs_grib_field *fields, int count) 
     double places = 1;
     for (int axis = 0; axis < variable->rank; axis++)
         places *= (double)variable->axes[axis]->length;
-    self->header->has_gaps |= places != count;
+    variable->has_gaps = places != count;
     for (int axis = 0; axis < grid->rank; axis++)
         lead_along(variable, grid->axes[axis]);
     for (cs_grib_field *field = table->fields; field < table->fields + count; field++) {

@@ -191,13 +191,22 @@ static bool read_time(const codes_handle *handle, const char *date_key, const ch
     return ok;
 }
 
+// ecCodes counts a lead time off day by day, and never ends with a unit that it does not know.
+static bool has_sound_lead_time(const codes_handle *handle) {
+    enum { LAST_UNIT = 14, SECONDS_IN_EDITION_1 = 254, LONGEST = 10000000 };
+    const long unit =
+        integer(handle, "indicatorOfUnitOfTimeRange", integer(handle, "indicatorOfUnitForForecastTime", 0));
+    return (unit <= LAST_UNIT || unit == SECONDS_IN_EDITION_1) &&
+           labs(integer(handle, "forecastTime", 0)) <= LONGEST;
+}
+
 typedef struct {
     cs_grib_field *field;
     cs_grib_series *series;
 } description;
 
 static const char *describe(codes_handle *handle, void *context) {
-    enum { MINUTES = 0, LONGEST_LEAD = 10000000 };
+    enum { MINUTES = 0 };
     const description *self = context;
     cs_grib_field *field = self->field;
     cs_grib_grid *grid = &self->series->grid;
@@ -209,9 +218,7 @@ static const char *describe(codes_handle *handle, void *context) {
     if (grid->points < 1 || integer(handle, "Ni", 1) < 1 || integer(handle, "Nj", 1) < 1 ||
         (grid->rows && (double)grid->rows * (double)grid->columns != (double)grid->points))
         return "has a damaged grid";
-    // ecCodes counts a lead time off day by day.
-    if (labs(integer(handle, "forecastTime", 0)) > LONGEST_LEAD ||
-        !read_time(handle, "validityDate", "validityTime", &field->valid) ||
+    if (!has_sound_lead_time(handle) || !read_time(handle, "validityDate", "validityTime", &field->valid) ||
         !read_time(handle, "dataDate", "dataTime", &field->start))
         return "has no valid date";
     field->member = (int32_t)integer(handle, "number", -1);

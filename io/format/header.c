@@ -51,6 +51,13 @@ cs_variable *cs_header_add_variable(cs_header *header, const char *path) {
     return variable;
 }
 
+bool cs_header_has_gaps(const cs_header *header) {
+    for (int id = 0; id < header->variable_count; id++)
+        if (header->variables[id].has_gaps)
+            return true;
+    return false;
+}
+
 int cs_header_find(const cs_header *header, const char *name, int beside) {
     const cs_variable *near = beside < 0 ? NULL : &header->variables[beside];
     int found = -1, best = -1;

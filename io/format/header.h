@@ -38,6 +38,7 @@ typedef struct {
     const cs_dimension *axes[CS_HDF5_MAX_RANK];
     // Both -1 unless it is a field. On a mesh they are its two axes, or `rank` and its only one.
     int lat_axis, lon_axis;
+    bool has_gaps;        // it lacks some of its steps
     int intervals;        // the variable that has the seconds over which each step is summed; or -1
     uint64_t content_key; // equal for equal values, where the format can tell without reading them; else 0
 
@@ -77,7 +78,6 @@ struct cs_header {
     int axis_count, variable_count;
     cs_dimension **axes;
     cs_variable *variables;
-    bool has_gaps; // some variable lacks some of its steps
 
     // For the format. The header releases both.
     struct json_t *attributes;
@@ -87,6 +87,9 @@ struct cs_header {
 // Free the header even after a failure; the store stays open.
 bool cs_header_open(cs_header *header, const cs_file_format *format, cs_store *store, cs_error *error);
 void cs_header_free(cs_header *header);
+
+// Whether any variable has gaps.
+bool cs_header_has_gaps(const cs_header *header);
 
 // The variable of this name or path that lies nearest to `beside`, which may be CS_GLOBAL; or -1.
 int cs_header_find(const cs_header *header, const char *name, int beside);

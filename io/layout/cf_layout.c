@@ -181,7 +181,7 @@ static const cs_dimension *steps_of(const cs_variable *field) {
 }
 
 static bool depends_on_channels(const layout *self) {
-    bool depends = self->file.has_gaps;
+    bool depends = cs_header_has_gaps(&self->file);
     for (const cs_variable *field = self->file.variables;
          field < self->file.variables + self->file.variable_count; field++) {
         if (field->lat_axis < 0)

@@ -201,6 +201,13 @@ void cs_cf_inventory(const cs_header *file, char **text) {
     }
 }
 
+static bool has_whole_field(const cs_header *file) {
+    for (int id = 0; id < file->variable_count; id++)
+        if (file->variables[id].lat_axis >= 0 && !file->variables[id].has_gaps)
+            return true;
+    return false;
+}
+
 // Adds a name unless it finds nothing, the same as an earlier one, another grid, or axes that need a choice.
 // Returns whether what it finds is now among the channels.
 static bool offer(const cs_header *file, const char *name, cs_cf_match *taken, cs_channels *channels) {
@@ -215,6 +222,9 @@ static bool offer(const cs_header *file, const char *name, cs_cf_match *taken, c
     const cs_variable *first = channels->count ? &file->variables[taken[0].variable] : variable;
     if (!cs_cf_same_axis(file, first->axes[first->lat_axis], variable->axes[variable->lat_axis]) ||
         !cs_cf_same_axis(file, first->axes[first->lon_axis], variable->axes[variable->lon_axis]))
+        return false;
+    // A variable with gaps would take steps away from the others.
+    if (variable->has_gaps && (has_whole_field(file) || variable != first))
         return false;
     int series = 0;
     for (int axis = 0; axis < variable->rank; axis++) {

@@ -88,7 +88,7 @@ bool cs_cf_choose_steps(cs_source *source, const cs_header *file, const cs_dimen
         return false;
     if (leads && leads->length > 1)
         order_forecast_steps(source, (int)leads->length);
-    else if (file->has_gaps)
+    else if (cs_header_has_gaps(file))
         return drop_gaps(source, error);
     else if (times >= 0)
         cs_cf_read_intervals(source, file, times);

@@ -28,7 +28,7 @@ def test_editions_packings_and_orders():
         check(save_grib(messages, "x.grib"), threads=3)
         np.random.RandomState(0).shuffle(messages)
         check(save_grib((b"HEADING 123\r\r\n" + message + bytes(37) for message in messages), "shuffled"), ranks=2)
-    for packing in ("grid_ccsds", "grid_jpeg", "grid_ieee", "grid_second_order"):
+    for packing in ("grid_ccsds", "grid_jpeg", "grid_ieee", "grid_complex", "grid_complex_spatial_differencing"):
         messages = [vapour(step, packingType=packing) for step in range(4)]
         packed = [eccodes.codes_get_values(eccodes.codes_new_from_message(message)) for message in messages]
         got = read(save_grib(messages, "x.grb2"), channels="TMQ", threads=2)
@@ -89,7 +89,7 @@ def test_forecasts_gaps_and_members():
     got = read(save_grib(messages, "gap/x.grib"), channels=CHANNELS)
     same(got.fields, channels_of(WHOLE)[[0, 2, 3]])
     assert "3 of its 4 times" in got.matches
-    data("stats", "gap")
+    assert "of 4 samples" in data("stats", "gap").stdout and data("check", "gap").stdout.count("channels: msl") == 1
     same(read("gap", channels="TMQ").fields, VAPOUR[:, None])
 
     members = [vapour(productDefinitionTemplateNumber=1, number=number) for number in (1, 2)]
@@ -146,10 +146,10 @@ def test_damage_is_named():
 
 
 def test_sizes_that_would_lead_eccodes_astray():
-    for packing, byte, value in [("complex", 175, 127), ("complex", 70, 0), ("jpeg", 187, 1), ("jpeg", 191, 255), ("jpeg", 74, 0)]:
+    for packing, byte, value in [("complex", 175, 127), ("complex", 70, 0), ("jpeg", 187, 1), ("jpeg", 191, 255), ("jpeg", 74, 0), ("simple", 126, 255)]:
         content = bytearray(vapour(packingType="grid_" + packing))
         content[byte] = value
-        refused(save_grib([content], "x.grib"), "x.grib: the GRIB message at byte 0 has .*damaged", channels="TMQ")
+        refused(save_grib([content], "x.grib"), "x.grib: the GRIB message at byte 0 has (.*damaged|no valid date)", channels="TMQ")
 
 
 def test_random_damage_gives_a_result_or_one_error():
