@@ -6,6 +6,7 @@ remapping grow. It writes about 3 GB under TMPDIR, and takes some minutes.
 It needs GNU time, and the Python needs xarray, zarr, netCDF4, cfgrib and eccodes.
 """
 
+import ctypes
 import multiprocessing
 import os
 import re
@@ -21,6 +22,8 @@ from pathlib import Path
 from typing import Any
 
 import eccodes
+import h5py
+import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -80,10 +83,11 @@ def write_grib(data: xr.Dataset, path: Path, packing: str) -> None:
 
 
 def open_with_xarray(path: Path) -> None:
-    """Without dask, which makes single steps slower."""
+    """Without dask, which makes single steps slower, and without netCDF's cache, which would hold these few files."""
     warnings.simplefilter("ignore")
+    netCDF4.set_chunk_cache(0)
     if path.suffix == ".grib":
-        keys = [{"filter_by_keys": {"shortName": name}} for name in NAMES]
+        keys = [{"filter_by_keys": {"shortName": name}, "indexpath": ""} for name in NAMES]
         opened.extend(xr.open_dataset(path, engine="cfgrib", backend_kwargs=key, cache=False)[name] for name, key in zip(NAMES, keys))
     elif path.suffix == ".zarr":
         opened.extend(xr.open_zarr(path, chunks=None)[name] for name in NAMES)
@@ -109,13 +113,36 @@ def xarray_rate(path: Path) -> float:
         return STEPS * (EPOCHS - 1) / (time.perf_counter() - start)
 
 
-def decode_messages(messages: list[bytes]) -> float:
+def bare_rate(path: Path) -> float:
+    """Samples a second if each core did nothing but call climseg's own copy of the decoder on chunks in memory."""
+    result, size = ctypes.create_string_buffer(4 * 721 * 1440), ctypes.c_size_t
+    if path.suffix == ".zarr":
+        version_2 = (path / ".zgroup").exists()
+        library = ctypes.CDLL(system_library("blosc" if version_2 else "zstd"))
+        chunks = [next(file for file in (path / name).rglob("0*") if file.is_file()).read_bytes() for name in NAMES]
+
+        def decode(chunk: bytes) -> bool:
+            if version_2:
+                return bool(library.blosc_decompress_ctx(chunk, result, size(len(result)), 1) == len(result))
+            return bool(library.ZSTD_decompress(result, size(len(result)), chunk, size(len(chunk))) == len(result))
+    else:
+        library = ctypes.CDLL(system_library("deflate"))
+        library.libdeflate_alloc_decompressor.restype = ctypes.c_void_p
+        state = ctypes.c_void_p(library.libdeflate_alloc_decompressor())
+        fields = [h5py.File(next(path.glob(name + "/*")))[name] for name in NAMES]
+        chunks = [field.id.read_direct_chunk((0,) * field.ndim)[1] for field in fields]
+
+        def decode(chunk: bytes) -> bool:
+            return bool(library.libdeflate_zlib_decompress(state, chunk, size(len(chunk)), result, size(len(result)), None) == 0)
+
     start = time.perf_counter()
-    for message in messages:
-        handle = eccodes.codes_new_from_message(message)
-        eccodes.codes_get_values(handle)
-        eccodes.codes_release(handle)
-    return time.perf_counter() - start
+    assert all(map(decode, chunks * 10))
+    return CORES * 10 / (time.perf_counter() - start)
+
+
+def system_library(name: str) -> str:
+    linked = subprocess.check_output(["ldd", str(shutil.which("climseg-train"))], text=True)
+    return str(re.findall(rf"=> (\S*/lib{name}\.so\S*)", linked)[0])
 
 
 def run(*command: object) -> tuple[str, float, float]:
@@ -129,7 +156,7 @@ def run(*command: object) -> tuple[str, float, float]:
 def climseg_rate(path: Path) -> float:
     """Over all epochs but the first. It also reads the labels, which the peer is spared."""
     shutil.rmtree("output", ignore_errors=True)
-    data = ["--datadir-train", path, "labels.nc", "--recursive", "--channels", *CHANNELS, "--normalize", "running"]
+    data = ["--datadir-train", path, "labels.nc", "--recursive", "--channels", *CHANNELS]
     output = run("climseg-train", "--disable-training", "--epochs", EPOCHS, "--read-threads", CORES, *data)[0]
     epochs = [line.split() for line in output.splitlines() if line.startswith("COMPLETED: reading")][1:]
     return sum(float(words[8]) for words in epochs) / sum(float(words[-2]) for words in epochs)
@@ -153,11 +180,8 @@ def throughput() -> None:
         write(path)
         own, peer = zip(*[(climseg_rate(path), xarray_rate(path)) for _ in range(ROUNDS)])
         print(f"{name}: {spread(list(own))} samples a second, {spread([a / b for a, b in zip(own, peer)])} times xarray")
-        if path.suffix == ".grib":
-            with path.open("rb") as stream:
-                messages = [eccodes.codes_get_message(eccodes.codes_grib_new_from_file(stream)) for _ in range(4 * 12)]
-            bare = CORES * 12 / min(decode_messages(messages) for _ in range(ROUNDS))
-            print(f"  {statistics.median(own) / bare:.2f} times {CORES} bare decoders of ecCodes {eccodes.codes_get_api_version()}")
+        if path.is_dir():
+            print(f"  {spread([climseg_rate(path) / bare_rate(path) for _ in range(ROUNDS)])} times the bare decoder")
         path.unlink() if path.is_file() else shutil.rmtree(path)
 
 

@@ -67,6 +67,7 @@ libclimseg_a_SOURCES += \
 	io/layout/chunk_cache.c io/layout/chunk_cache.h \
 	io/layout/contents.c io/layout/contents.h \
 	io/layout/hdf5_layouts.c io/layout/hdf5_layouts.h \
+	io/layout/idle_tiles.c io/layout/idle_tiles.h \
 	io/layout/mesh.c io/layout/mesh.h \
 	io/layout/mesh_reading.c io/layout/mesh_reading.h \
 	io/layout/plane.c io/layout/plane.h \

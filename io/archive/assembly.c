@@ -87,7 +87,8 @@ static bool read_stored(assembly *self, cs_error *error) {
                 !self->planes[k])
                 continue;
             wanted[count++] = (cs_wanted_field){
-                k, 0, self->planes[k], cs_scaling_of(scales ? self->request->normalization : NULL, k)};
+                k, 0, self->planes[k], cs_scaling_of(scales ? self->request->normalization : NULL, k),
+                scales ? self->recipe->channel_count : 0};
             done[k] = true;
             self->scaled[k] = scales;
         }

@@ -77,7 +77,7 @@ static const float *read_level(cs_sample_band *band, batch *self, int level, cs_
         cs_wanted_field wanted[CS_MAX_CHANNELS];
         for (int i = 0; i < self->count; i++)
             wanted[i] = (cs_wanted_field){column->channel, self->first + i,
-                                          self->values + i * cs_band_pixels(band), cs_scaling_of(NULL, 0)};
+                                          self->values + i * cs_band_pixels(band), cs_scaling_of(NULL, 0), 0};
         if (!cs_band_read_fields(band, column->source, column->step, wanted, self->count, NULL, error))
             return NULL;
     }

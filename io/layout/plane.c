@@ -4,6 +4,7 @@
 #include "core/base/numeric.h"
 #include "core/base/random.h"
 #include "core/net/objective.h"
+#include "io/layout/idle_tiles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -380,7 +381,7 @@ static group form_group(cs_plane_target *targets, int count, cs_tile *tile, cs_p
 }
 
 bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs_error *error) {
-    cs_tile tile = {0};
+    cs_tile tile = cs_tile_take();
     bool ok = true;
     for (int first = 0; ok && first < count;) {
         group sharing = form_group(targets + first, count - first, &tile, band);
@@ -389,6 +390,6 @@ bool cs_planes_read(cs_plane_target *targets, int count, cs_plane_band *band, cs
     }
     cs_decode_finish();
     band->bytes += tile.bytes_read;
-    cs_tile_free(&tile);
+    cs_tile_give_back(&tile);
     return ok;
 }

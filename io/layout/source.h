@@ -30,6 +30,7 @@ typedef struct {
     int channel, level;
     float *values;
     cs_scaling scaling;
+    int planes; // in the sample that it is written to, if that is more than are read now; else 0
 } cs_wanted_field;
 
 // The same for up to CS_MAX_CHANNELS of those, in the place of the request's fields and normalisation.

@@ -153,7 +153,8 @@ bool cs_source_read_some(const cs_source *source, int step, const cs_wanted_fiel
                        source->label_sets ? "choose one of those, counting from 0"
                                           : "make labels with climseg-data label");
 
-    band.values = (int64_t)wanted_count * band.rows * source->grid.width;
+    band.values =
+        (int64_t)(wanted_count ? CS_MAX(wanted_count, wanted->planes) : 0) * band.rows * source->grid.width;
     cs_plane_target *targets = cs_alloc((size_t)wanted_count + 1, sizeof *targets);
     cs_decoded met[CS_MAX_CHANNELS];
     int count = 0;
@@ -198,8 +199,8 @@ bool cs_source_read(const cs_source *source, int step, int classes, cs_request *
     const int count = request->fields ? source->channel_count : 0;
     cs_wanted_field wanted[CS_MAX_CHANNELS];
     for (int k = 0; k < count; k++) {
-        wanted[k] =
-            (cs_wanted_field){k, 0, request->fields + k * pixels, cs_scaling_of(request->normalization, k)};
+        wanted[k] = (cs_wanted_field){k, 0, request->fields + k * pixels,
+                                      cs_scaling_of(request->normalization, k), 0};
         if (request->summed_seconds)
             request->summed_seconds[k] = cs_source_summed_seconds(source, k, step);
     }
