@@ -1,5 +1,6 @@
 dist_doc_DATA = \
 	doc/architecture.md \
+	doc/archives.md \
 	doc/data.md \
 	doc/deeplab.md \
 	doc/evaluation.md \
