@@ -47,7 +47,11 @@ def weather(steps: int, height: int, width: int) -> xr.Dataset:
         phases = random.uniform(0, 7, (steps, 1, 1))
         waves = np.sin(lat[:, None] / 5 + phases) * np.cos(np.radians(9 * lon) + phases)
         values = waves + random.normal(0, 0.01, waves.shape)
-        variables[name] = (("time", "lat", "lon"), np.float32(mean + size * np.round(values * 2**14) / 2**14), {"units": units})
+        variables[name] = (
+            ("time", "lat", "lon"),
+            np.float32(mean + size * np.round(values * 2**14) / 2**14),
+            {"units": units},
+        )
     times = np.datetime64("2001-01-01") + np.arange(steps) * np.timedelta64(6, "h")
     data = xr.Dataset(variables, {"time": times, "lat": lat, "lon": lon})
     for wind in "uv":
@@ -61,22 +65,39 @@ def write_tree(data: xr.Dataset, folder: Path, steps_a_file: int) -> None:
         (folder / name).mkdir(parents=True)
         for first in range(0, data.sizes["time"], steps_a_file):
             encoding = {name: {"zlib": True, "complevel": 1, "chunksizes": (1,) + data[name].shape[1:]}}
-            data[[name]].isel(time=slice(first, first + steps_a_file)).to_netcdf(folder / name / f"{first:06d}.nc", encoding=encoding)
+            data[[name]].isel(time=slice(first, first + steps_a_file)).to_netcdf(
+                folder / name / f"{first:06d}.nc", encoding=encoding
+            )
 
 
 def write_grib(data: xr.Dataset, path: Path, packing: str) -> None:
     height, width = data.sizes["lat"], data.sizes["lon"]
     handle = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib" + ("1" if packing == "grid_simple" else "2"))
-    corners = {"latitudeOfFirst": 90, "latitudeOfLast": -90, "longitudeOfFirst": 0, "longitudeOfLast": 360 - 360 / width}
+    corners = {
+        "latitudeOfFirst": 90,
+        "latitudeOfLast": -90,
+        "longitudeOfFirst": 0,
+        "longitudeOfLast": 360 - 360 / width,
+    }
     grid = {"Ni": width, "Nj": height, **{key + "GridPointInDegrees": float(value) for key, value in corners.items()}}
     increments = {axis + "DirectionIncrementInDegrees": 360 / width for axis in "ij"}
     eccodes.codes_set_key_vals(handle, {**grid, **increments, "packingType": packing})
     with path.open("wb") as out:
         for step, when in enumerate(data.time.dt.strftime("%Y%m%d %H00").values):
             for name in NAMES:
-                level = {"typeOfLevel": "isobaricInhPa", "level": 850} if name in "uv" else {"typeOfLevel": "surface", "level": 0}
+                level = (
+                    {"typeOfLevel": "isobaricInhPa", "level": 850}
+                    if name in "uv"
+                    else {"typeOfLevel": "surface", "level": 0}
+                )
                 date, hour = map(int, when.split())
-                for key, value in {**level, "shortName": name, "dataDate": date, "dataTime": hour, "bitsPerValue": 16}.items():
+                for key, value in {
+                    **level,
+                    "shortName": name,
+                    "dataDate": date,
+                    "dataTime": hour,
+                    "bitsPerValue": 16,
+                }.items():
                     eccodes.codes_set(handle, key, value)
                 eccodes.codes_set_values(handle, data[name].values[step].astype("f8").ravel())
                 eccodes.codes_write(handle, out)
@@ -88,11 +109,16 @@ def open_with_xarray(path: Path) -> None:
     netCDF4.set_chunk_cache(0)
     if path.suffix == ".grib":
         keys = [{"filter_by_keys": {"shortName": name}, "indexpath": ""} for name in NAMES]
-        opened.extend(xr.open_dataset(path, engine="cfgrib", backend_kwargs=key, cache=False)[name] for name, key in zip(NAMES, keys))
+        opened.extend(
+            xr.open_dataset(path, engine="cfgrib", backend_kwargs=key, cache=False)[name]
+            for name, key in zip(NAMES, keys)
+        )
     elif path.suffix == ".zarr":
         opened.extend(xr.open_zarr(path, chunks=None)[name] for name in NAMES)
     else:
-        opened.extend(xr.open_dataset(piece, cache=False)[name] for name in NAMES for piece in sorted(path.glob(name + "/*")))
+        opened.extend(
+            xr.open_dataset(piece, cache=False)[name] for name in NAMES for piece in sorted(path.glob(name + "/*"))
+        )
 
 
 def read_with_xarray(step: int) -> float:
@@ -133,7 +159,9 @@ def bare_rate(path: Path) -> float:
         chunks = [field.id.read_direct_chunk((0,) * field.ndim)[1] for field in fields]
 
         def decode(chunk: bytes) -> bool:
-            return bool(library.libdeflate_zlib_decompress(state, chunk, size(len(chunk)), result, size(len(result)), None) == 0)
+            return bool(
+                library.libdeflate_zlib_decompress(state, chunk, size(len(chunk)), result, size(len(result)), None) == 0
+            )
 
     start = time.perf_counter()
     assert all(map(decode, chunks * 10))
@@ -179,7 +207,9 @@ def throughput() -> None:
         path = Path(name)
         write(path)
         own, peer = zip(*[(climseg_rate(path), xarray_rate(path)) for _ in range(ROUNDS)])
-        print(f"{name}: {spread(list(own))} samples a second, {spread([a / b for a, b in zip(own, peer)])} times xarray")
+        print(
+            f"{name}: {spread(list(own))} samples a second, {spread([a / b for a, b in zip(own, peer)])} times xarray"
+        )
         if path.is_dir():
             print(f"  {spread([climseg_rate(path) / bare_rate(path) for _ in range(ROUNDS)])} times the bare decoder")
         path.unlink() if path.is_file() else shutil.rmtree(path)
@@ -204,7 +234,10 @@ def start() -> None:
         write_many(Path("many"), files, 124)
         runs = [run("climseg-data", "info", "many", "--recursive", "--channels", *CHANNELS) for _ in range(1 + ROUNDS)]
         assert f"Samples: {files // 4 * 124}\n" in runs[-1][0]
-        print(f"{files} files of 124 steps: {runs[0][1]:.2f} s at first, then {spread([seconds for _, seconds, _ in runs[1:]])} s", end="")
+        print(
+            f"{files} files of 124 steps: {runs[0][1]:.2f} s at first, then {spread([seconds for _, seconds, _ in runs[1:]])} s",
+            end="",
+        )
         print(f" and {runs[-1][2]:.0f} MiB")
         shutil.rmtree("many")
 
@@ -225,10 +258,14 @@ def remapping() -> None:
     for points in (100000, 1000000):
         index = np.arange(points) + 0.5
         lat, lon = np.degrees(np.arcsin(1 - 2 * index / points)), index * 137.50776405 % 360
-        xr.Dataset({"TMQ": ("ncol", np.float32(30 + lat / 4)), "lat": ("ncol", lat), "lon": ("ncol", lon)}).to_netcdf("mesh.nc")
+        xr.Dataset({"TMQ": ("ncol", np.float32(30 + lat / 4)), "lat": ("ncol", lat), "lon": ("ncol", lon)}).to_netcdf(
+            "mesh.nc"
+        )
         runs = [run("climseg-data", "check", "mesh.nc") for _ in range(ROUNDS)]
         grid = re.findall(r"Grid: (\d+ x \d+)", run("climseg-data", "info", "mesh.nc")[0])[0]
-        print(f"{points} columns to {grid}, from launch to exit: {spread([seconds for _, seconds, _ in runs])} s, {runs[0][2]:.0f} MiB")
+        print(
+            f"{points} columns to {grid}, from launch to exit: {spread([seconds for _, seconds, _ in runs])} s, {runs[0][2]:.0f} MiB"
+        )
 
 
 def main() -> None:

@@ -45,12 +45,14 @@ void *cs_resize(void *block, size_t count, size_t size) {
 }
 
 void *cs_alloc_buffer(size_t bytes) {
-    if (bytes < 2 * HUGE_PAGE)
-        return cs_resize(NULL, bytes, 1);
+    // On AMD's Zen 3, the kernel copies from a file several times slower to 16 bytes past a page's start,
+    // which is where malloc puts a large block.
+    const bool is_huge = bytes >= 2 * HUGE_PAGE;
     void *block = NULL;
-    if (posix_memalign(&block, HUGE_PAGE, bytes) != 0)
+    if (posix_memalign(&block, is_huge ? HUGE_PAGE : 64, bytes ? bytes : 1) != 0)
         out_of_memory((double)bytes);
-    madvise(block, bytes, MADV_HUGEPAGE);
+    if (is_huge)
+        madvise(block, bytes, MADV_HUGEPAGE);
     return block;
 }
 

@@ -12,7 +12,7 @@
 // All of these are released with free(). cs_alloc zeroes and aligns to 64 bytes.
 void *cs_alloc(size_t count, size_t size) CS_NEVER_NULL;
 void *cs_resize(void *block, size_t count, size_t size) CS_NEVER_NULL;
-// Not zeroed. A large one gets huge pages, which are far cheaper to touch for the first time.
+// Aligned, but not zeroed. A large one gets huge pages, which are far cheaper to touch for the first time.
 void *cs_alloc_buffer(size_t bytes) CS_NEVER_NULL;
 // Makes room for one more entry in a list that only ever grew this way.
 void *cs_grow(void *entries, int count, size_t size) CS_NEVER_NULL;

@@ -58,7 +58,10 @@ def test_pressure_levels_in_every_order_and_storage():
     close(np.array(read("plain.nc", channels="IVT").fields)[:, 0], wanted[:, 3], 2e-6)
     whole["hus"] = (1000 * whole.hus).assign_attrs(units="g/kg")
     check(save(whole, "grams.nc"), wanted)
-    assert "integral of hus over 6 pressure levels, from 300 to 1000 hPa" in data("info", "plain.nc", "--channels", "TMQ").stdout
+    assert (
+        "integral of hus over 6 pressure levels, from 300 to 1000 hPa"
+        in data("info", "plain.nc", "--channels", "TMQ").stdout
+    )
 
 
 def test_levels_below_the_ground_are_left_out_across_files():
@@ -73,7 +76,9 @@ def test_levels_below_the_ground_are_left_out_across_files():
     check("tree", wanted, ranks=2)
     # The winds may have fewer levels.
     save(whole[["ua"]].isel(plev=[0, 2, 4]), "tree/ua.nc")
-    close(np.array(read("tree", channels="IVTX").fields)[:, 0], integral((q * u)[:, ::2], pressures[::2], surface), 2e-6)
+    close(
+        np.array(read("tree", channels="IVTX").fields)[:, 0], integral((q * u)[:, ::2], pressures[::2], surface), 2e-6
+    )
     save(on_levels(whole[["ua"]], LEVELS + 1), "tree/ua.nc")
     refused("tree", "hus.nc.*ua.nc.*fewer than two levels", channels="IVT")
 

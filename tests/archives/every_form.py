@@ -12,7 +12,9 @@ from reading import data, expect_error, run, same
 from weather import CHANNELS, COLUMN, FIELD, dataset, grib_messages, on_levels, save, save_cmip, save_grib
 
 STEPS = 12
-data("synth", "--output", "scenes", "--layout", "netcdf", "--samples", STEPS, "--steps-per-file", STEPS, "--grid", 37, 72)
+data(
+    "synth", "--output", "scenes", "--layout", "netcdf", "--samples", STEPS, "--steps-per-file", STEPS, "--grid", 37, 72
+)
 scenes = xr.load_dataset(glob.glob("scenes/*.nc")[0], decode_times=False)
 
 
@@ -42,17 +44,24 @@ FORMS.update(tree=["tree", "--recursive"], old=["old", "--channels", "U850=u", "
 
 
 def train(output, *arguments):
-    small = "--preset small --stem 8 --growth 4 --blocks 1 1 --epochs 6 --lr 0.01 --frequencies auto --backend cpu".split()
+    small = (
+        ["--preset", "small", "--stem", "8", "--growth", "4", "--blocks", "1", "1", "--epochs", "6", "--lr", "0.01", "--frequencies", "auto", "--backend", "cpu"]
+    )
     run("climseg-train", *small, "--output", output, *arguments)
     weights = []
     with h5py.File(f"{output}/model.h5") as model:
-        model.visititems(lambda _, item: weights.append(item[()].tobytes()) if getattr(item, "dtype", "") == "f4" else None)
+        model.visititems(
+            lambda _, item: weights.append(item[()].tobytes()) if getattr(item, "dtype", "") == "f4" else None
+        )
         assert b"U850=u" not in Path(output, "model.h5").read_bytes()
     return weights
 
 
 def masks_in(folder):
-    masks = [xr.load_dataset(path, mask_and_scale=False).sortby("lat").LABELS for path in sorted(glob.glob(folder + "/*.mask.nc"))]
+    masks = [
+        xr.load_dataset(path, mask_and_scale=False).sortby("lat").LABELS
+        for path in sorted(glob.glob(folder + "/*.mask.nc"))
+    ]
     return xr.concat(masks, "time")
 
 
@@ -65,7 +74,9 @@ assert len(weights) > 5
 assert train("joined", "--datadir", "tree", "labels", "--recursive", "--channels", CHANNELS) == weights
 assert train("mixed", "--datadir", "grib2", "labels", "--channels", CHANNELS) == weights
 assert train("renamed", "--datadir", "old", "labels", "--channels", "TMQ U850=u V850=v PSL") == weights
-assert "U850=u" in Path("renamed/params.yaml").read_text() and "datadir: whole\n" in Path("model/params.yaml").read_text()
+assert (
+    "U850=u" in Path("renamed/params.yaml").read_text() and "datadir: whole\n" in Path("model/params.yaml").read_text()
+)
 
 for name, form in FORMS.items():
     predict(f"masks/{name}", *form, ranks=1 + (name == "tree"))
@@ -81,11 +92,13 @@ def scores(*arguments):
     return json.loads(Path("scores.json").read_text())["confusion"]
 
 
-assert scores("--model", "model/model.h5", "--datadir", "three", "labels") == scores("--predictions", "masks/tree", "--datadir", "whole")
+assert scores("--model", "model/model.h5", "--datadir", "three", "labels") == scores(
+    "--predictions", "masks/tree", "--datadir", "whole"
+)
 
 
 def storms(name):
-    measures = "--minimum PSL --maximum U850:V850 --min-pixels 1 --min-steps 1".split()
+    measures = ["--minimum", "PSL", "--maximum", "U850:V850", "--min-pixels", "1", "--min-steps", "1"]
     run("climseg-events", "--datadir", f"masks/{name}", *measures, "--output", "storms", "--fields", *FORMS[name])
     return Path("storms/events.csv").read_text()
 
@@ -94,13 +107,17 @@ assert storms("whole").count("\n") > 1 and all(storms(name) == storms("whole") f
 
 # A mask is made again when any file that it was made of changes, and only then.
 assert "Already finished: 3 files" in predict("masks/tree", *FORMS["tree"]).stdout
-save_cmip(whole.isel(time=slice(8, 12)).assign(ua=lambda late: (late.ua * 2).assign_attrs(late.ua.attrs)), "tree", {"ua": 4})
+save_cmip(
+    whole.isel(time=slice(8, 12)).assign(ua=lambda late: (late.ua * 2).assign_attrs(late.ua.attrs)), "tree", {"ua": 4}
+)
 assert "Predicted: 7 samples in 2 files" in predict("masks/tree", *FORMS["tree"]).stdout
 
 # Other dates of one input do not replace its mask unasked.
 predict("dates", "three", "--start", "2001-01-02", "--end", "2001-01-02")
 same(masks_in("dates").values, masks_in("masks/whole").values[4:8])
-expect_error(predict("dates", "three", "--start", "2001-01-03", status=1), "x.mask.nc has the steps of 2001-01-02", "--overwrite")
+expect_error(
+    predict("dates", "three", "--start", "2001-01-03", status=1), "x.mask.nc has the steps of 2001-01-02", "--overwrite"
+)
 predict("dates", "three", "--start", "2001-01-02")
 same(masks_in("dates").values, masks_in("masks/whole").values[4:])
 
@@ -113,7 +130,9 @@ assert sorted(os.listdir("masks/years")) == ["a_x.mask.nc", "b_x.mask.nc"]
 # Masks of a mesh are on its regular grid, and unlabelled where it does not reach.
 lat, lon = (values.ravel() for values in np.meshgrid(whole.lat, whole.lon, indexing="ij"))
 inside = np.abs(lat) + np.abs(lon - 180) / 2 < 52
-mesh = whole.assign(LABELS=(FIELD, scenes.LABELS.values)).stack(ncol=("lat", "lon"), create_index=False).isel(ncol=inside)
+mesh = (
+    whole.assign(LABELS=(FIELD, scenes.LABELS.values)).stack(ncol=("lat", "lon"), create_index=False).isel(ncol=inside)
+)
 save(mesh, "mesh/x.nc")
 result = predict("masks/mesh", "mesh", "--probabilities", "--png")
 mask = xr.load_dataset("masks/mesh/x.mask.nc")
@@ -121,5 +140,19 @@ reach = (np.abs(mask.lat) + np.abs(mask.lon % 360 - 180) / 2).values
 assert (mask.LABELS.values[:, reach < 45] >= 0).all() and (mask.LABELS.values[:, reach > 56] == -1).all()
 same(np.isnan(mask.probability.values[:, 0]), mask.LABELS.values == -1)
 assert "missing" not in result.stderr, result.stderr
-assert scores("--model", "model/model.h5", "--datadir", "mesh", "--report", "report") == scores("--predictions", "masks/mesh", "--datadir", "mesh")
-run("climseg-events", "--datadir", "masks/mesh", "--fields", "mesh", "--minimum", "PSL", "--min-pixels", 1, "--output", "storms")
+assert scores("--model", "model/model.h5", "--datadir", "mesh", "--report", "report") == scores(
+    "--predictions", "masks/mesh", "--datadir", "mesh"
+)
+run(
+    "climseg-events",
+    "--datadir",
+    "masks/mesh",
+    "--fields",
+    "mesh",
+    "--minimum",
+    "PSL",
+    "--min-pixels",
+    1,
+    "--output",
+    "storms",
+)

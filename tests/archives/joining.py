@@ -260,7 +260,18 @@ def test_import_writes_netcdf_for_xarray_and_cdo():
     labels = np.random.RandomState(0).randint(-1, 3, whole.prw.shape).astype("i1")
     save_cmip(whole, "tree", CUTS)
     save(dataset([0, 6, 12], LABELS=(FIELD, labels)), "masks/m.nc")
-    command = ["import", "tree", "masks", "--recursive", "--channels", CHANNELS, "--format", "netcdf", "--output", "out"]
+    command = [
+        "import",
+        "tree",
+        "masks",
+        "--recursive",
+        "--channels",
+        CHANNELS,
+        "--format",
+        "netcdf",
+        "--output",
+        "out",
+    ]
     data(*command, ranks=2)
     assert "3 already there" in data(*command).stdout
     cdo("mergetime", *sorted(glob.glob("out/*.nc")), "merged.nc")

@@ -51,7 +51,14 @@ def cubed_sphere(side):
 
 def columns(lat, lon, values=None):
     values = smooth(lat, lon) if values is None else values
-    return xr.Dataset({"TMQ": (("time", "ncol"), [values, values + 1], WATER), "lat": ("ncol", lat, NORTH), "lon": ("ncol", lon, EAST)}, TIME)
+    return xr.Dataset(
+        {
+            "TMQ": (("time", "ncol"), [values, values + 1], WATER),
+            "lat": ("ncol", lat, NORTH),
+            "lon": ("ncol", lon, EAST),
+        },
+        TIME,
+    )
 
 
 def curvilinear(lat, lon, **variables):
@@ -82,7 +89,10 @@ def test_global_meshes_converge_at_second_order():
 
 def test_the_triangles_are_delaunays():
     random = np.random.RandomState(0)
-    lat, lon = (np.float32(angles + random.uniform(-1, 1, 1500) * np.cos(np.radians(spiral(1500)[0]))) for angles in spiral(1500))
+    lat, lon = (
+        np.float32(angles + random.uniform(-1, 1, 1500) * np.cos(np.radians(spiral(1500)[0])))
+        for angles in spiral(1500)
+    )
     values, points = random.uniform(10, 50, 1500), unit_vectors(lat, lon)
     got = read(save(columns(lat, lon, values), "x.nc"), channels="TMQ")
     corners, targets = ConvexHull(points).simplices, unit_vectors(*grid_of(got)).reshape(-1, 3)
@@ -96,7 +106,10 @@ def test_the_triangles_are_delaunays():
 
 def test_a_mesh_that_is_fine_in_one_place():
     coarse, fine = spiral(3000), spiral(400000)
-    near, far = unit_vectors(*fine) @ unit_vectors(20, 300) > 0.97, unit_vectors(*coarse) @ unit_vectors(20, 300) < 0.968
+    near, far = (
+        unit_vectors(*fine) @ unit_vectors(20, 300) > 0.97,
+        unit_vectors(*coarse) @ unit_vectors(20, 300) < 0.968,
+    )
     got = read(save(columns(*(np.r_[a[far], b[near]] for a, b in zip(coarse, fine))), "x.nc"), channels="TMQ")
     # Cells of 3.7 degrees, and a gap of half a degree round the fine part, make edges of up to 8.
     assert np.isfinite(got.fields).all() and error_of(got) < bound(8)
@@ -112,7 +125,10 @@ def test_places_beyond_the_edge_and_in_a_hole_are_not_covered():
     labelled = columns(lat[ring], lon[ring]).assign(LABELS=("ncol", np.int8(lat[ring] > 10) * 2))
     got = read(save(labelled, "x.nc"), channels="TMQ", labels=True)
     assert not got.wraps and got.lon[0] > 162 and got.lon[-1] < 194
-    distance, covered = np.degrees(np.arccos(unit_vectors(*grid_of(got)) @ unit_vectors(10, 178))), np.isfinite(got.fields[0][0])
+    distance, covered = (
+        np.degrees(np.arccos(unit_vectors(*grid_of(got)) @ unit_vectors(10, 178))),
+        np.isfinite(got.fields[0][0]),
+    )
     assert covered[(distance > 6.5) & (distance < 14.5)].all() and not covered[(distance < 5.5) | (distance > 15)].any()
     assert np.abs(got.fields[0][0] - smooth(*grid_of(got)))[(distance > 6.5) & (distance < 14.5)].max() < bound(0.6)
     nearest = cKDTree(unit_vectors(lat[ring], lon[ring])).query(unit_vectors(*grid_of(got)))[1]
@@ -127,17 +143,28 @@ def test_mpas_icon_and_a_mesh_apart():
     lat, lon = spiral(5000)
     wanted = read(save(columns(lat, lon), "plain.nc"), channels="TMQ").fields
     values, radians = columns(lat, lon).TMQ.values, np.radians([lat, lon])
-    edges = {name: ("nEdges", np.zeros(15000)) for name in "latEdge lonEdge dcEdge dvEdge angleEdge".split()}
-    mesh = save(xr.Dataset({**edges, "latCell": ("nCells", radians[0]), "lonCell": ("nCells", radians[1])}), "mpas/static.nc")
+    edges = {name: ("nEdges", np.zeros(15000)) for name in ["latEdge", "lonEdge", "dcEdge", "dvEdge", "angleEdge"]}
+    mesh = save(
+        xr.Dataset({**edges, "latCell": ("nCells", radians[0]), "lonCell": ("nCells", radians[1])}), "mpas/static.nc"
+    )
     levels = {"plev": ("plev", [500.0, 850], {"units": "hPa"})}
-    air = {"precipw": (("time", "nCells"), values, WATER), "ua": (("time", "nCells", "plev"), np.stack([0 * values, values], -1))}
+    air = {
+        "precipw": (("time", "nCells"), values, WATER),
+        "ua": (("time", "nCells", "plev"), np.stack([0 * values, values], -1)),
+    }
     save(xr.Dataset(air, {**TIME, **levels}), "mpas/diag.nc", format="NETCDF3_64BIT", unlimited_dims=["time"])
     refused("mpas/diag.nc", "diag.nc", "--mesh", channels="U850")
     close(read("mpas", mesh=mesh, channels="TMQ=precipw U850").fields, np.repeat(wanted, 2, 1), 1e-5)
     refused("mpas/diag.nc", "--mesh: .*few.nc.*diag.nc", mesh=save(columns(*spiral(99)), "few.nc"), channels="U850")
 
-    centres = {name: ("ncells", angles, {"units": "radian", "standard_name": f"grid_{long}"}) for name, long, angles in zip(("clat", "clon"), ("latitude", "longitude"), radians)}
-    icon = xr.Dataset({"tqv": (("time", "ncells"), values, WATER), "clat_bnds": (("ncells", "vertices"), np.zeros((5000, 3)))}, {**TIME, **centres})
+    centres = {
+        name: ("ncells", angles, {"units": "radian", "standard_name": f"grid_{long}"})
+        for name, long, angles in zip(("clat", "clon"), ("latitude", "longitude"), radians)
+    }
+    icon = xr.Dataset(
+        {"tqv": (("time", "ncells"), values, WATER), "clat_bnds": (("ncells", "vertices"), np.zeros((5000, 3)))},
+        {**TIME, **centres},
+    )
     save(icon, "icon.nc", encoding={"tqv": {"zlib": True, "chunksizes": (2, 1200)}})
     close(read("icon.nc", channels="TMQ", threads=2).fields, wanted, 1e-5)
     assert "Variables: tqv [kg m-2]\n" in data("info", "icon.nc").stdout
@@ -158,7 +185,11 @@ def rotated(pole_lat, pole_lon, rlat, rlon):
     """With a wind of 10 m/s to the east and 5 to the north, along the grid."""
     lat, lon, cosine, sine = unrotate(pole_lat, pole_lon, rlat, rlon)
     mapped = {"grid_mapping": "rotated_pole"}
-    pole = {"grid_mapping_name": "rotated_latitude_longitude", "grid_north_pole_latitude": pole_lat, "grid_north_pole_longitude": pole_lon}
+    pole = {
+        "grid_mapping_name": "rotated_latitude_longitude",
+        "grid_north_pole_latitude": pole_lat,
+        "grid_north_pole_longitude": pole_lon,
+    }
     axes = ("rlat", "rlon")
     return xr.Dataset(
         {
@@ -192,7 +223,12 @@ def test_a_rotated_pole_against_cdo_with_its_winds_turned():
     assert np.mean(np.isnan(theirs) != np.isnan(got.fields[0][0])) < 0.002
 
     stated = cordex.assign_coords(true_places)
-    for form in (stated, stated.transpose("rlon", "rlat"), stated.isel(rlon=slice(None, None, -1), rlat=slice(None, None, -1)), cordex.transpose("rlon", "rlat")):
+    for form in (
+        stated,
+        stated.transpose("rlon", "rlat"),
+        stated.isel(rlon=slice(None, None, -1), rlat=slice(None, None, -1)),
+        cordex.transpose("rlon", "rlat"),
+    ):
         check_winds(read(save(form, "x.nc"), channels="UBOT VBOT"))
     for name in ("uas", "vas"):
         save(stated[[name]], f"apart/{name}.nc")
@@ -218,7 +254,10 @@ def test_a_domain_round_the_pole_and_transports_from_its_winds():
 
 
 def test_a_moving_nest():
-    frames = [np.meshgrid(np.arange(20.0, 30, 0.5) + step, np.arange(-90.0, -80, 0.5) - 2 * step, indexing="ij") for step in range(2)]
+    frames = [
+        np.meshgrid(np.arange(20.0, 30, 0.5) + step, np.arange(-90.0, -80, 0.5) - 2 * step, indexing="ij")
+        for step in range(2)
+    ]
     lat, lon = np.array(frames).transpose(1, 0, 2, 3)
     axes = ("time", "south_north", "west_east")
     nest = xr.Dataset({"TMQ": (axes, smooth(lat, lon)), "XLAT": (axes, lat), "XLONG": (axes, lon)}, TIME)
@@ -245,7 +284,9 @@ def test_what_has_no_places_is_refused():
     refused(save(columns(np.zeros(50), np.zeros(50)), "x.nc"), "x.nc: too few of its points", channels="TMQ")
     refused(save(columns(np.zeros(50), np.arange(50.0)), "x.nc"), "x.nc: its points lie along a line", channels="TMQ")
     metres = {name: (name, 1e4 * np.arange(9), {"standard_name": f"projection_{name}_coordinate"}) for name in "xy"}
-    refused(save(xr.Dataset({"prw": (("y", "x"), np.ones((9, 9)))}, metres), "x.nc"), "projected", "--mesh", channels="TMQ")
+    refused(
+        save(xr.Dataset({"prw": (("y", "x"), np.ones((9, 9)))}, metres), "x.nc"), "projected", "--mesh", channels="TMQ"
+    )
 
 
 run_tests(globals())

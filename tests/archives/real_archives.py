@@ -39,8 +39,12 @@ def test_levels_of_edition_1():
     got = read(DATA + "grib/pl_regular_ll.grib", channels="U850")
     stored = {}
     for handle in messages("pl_regular_ll.grib", shortName="u", level=850):
-        stored[tuple(eccodes.codes_get(handle, "validity" + part) for part in ("Date", "Time"))] = eccodes.codes_get_values(handle)
-    same(np.array(got.fields)[:, 0, ::-1].reshape(len(stored), -1), np.float32([stored[time] for time in sorted(stored)]))
+        stored[tuple(eccodes.codes_get(handle, "validity" + part) for part in ("Date", "Time"))] = (
+            eccodes.codes_get_values(handle)
+        )
+    same(
+        np.array(got.fields)[:, 0, ::-1].reshape(len(stored), -1), np.float32([stored[time] for time in sorted(stored)])
+    )
 
 
 def check_against_cdo(got, *source):
@@ -49,7 +53,10 @@ def check_against_cdo(got, *source):
     for method in ("dis", "nn"):
         cdo("-f", "nc", f"remap{method},{save_grid_description(got)}", *source, "cdo.nc")
         theirs.append(xr.load_dataset("cdo.nc").to_array().values.squeeze())
-    assert np.std(got.fields[0][0] - theirs[0]) < np.std(theirs[1] - theirs[0]), (np.std(got.fields[0][0] - theirs[0]), np.std(theirs[1] - theirs[0]))
+    assert np.std(got.fields[0][0] - theirs[0]) < np.std(theirs[1] - theirs[0]), (
+        np.std(got.fields[0][0] - theirs[0]),
+        np.std(theirs[1] - theirs[0]),
+    )
 
 
 def test_a_reduced_gaussian_grid_against_cdo():
@@ -61,7 +68,12 @@ def test_a_lambert_grid_has_its_winds_turned():
     name = "fh.0012_tl.press_gr.awp211.grb2"
     got = read(DATA + "grib/" + name, channels="u@500 v@500 gh@500")
     (u,), (v,) = (list(messages(name, shortName=wind, level=500)) for wind in "uv")
-    lat, lon, along, across = (eccodes.codes_get_array(u, "latitudes"), eccodes.codes_get_array(u, "longitudes"), eccodes.codes_get_values(u), eccodes.codes_get_values(v))
+    lat, lon, along, across = (
+        eccodes.codes_get_array(u, "latitudes"),
+        eccodes.codes_get_array(u, "longitudes"),
+        eccodes.codes_get_values(u),
+        eccodes.codes_get_values(v),
+    )
     angle = np.sin(np.radians(25)) * np.radians(lon - 265)  # by the projection's cone and central meridian
     turned = np.cos(angle) * along + np.sin(angle) * across, np.cos(angle) * across - np.sin(angle) * along
     grid = np.stack(np.meshgrid(got.lat, np.array(got.lon) % 360, indexing="ij"), -1)
@@ -80,7 +92,9 @@ def test_cam_se_against_cdo():
 
 
 def test_the_lows_are_where_they_are():
-    lat, lon, pressure = lowest(read(DATA + "grids/ne120_TCsubset.nc", mesh=DATA + "grids/ne120_TCsubset.ug", channels="PS"))
+    lat, lon, pressure = lowest(
+        read(DATA + "grids/ne120_TCsubset.nc", mesh=DATA + "grids/ne120_TCsubset.ug", channels="PS")
+    )
     assert abs(lat + 17.7) <= 0.25 and abs(lon - 114.5) <= 0.25 and abs(pressure - 96900) < 300, (lat, lon, pressure)
 
     got = read(DATA + "grids/wrfout_katrina.nc", channels="PS")
@@ -95,11 +109,15 @@ def test_the_lows_are_where_they_are():
     xr.load_dataset(DATA + "grids/rotated_pole.nc").to_netcdf("fixed.nc", unlimited_dims=[])
     cdo(f"remapbil,{save_grid_description(got)}", "fixed.nc", "cdo.nc")
     theirs = xr.load_dataset("cdo.nc").air_pressure_at_sea_level.values.squeeze()
-    assert np.nanargmin(theirs) == np.nanargmin(got.fields[0][0]) and np.nanstd(theirs - got.fields[0][0]) < 0.05 * np.nanstd(theirs)
+    assert np.nanargmin(theirs) == np.nanargmin(got.fields[0][0]) and np.nanstd(
+        theirs - got.fields[0][0]
+    ) < 0.05 * np.nanstd(theirs)
 
 
 def test_the_rivers_of_tempest_extremes():
-    got = read(DATA + "expected/IWV_IVT_MERRA_20170228_00.tempest.nc", labels=True, **{"label-variable": "binary_tag=AR"})
+    got = read(
+        DATA + "expected/IWV_IVT_MERRA_20170228_00.tempest.nc", labels=True, **{"label-variable": "binary_tag=AR"}
+    )
     assert set(np.unique(got.labels)) == {0, 2} and 0.03 < np.mean(got.labels[0] == 2) < 0.06
 
 

@@ -35,7 +35,14 @@ def check(path, **options):
 
 
 def test_version_2():
-    for compressor in (numcodecs.Blosc("lz4"), numcodecs.Blosc("zstd", shuffle=2), numcodecs.Zstd(), numcodecs.GZip(), numcodecs.Zlib(), None):
+    for compressor in (
+        numcodecs.Blosc("lz4"),
+        numcodecs.Blosc("zstd", shuffle=2),
+        numcodecs.Zstd(),
+        numcodecs.GZip(),
+        numcodecs.Zlib(),
+        None,
+    ):
         check(store("x.zarr", 2, compressors=compressor and [compressor], chunks=(4, 7, 10)), threads=2)
     check(store("x.zarr", 2, consolidated=False))
     check(store("x.zarr", 2, filters=[numcodecs.Shuffle(4)], compressors=[numcodecs.Zlib()]))
@@ -48,7 +55,12 @@ def test_version_2():
 
 
 def test_version_3():
-    for compressors in ([codecs.BloscCodec()], [codecs.ZstdCodec(checksum=True)], [codecs.GzipCodec(), codecs.Crc32cCodec()], None):
+    for compressors in (
+        [codecs.BloscCodec()],
+        [codecs.ZstdCodec(checksum=True)],
+        [codecs.GzipCodec(), codecs.Crc32cCodec()],
+        None,
+    ):
         check(store("x.zarr", 3, compressors=compressors, chunks=(4, 7, 10)), threads=2)
         check(store("x.zarr", 3, compressors=compressors, chunks=(1, 7, 10), shards=(4, 14, 20)), threads=2)
     check(store("x.zarr", 3, consolidated=False, serializer=codecs.BytesCodec(endian="big")))
@@ -68,11 +80,18 @@ def test_packing_missing_values_and_chunks_that_were_left_out():
     labels = np.zeros(holes.prw.shape, "i1")
     labels[4, 5, 6] = 2
     for version in (2, 3):
-        for encoding in ({}, {"_FillValue": 1e20}, {"dtype": "i2", "scale_factor": 0.125, "add_offset": 8.0, "_FillValue": -999}, {"dtype": "f2"}):
+        for encoding in (
+            {},
+            {"_FillValue": 1e20},
+            {"dtype": "i2", "scale_factor": 0.125, "add_offset": 8.0, "_FillValue": -999},
+            {"dtype": "f2"},
+        ):
             path = store("x.zarr", version, holes, chunks=(1, 19, 36), **encoding)
             close(read(path, channels="TMQ").fields, holes.prw.values[:, None])
         shards = {"shards": (3, 19, 36)} if version == 3 else {}
-        path = store("labels.zarr", version, dataset(WHOLE.time.values, LABELS=(FIELD, labels)), chunks=(1, 19, 36), **shards)
+        path = store(
+            "labels.zarr", version, dataset(WHOLE.time.values, LABELS=(FIELD, labels)), chunks=(1, 19, 36), **shards
+        )
         same(read(path, labels=True).labels, labels)
 
 
@@ -141,7 +160,9 @@ def test_random_damage_gives_a_result_or_one_error():
             content[random.randint(len(content))] = random.choice(list(b'0179-"[\xff'))
             path.write_bytes(content)
             result = run(DUMP, "--datadir", "x.zarr", "--output", "dump", "--channels", "TMQ", status=None)
-            assert result.stderr.count(": error: x.zarr") + result.stderr.count(": error: ./x.zarr") == result.returncode, result.stderr
+            assert (
+                result.stderr.count(": error: x.zarr") + result.stderr.count(": error: ./x.zarr") == result.returncode
+            ), result.stderr
             path.write_bytes(sound)
 
 

@@ -27,7 +27,9 @@ def compress(number, values):
         length = ctypes.CDLL("libzstd.so.1").ZSTD_compress(room, size(len(room)), plain, size(len(plain)), 3)
     else:
         sizes = size(values.itemsize), size(len(plain))
-        length = ctypes.CDLL("libblosc.so.1").blosc_compress_ctx(5, 1, *sizes, plain, room, size(len(room)), b"lz4", size(0), 1)
+        length = ctypes.CDLL("libblosc.so.1").blosc_compress_ctx(
+            5, 1, *sizes, plain, room, size(len(room)), b"lz4", size(0), 1
+        )
     return room.raw[:length]
 
 
@@ -37,7 +39,13 @@ def write_filtered(path, number, chunks, shuffle=False, skipped=False):
         for name, values in {"time": np.arange(4.0), "lat": LAT, "lon": LON, "TMQ": TMQ}.items():
             shape = chunks if name == "TMQ" else values.shape
             made = file.create_dataset(
-                name, values.shape, values.dtype, chunks=shape, shuffle=shuffle, compression=number, allow_unknown_filter=True
+                name,
+                values.shape,
+                values.dtype,
+                chunks=shape,
+                shuffle=shuffle,
+                compression=number,
+                allow_unknown_filter=True,
             )
             padded = np.pad(values, [(0, length) for length in shape])
             for start in itertools.product(*map(range, [0] * 3, values.shape, shape)):

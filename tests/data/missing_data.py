@@ -53,7 +53,10 @@ def test_valid_ranges():
         (packed, {"scale_factor": 0.25, "valid_range": np.int16([0, 256])}),
         (packed, {"scale_factor": 0.25, "valid_range": np.float32([0, 64])}),  # unpacked, as NCEP's are
         (-packed, {"scale_factor": -0.25, "valid_max": 64.0}),
-        (np.where(HOLES, -2, packed).astype("i2"), {"scale_factor": 0.25, "_Unsigned": "true", "valid_max": np.int16(-3)}),
+        (
+            np.where(HOLES, -2, packed).astype("i2"),
+            {"scale_factor": 0.25, "_Unsigned": "true", "valid_max": np.int16(-3)},
+        ),
     ]
     labels = ("lat lon", np.where(HOLES, 2, LABELS % 2).astype("u1"), {"valid_range": np.uint8([0, 1])})
     for index, (values, attributes) in enumerate(cases):
@@ -108,7 +111,8 @@ def filled(plane, wraps):
     while np.isnan(plane).any():
         padded = np.pad(plane, ((0, 0), (1, 1)), **({"mode": "wrap"} if wraps else {"constant_values": np.nan}))
         sums, counts = (
-            ndimage.convolve(part, cross, mode="constant")[:, 1:-1] for part in (np.nan_to_num(padded), 1.0 * ~np.isnan(padded))
+            ndimage.convolve(part, cross, mode="constant")[:, 1:-1]
+            for part in (np.nan_to_num(padded), 1.0 * ~np.isnan(padded))
         )
         plane = np.where(np.isnan(plane) & (counts > 0), sums / np.maximum(counts, 1), plane)
     return plane

@@ -8,7 +8,10 @@ import numpy as np
 from reading import classes, close, data, field, read, refused, run, run_tests, same, write_netcdf
 
 HOURS = {"units": "hours since 2000-01-01"}
-START, LEAD = {**HOURS, "standard_name": "forecast_reference_time"}, {"units": "hours", "standard_name": "forecast_period"}
+START, LEAD = (
+    {**HOURS, "standard_name": "forecast_reference_time"},
+    {"units": "hours", "standard_name": "forecast_period"},
+)
 VALID = {**HOURS, "standard_name": "time"}
 TMQ, LABELS = field(0, (6, 7, 12)), classes(0, (6, 7, 12))
 
@@ -104,7 +107,9 @@ def test_a_step_in_two_files_is_used_once():
     for name in "train", "validation":
         assert read("a", set=name).times == read("whole.nc", set=name).times
     for name in "whole.nc", "a":
-        result = run("climseg-events", "--datadir", name, "--output", f"events-{name}", "--min-pixels", 1, "--min-steps", 1)
+        result = run(
+            "climseg-events", "--datadir", name, "--output", f"events-{name}", "--min-pixels", 1, "--min-steps", 1
+        )
     assert "left out: 5," in result.stderr and "Time steps: 6\n" in result.stdout
     assert Path("events-a/tracks.csv").read_text() == Path("events-whole.nc/tracks.csv").read_text()
     assert "left out: 5," in data("import", "a", "--output", "out").stderr
