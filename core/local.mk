@@ -18,6 +18,8 @@ libclimseg_a_SOURCES += \
 	core/geo/calendar.c core/geo/calendar.h \
 	core/geo/grid.c core/geo/grid.h \
 	core/geo/point_tree.c core/geo/point_tree.h \
+	core/geo/lows.c core/geo/lows.h \
+	core/geo/basins.c core/geo/basins.h \
 	core/geo/regions.c core/geo/regions.h \
 	core/geo/regrid.c core/geo/regrid.h \
 	core/geo/remap.c core/geo/remap.h \

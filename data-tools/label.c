@@ -61,7 +61,19 @@ static const cs_option RIVER_OPTIONS[] = {
     THRESHOLD("tmq-taper", river.taper, "19", "DEGREES", "The s of the taper 1 - exp(-lat^2 / (2 s^2))."),
     THRESHOLD("tmq-length", river.tmq_length, "1500", "KM", "The least length of a region of water vapour."),
     THRESHOLD("tmq-width", river.tmq_width, "1000", "KM", "Its greatest mean width."),
-    THRESHOLD("ivt-threshold", river.ivt, "250", "KG/M/S", "The least transport."),
+    {0}};
+
+static const cs_option RIDGE_OPTIONS[] = {
+    THRESHOLD("ivt-laplacian", river.laplacian, "20000", "KG/M/S/RAD2",
+              "How far below 0 the transport's Laplacian must be."),
+    THRESHOLD("ivt-latitude", river.latitude, "15", "DEGREES", "How far from the equator it must lie."),
+    THRESHOLD("ivt-area", river.area, "4e5", "KM2", "The least area of such a region."),
+    {0}};
+
+static const cs_option FIXED_OPTIONS[] = {
+    THRESHOLD("ivt-threshold", river.ivt, "250", "KG/M/S",
+              "The least transport. Giving any of these three options chooses this rule in place of the "
+              "Laplacian."),
     THRESHOLD("ivt-length", river.ivt_length, "2000", "KM", "The least length of a region of transport."),
     THRESHOLD("ivt-aspect", river.ivt_aspect, "2", "RATIO", "Its least length over its mean width."),
     {0}};
@@ -82,11 +94,11 @@ static const cs_option CYCLONE_OPTIONS[] = {
     {0}};
 
 // Of two that serve the same end, the first is preferred.
-enum { TMQ, IVT, IVTX, IVTY, PSL, U850, V850, UBOT, VBOT, T500, T200, FIELDS };
-static const char *const FIELD_NAMES[] = {"TMQ",  "IVT",  "IVTX", "IVTY", "PSL", "U850",
-                                          "V850", "UBOT", "VBOT", "T500", "T200"};
+enum { TMQ, IVT, PSL, U850, V850, UBOT, VBOT, T500, T200, FIELDS };
+static const char *const FIELD_NAMES[] = {"TMQ",  "IVT",  "PSL",  "U850", "V850",
+                                          "UBOT", "VBOT", "T500", "T200"};
 
-enum { SAMPLES, KEPT, CYCLONES, RIVERS, WITHOUT_CYCLONE_FIELDS, WITHOUT_RIVER_FIELDS, COUNTS };
+enum { SAMPLES, KEPT, CYCLONES, RIVERS, BY_VAPOUR, WITHOUT_CYCLONE_FIELDS, WITHOUT_RIVER_FIELDS, COUNTS };
 enum { LISTED_CYCLONES = 100 };
 
 typedef struct {
@@ -107,6 +119,7 @@ typedef struct {
     size_t pixels;
     float *fields;
     uint8_t *labels;
+    cs_laplacian_row *laplacian;
     cs_weather weather;
     bool finds_rivers, finds_cyclones;
 } workspace;
@@ -117,16 +130,15 @@ static float *plane(const workspace *work, int field) {
 
 static bool choose_fields(workspace *work, river_method method, cs_error *error) {
     bool aloft = plane(work, U850) && plane(work, V850);
-    bool has_transport = plane(work, IVT) || (plane(work, IVTX) && plane(work, IVTY));
     cs_weather *weather = &work->weather;
-    *weather = (cs_weather){
-        .grid = &work->grid,
-        .vapour = plane(work, TMQ),
-        .transport = has_transport && method != RIVERS_TMQ ? work->fields + IVT * work->pixels : NULL,
-        .pressure = plane(work, PSL),
-        .east_wind = plane(work, aloft ? U850 : UBOT),
-        .north_wind = plane(work, aloft ? V850 : VBOT),
-        .temperature = plane(work, plane(work, T500) ? T500 : T200)};
+    *weather = (cs_weather){.grid = &work->grid,
+                            .vapour = plane(work, TMQ),
+                            .transport = method != RIVERS_TMQ ? plane(work, IVT) : NULL,
+                            .pressure = plane(work, PSL),
+                            .east_wind = plane(work, aloft ? U850 : UBOT),
+                            .north_wind = plane(work, aloft ? V850 : VBOT),
+                            .temperature = plane(work, plane(work, T500) ? T500 : T200),
+                            .laplacian = work->laplacian};
     work->finds_rivers = weather->transport || (weather->vapour && method != RIVERS_IVT);
     work->finds_cyclones = weather->pressure && weather->east_wind && weather->north_wind &&
                            (weather->vapour || weather->temperature);
@@ -158,15 +170,14 @@ static int deciding_field(const workspace *work) {
 static void label_step(labeller *self, workspace *work) {
     const cs_weather *weather = &work->weather;
     const float *deciding = work->fields + deciding_field(work) * work->pixels;
-    bool from_components = weather->transport && !plane(work, IVT);
-    for (size_t i = 0; i < work->pixels; i++) {
-        if (from_components)
-            work->fields[IVT * work->pixels + i] =
-                hypotf(work->fields[IVTX * work->pixels + i], work->fields[IVTY * work->pixels + i]);
-        work->labels[i] = isnan(deciding[i]) ? CS_UNLABELLED : 0;
-    }
+    uint8_t *labels = work->labels;
+    const size_t pixels = work->pixels;
+#pragma omp simd
+    for (size_t i = 0; i < pixels; i++)
+        labels[i] = deciding[i] != deciding[i] ? CS_UNLABELLED : 0;
     cs_cyclone found[LISTED_CYCLONES];
     self->counts[SAMPLES]++;
+    self->counts[BY_VAPOUR] += work->finds_rivers && !weather->transport;
     self->counts[WITHOUT_RIVER_FIELDS] += !work->finds_rivers;
     self->counts[WITHOUT_CYCLONE_FIELDS] += !work->finds_cyclones;
     self->counts[RIVERS] +=
@@ -245,11 +256,13 @@ static bool label_file(labeller *self, int64_t file, cs_label_progress progress,
             cs_print_indented(self->dataset->matches);
         work.fields = cs_alloc(FIELDS * work.pixels, sizeof(float));
         work.labels = cs_alloc(work.pixels, 1);
+        work.laplacian = cs_laplacian_plan(&work.grid);
         ok = choose_fields(&work, self->options->method, error) &&
              write_mask(self, &work, file, progress, error);
     }
     free(work.fields);
     free(work.labels);
+    free(work.laplacian);
     cs_grid_free(&work.grid);
     free(path);
     return ok;
@@ -257,7 +270,8 @@ static bool label_file(labeller *self, int64_t file, cs_label_progress progress,
 
 static char *describe_rules(const settings *options) {
     char *text = cs_copy_text("");
-    const cs_option *tables[] = {RIVER_OPTIONS, CYCLONE_OPTIONS};
+    const cs_option *tables[] = {RIVER_OPTIONS, options->river.fixed_ivt ? FIXED_OPTIONS : RIDGE_OPTIONS,
+                                 CYCLONE_OPTIONS};
     for (int i = 0; i < CS_COUNT(tables); i++)
         for (const cs_option *row = tables[i]; row->name; row++)
             if (row->type == CS_OPTION_REAL)
@@ -302,6 +316,11 @@ static bool label_all(labeller *self, cs_error *error) {
     if (self->counts[WITHOUT_RIVER_FIELDS])
         cs_warn("no rivers were sought in %lld samples, which lack both TMQ and IVT",
                 (long long)self->counts[WITHOUT_RIVER_FIELDS]);
+    if (self->counts[BY_VAPOUR])
+        cs_warn("rivers were sought in TMQ alone in %lld samples, and that rule agrees poorly with experts "
+                "(IoU 0.029); "
+                "give IVT, or use a published model: climseg-model fetch ncar-cgnet-tmq DIR",
+                (long long)self->counts[BY_VAPOUR]);
     printf("Wrote threshold labels of %lld samples to %s: %lld cyclones, %lld rivers\n",
            (long long)self->counts[SAMPLES], self->options->output, (long long)self->counts[CYCLONES],
            (long long)self->counts[RIVERS]);
@@ -310,17 +329,47 @@ static bool label_all(labeller *self, cs_error *error) {
     return true;
 }
 
+// Files that cannot be joined, such as several regions at one time, are labelled one by one if each has
+// enough.
+static cs_dataset *open_inputs(const cs_selection *selection, const cs_channels *channels,
+                               const cs_world *world, cs_error *error) {
+    cs_dataset_options options = {.channels = channels, .optional_channels = true};
+    cs_dataset *dataset = cs_dataset_open(selection, &options, world, error);
+    if (dataset || selection->recursive)
+        return dataset;
+    options.alone = true;
+    dataset = cs_dataset_open(selection, &options, world, &(cs_error){0});
+    for (int64_t sample = 0; dataset && sample < dataset->count; sample++) {
+        if (!cs_dataset_has(dataset, sample, TMQ) && !cs_dataset_has(dataset, sample, IVT)) {
+            cs_dataset_close(dataset);
+            return NULL;
+        }
+    }
+    return dataset;
+}
+
+// The name of one of the table's options that the user gave, or NULL.
+static const char *given_among(const cs_option *table, const settings *options, const cs_job *job) {
+    while (table->name && !cs_options_given(job->options, (const char *)options + table->offset))
+        table++;
+    return table->name;
+}
+
 static bool run(void *parsed, const cs_job *job, cs_error *error) {
-    const settings *options = parsed;
+    settings *options = parsed;
+    const char *fixed = given_among(FIXED_OPTIONS, options, job),
+               *ridge = given_among(RIDGE_OPTIONS, options, job);
+    if (fixed && ridge)
+        return cs_fail_usage(error, "--%s and --%s belong to different rules; give only one of them", fixed,
+                             ridge);
+    options->river.fixed_ivt = fixed != NULL;
     cs_channels channels = {.count = FIELDS};
     for (int field = 0; field < FIELDS; field++)
         snprintf(channels.names[field], CS_CHANNEL_NAME_SIZE, "%s", FIELD_NAMES[field]);
     if (!cs_check_assignments(&options->channels, error))
         return false;
     const cs_selection selection = cs_selection_of(&options->archive, &options->datadir, &options->channels);
-    cs_dataset *dataset =
-        cs_dataset_open(&selection, &(cs_dataset_options){.channels = &channels, .optional_channels = true},
-                        job->world, error);
+    cs_dataset *dataset = open_inputs(&selection, &channels, job->world, error);
     if (!dataset)
         return false;
     char *thresholds = describe_rules(options),
@@ -364,7 +413,8 @@ const cs_command cs_label_command = {
         "Writes X.mask.nc for each input X, marked as threshold labels, with the thresholds. climseg-train "
         "joins the masks with their fields; climseg-eval --predictions and climseg-events take them as they "
         "are.\n\n"
-        "A river is a long, narrow, connected region of water vapour or of its transport. A cyclone is a "
+        "A river is a ridge in the transport of water vapour, as in TempestExtremes; or without that field, "
+        "a long, narrow region of water vapour. A cyclone is a "
         "pressure minimum with a closed rise around it, cyclonic wind, and a warm or moist core.\n\n"
         "A second run keeps what is finished, also within a file. SIGTERM, SIGUSR1, SIGINT and --max-time "
         "stop it with status 75.",
@@ -372,6 +422,8 @@ const cs_command cs_label_command = {
     .groups = (const cs_option_group[]){{"Options", OPTIONS, 0},
                                         CS_ARCHIVE_GROUP(settings, archive, CS_ARCHIVE_OPTIONS),
                                         {"Rivers", RIVER_OPTIONS, 0},
+                                        {"Rivers by the Laplacian of IVT", RIDGE_OPTIONS, 0},
+                                        {"Rivers by a fixed IVT", FIXED_OPTIONS, 0},
                                         {"Cyclones", CYCLONE_OPTIONS, 0},
                                         {"Time", cs_time_limit_options, offsetof(settings, limits)},
                                         {0}},

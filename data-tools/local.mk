@@ -1,5 +1,6 @@
 bin_PROGRAMS += climseg-data
 climseg_data_SOURCES = \
+	data-tools/laplacian.c data-tools/laplacian.h \
 	data-tools/main.c \
 	data-tools/check.c \
 	data-tools/commands.c data-tools/commands.h \

@@ -13,7 +13,7 @@ enum { TMQ, U850, V850, UBOT, VBOT, QREFHT, PS, PSL, T200, T500, PRECT, TS, TREF
 // The independent quantities, from which all fields follow.
 enum { VAPOUR, EAST_WIND, NORTH_WIND, PRESSURE, WARMTH, RAIN, DRIVERS };
 enum { WAVES = 4 };
-enum { SYSTEM_KEYS, WAVE_KEYS, NOISE_KEYS };
+enum { SYSTEM_KEYS, WAVE_KEYS, NOISE_KEYS, PAIR_KEYS };
 
 static double between(cs_random *random, double least, double most) {
     return least + (most - least) * cs_random_uniform(random);
@@ -74,12 +74,46 @@ static bool place_system(uint64_t seed, double spacing, cs_system_kind kind, int
     return true;
 }
 
-int cs_scene_systems(uint64_t seed, const cs_grid *grid, int64_t step, cs_system systems[CS_MAX_SYSTEMS]) {
+// Both curve past one place within hours of each other, at 4 to 9 m/s and from directions at least 60 degrees
+// apart. The first pair of each hemisphere meets at the grid's seam.
+static bool place_crossing(uint64_t seed, double spacing, int pair, int member, int64_t step,
+                           cs_system *system) {
+    enum { LIFE = 48, PERIOD = 54 };
+    const uint64_t key = cs_random_key(cs_random_key(seed, PAIR_KEYS), pair);
+    const int64_t clock = step + cs_random_below(&(cs_random){.key = key}, PERIOD),
+                  generation = clock / PERIOD;
+    const int64_t age = clock % PERIOD;
+    if (age >= LIFE)
+        return false;
+    cs_random both = {.key = cs_random_key(key, 2 + generation)},
+              own = {.key = cs_random_key(both.key, 9 + member)};
+    const int sector = pair / 2;
+    const double lat = (pair % 2 ? 1 : -1) * between(&both, 22, 30);
+    const double lon = 720.0 * sector / CS_CROWDED_PAIRS + between(&both, -4, 4);
+    double heading = between(&both, 0, 2 * M_PI);
+    heading += member * between(&both, 60, 300) * CS_RADIANS;
+    const double time = (double)age - LIFE / 2.0 + between(&own, -3, 3), speed = between(&own, 0.4, 0.85);
+    heading += between(&own, -0.01, 0.01) * time;
+    *system = (cs_system){
+        .kind = CS_CYCLONE,
+        .lat = lat + speed * time * sin(heading),
+        // Those of the other systems are not 1 to 6 past a multiple of 24.
+        .id = ((generation * CS_CROWDED_PAIRS + pair) * 2 + member) * 4 * CS_SYSTEMS_OF_A_KIND + 1};
+    system->lon = fmod(lon + speed * time * cos(heading) / cos(lat * CS_RADIANS) + 360, 360);
+    system->radius = between(&own, 0.9, 1.2) * fmin(fmax(2.5, 2.4 * spacing), 12);
+    system->strength = between(&own, 0.85, 1.25);
+    return true;
+}
+
+int cs_scene_systems(cs_climate climate, const cs_grid *grid, int64_t step,
+                     cs_system systems[CS_MAX_SYSTEMS]) {
     double spacing = fmax(cs_grid_lat_spacing(grid), cs_grid_lon_spacing(grid));
     int count = 0;
-    for (cs_system_kind kind = CS_CYCLONE; kind <= CS_MOIST_CLUSTER; kind++)
+    for (int i = 0; climate.crowded && i < 2 * CS_CROWDED_PAIRS; i++)
+        count += place_crossing(climate.seed, spacing, i / 2, i % 2, step, &systems[count]);
+    for (cs_system_kind kind = climate.crowded ? CS_RIVER : CS_CYCLONE; kind <= CS_MOIST_CLUSTER; kind++)
         for (int sector = 0; sector < CS_SYSTEMS_OF_A_KIND; sector++)
-            count += place_system(seed, spacing, kind, sector, step, &systems[count]);
+            count += place_system(climate.seed, spacing, kind, sector, step, &systems[count]);
     return count;
 }
 
@@ -212,9 +246,10 @@ static void derive_fields(const row *line, cs_random noise, float *fields, int64
     }
 }
 
-void cs_scene_draw(uint64_t seed, const cs_grid *grid, int64_t step, float *fields, uint8_t *labels) {
+void cs_scene_draw(cs_climate climate, const cs_grid *grid, int64_t step, float *fields, uint8_t *labels) {
     cs_system systems[CS_MAX_SYSTEMS];
-    int count = cs_scene_systems(seed, grid, step, systems);
+    const uint64_t seed = climate.seed;
+    int count = cs_scene_systems(climate, grid, step, systems);
     int64_t width = grid->width, pixels = grid->height * width;
     double *waves = zonal_waves(seed, grid, step),
            *drivers = cs_alloc((size_t)(DRIVERS * width), sizeof *drivers);

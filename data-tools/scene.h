@@ -10,7 +10,16 @@
 // Labelled systems carry their class's number.
 typedef enum { CS_CYCLONE = 1, CS_RIVER, CS_DRY_LOW, CS_MOIST_CLUSTER } cs_system_kind;
 
-enum { CS_SYSTEMS_OF_A_KIND = 6, CS_MAX_SYSTEMS = 4 * CS_SYSTEMS_OF_A_KIND };
+enum {
+    CS_SYSTEMS_OF_A_KIND = 6,
+    CS_CROWDED_PAIRS = 16,
+    CS_MAX_SYSTEMS = 3 * CS_SYSTEMS_OF_A_KIND + 2 * CS_CROWDED_PAIRS
+};
+
+typedef struct {
+    uint64_t seed;
+    bool crowded; // the cyclones come in many pairs, whose paths cross
+} cs_climate;
 
 typedef struct {
     cs_system_kind kind;
@@ -24,9 +33,10 @@ typedef struct {
 } cs_system;
 
 // The systems that are alive at a step; returns how many.
-int cs_scene_systems(uint64_t seed, const cs_grid *grid, int64_t step, cs_system systems[CS_MAX_SYSTEMS]);
+int cs_scene_systems(cs_climate climate, const cs_grid *grid, int64_t step,
+                     cs_system systems[CS_MAX_SYSTEMS]);
 
 // Overwrites `fields` (16, height, width) and `labels` (height, width).
-void cs_scene_draw(uint64_t seed, const cs_grid *grid, int64_t step, float *fields, uint8_t *labels);
+void cs_scene_draw(cs_climate climate, const cs_grid *grid, int64_t step, float *fields, uint8_t *labels);
 
 #endif

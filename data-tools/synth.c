@@ -22,7 +22,7 @@ typedef struct {
     cs_int_list grid;
     cs_layout layout;
     cs_stored_type dtype;
-    bool overwrite;
+    bool crowded, overwrite;
 } settings;
 
 #define LABEL_ORIGIN "synthetic scenes from climseg-data synth"
@@ -44,6 +44,8 @@ static const cs_option OPTIONS[] = {
     {"seed", CS_FIELD(settings, seed), .fallback = "0", .help = "Other seeds give other weather."},
     {"start", CS_FIELD(settings, start), .value_name = "DATE", .fallback = "2000-01-01",
      .help = "The first scene's time."},
+    {"crowded", CS_FIELD(settings, crowded),
+     .help = "Draw five times as many cyclones, in pairs whose paths cross, to test tracking."},
     {"tracks", CS_FIELD(settings, tracks), .value_name = "FILE",
      .help = "Also write the true centres of the labelled storms as CSV: id, class, step, time, lat, lon."},
     {"overwrite", CS_FIELD(settings, overwrite), .help = "Replace files that do not hold these same scenes."},
@@ -61,11 +63,15 @@ static cs_time time_of(const series *self, int64_t step) {
     return (cs_time){self->start.seconds + step * 3 * 3600, self->start.calendar};
 }
 
+static cs_climate climate_of(const series *self) {
+    return (cs_climate){(uint64_t)self->options->seed, self->options->crowded};
+}
+
 static bool make_scene(void *context, int64_t step, cs_sample_values *values, cs_error *error) {
     (void)error;
     const series *self = context;
     values->time = time_of(self, step);
-    cs_scene_draw((uint64_t)self->options->seed, &self->grid, step, values->fields, values->labels);
+    cs_scene_draw(climate_of(self), &self->grid, step, values->fields, values->labels);
     return true;
 }
 
@@ -160,7 +166,7 @@ static bool write_tracks(const series *self, cs_error *error) {
     fputs(TRACKS_HEADING, out);
     for (int step = 0; step < self->options->samples; step++) {
         cs_system systems[CS_MAX_SYSTEMS];
-        int count = cs_scene_systems((uint64_t)self->options->seed, &self->grid, step, systems);
+        int count = cs_scene_systems(climate_of(self), &self->grid, step, systems);
         char time[CS_TIME_TEXT];
         for (const cs_system *system = systems; system < systems + count; system++)
             if (system->kind <= CS_RIVER)
@@ -201,8 +207,9 @@ static bool run(void *parsed, const cs_job *job, cs_error *error) {
         return false;
     char start[CS_TIME_TEXT];
     char *recipe =
-        cs_format("synthetic scenes of seed %lld on %d x %d from %s", (long long)options->seed,
-                  options->grid.values[0], options->grid.values[1], cs_time_text(self.start, start));
+        cs_format("%ssynthetic scenes of seed %lld on %d x %d from %s", options->crowded ? "crowded " : "",
+                  (long long)options->seed, options->grid.values[0], options->grid.values[1],
+                  cs_time_text(self.start, start));
     self.grid = cs_grid_global(options->grid.values[0], options->grid.values[1]);
     self.format = (cs_sample_format){.grid = &self.grid,
                                      .channels.count = CS_CAM5_CHANNELS,

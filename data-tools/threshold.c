@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
+#include "core/geo/lows.h"
 #include "core/geo/regions.h"
 #include "core/geo/sphere.h"
 
@@ -12,32 +13,57 @@
 enum { WIND_RINGS = 6 };
 static const double WIND_RING = 0.5, CORE = 2, SURROUNDINGS = 4;
 
-int cs_label_rivers(const cs_weather *weather, const cs_river_rule *rule, uint8_t *labels) {
+static void mark_ridges(const cs_weather *weather, const cs_river_rule *rule, uint8_t *above) {
     const cs_grid *grid = weather->grid;
-    size_t pixels = (size_t)grid->height * grid->width;
-    uint8_t *above = cs_alloc(pixels, 1);
+    const float most = (float)-rule->laplacian;
+    const int width = grid->width;
+    float *laplacian = cs_resize(NULL, width, sizeof *laplacian);
+    for (int row = 0; row < grid->height; row++, above += width) {
+        if (fabs(grid->lat[row]) < rule->latitude)
+            continue;
+        cs_laplacian_of_row(grid, weather->laplacian, weather->transport, row, laplacian);
+#pragma omp simd
+        for (int column = 0; column < width; column++)
+            above[column] = laplacian[column] <= most;
+    }
+    free(laplacian);
+}
+
+static void mark_above(const cs_weather *weather, const cs_river_rule *rule, uint8_t *above) {
+    const cs_grid *grid = weather->grid;
     for (size_t row = 0, i = 0; row < (size_t)grid->height; row++) {
         double weight = 1 - exp(-grid->lat[row] * grid->lat[row] / (2 * rule->taper * rule->taper));
         for (int column = 0; column < grid->width; column++, i++)
             above[i] = weather->transport ? weather->transport[i] > rule->ivt
                                           : weather->vapour[i] * weight > rule->tmq;
     }
+}
+
+static bool is_long(const cs_weather *weather, const cs_river_rule *rule, const cs_shape *shape) {
+    return weather->transport
+               ? shape->length_km > rule->ivt_length && shape->length_km > rule->ivt_aspect * shape->width_km
+               : shape->length_km > rule->tmq_length && shape->width_km < rule->tmq_width;
+}
+
+int cs_label_rivers(const cs_weather *weather, const cs_river_rule *rule, uint8_t *labels) {
+    const cs_grid *grid = weather->grid;
+    const bool by_ridges = weather->transport && !rule->fixed_ivt;
+    uint8_t *above = cs_alloc((size_t)grid->height * grid->width, 1);
+    (by_ridges ? mark_ridges : mark_above)(weather, rule, above);
     cs_regions regions = cs_find_regions(above, grid->height, grid->width, grid->wraps);
-    cs_shape *shapes = cs_measure_regions(grid, &regions);
+    cs_shape *shapes = by_ridges ? NULL : cs_measure_regions(grid, &regions);
+    double *areas = by_ridges ? cs_region_areas_km2(grid, &regions) : NULL;
     bool *kept = cs_alloc(regions.count, sizeof *kept);
     int rivers = 0;
     for (int32_t id = 0; id < regions.count; id++) {
-        const cs_shape *shape = &shapes[id];
-        kept[id] =
-            weather->transport
-                ? shape->length_km > rule->ivt_length && shape->length_km > rule->ivt_aspect * shape->width_km
-                : shape->length_km > rule->tmq_length && shape->width_km < rule->tmq_width;
+        kept[id] = by_ridges ? areas[id] >= rule->area : is_long(weather, rule, &shapes[id]);
         rivers += kept[id];
     }
     for (const cs_pixel_run *run = regions.runs; run < regions.runs + regions.run_count; run++)
         if (kept[run->region])
             memset(labels + run->start, CS_RIVER, run->length);
     free(kept);
+    free(areas);
     free(shapes);
     cs_regions_free(&regions);
     free(above);
@@ -50,50 +76,7 @@ typedef struct {
     int row, column;
     int64_t centre;
     double spacing;
-    int32_t *visitor; // (pixels): the last candidate whose flood reached each
-    int32_t number;
-    int64_t *pending;
 } candidate;
-
-// -1 beyond the grid.
-static int64_t pixel_at(const cs_grid *grid, int row, int column) {
-    if (row < 0 || row >= grid->height || (!grid->wraps && (column < 0 || column >= grid->width)))
-        return -1;
-    return (int64_t)row * grid->width + cs_wrap(column, grid->width);
-}
-
-static double degrees_away(const candidate *low, int64_t pixel) {
-    const cs_grid *grid = low->weather->grid;
-    return cs_distance_km(grid->lat[low->row], grid->lon[low->column], grid->lat[pixel / grid->width],
-                          grid->lon[pixel % grid->width]) /
-           CS_KM_PER_DEGREE;
-}
-
-// Floods outward while the pressure stays below the rise. The contour is open if the flood gets too far or
-// leaves the grid; and a deeper point inside it, or an equal earlier one, is the true centre.
-static bool has_closed_rise(candidate *low, const cs_cyclone_rule *rule) {
-    const cs_grid *grid = low->weather->grid;
-    const float *pressure = low->weather->pressure, lowest = pressure[low->centre];
-    low->visitor[low->centre] = ++low->number;
-    low->pending[0] = low->centre;
-    for (int64_t next = 0, end = 1; next < end; next++) {
-        int64_t pixel = low->pending[next];
-        for (int neighbour = 0; neighbour < 9; neighbour++) {
-            int64_t other = pixel_at(grid, (int)(pixel / grid->width) + neighbour / 3 - 1,
-                                     (int)(pixel % grid->width) + neighbour % 3 - 1);
-            if (other < 0 ||
-                !(pressure[other] > lowest || (pressure[other] == lowest && other >= low->centre)))
-                return false;
-            if (low->visitor[other] == low->number || pressure[other] >= lowest + rule->rise)
-                continue;
-            low->visitor[other] = low->number;
-            low->pending[end++] = other;
-        }
-        if (next > 0 && degrees_away(low, pixel) > rule->rise_distance)
-            return false;
-    }
-    return true;
-}
 
 typedef struct {
     double sum, count;
@@ -143,8 +126,8 @@ static void visit_disc(const candidate *low, double radius, structure *seen, uin
                             grid->wraps ? (grid->width - 1) / 2.0 : grid->width);
     for (int row = low->row - rows; row <= low->row + rows; row++) {
         for (int column = low->column - columns; column <= low->column + columns; column++) {
-            int64_t pixel = pixel_at(grid, row, column);
-            double distance = pixel < 0 ? INFINITY : degrees_away(low, pixel);
+            int64_t pixel = cs_pixel_at(grid, row, column);
+            double distance = pixel < 0 ? INFINITY : cs_degrees_between(grid, low->centre, pixel);
             if (distance <= radius && seen)
                 add_pixel(low, pixel, distance, seen);
             else if (distance <= radius && labels)
@@ -166,18 +149,17 @@ static bool is_cyclone(const candidate *low, const cs_cyclone_rule *rule, double
 int cs_label_cyclones(const cs_weather *weather, const cs_cyclone_rule *rule, uint8_t *labels,
                       cs_cyclone *found, int capacity) {
     const cs_grid *grid = weather->grid;
-    size_t pixels = (size_t)grid->height * grid->width;
     candidate low = {.weather = weather,
-                     .spacing = fmax(cs_grid_lat_spacing(grid), cs_grid_lon_spacing(grid)),
-                     .visitor = cs_alloc(pixels, sizeof(int32_t)),
-                     .pending = cs_resize(NULL, pixels, sizeof(int64_t))};
+                     .spacing = fmax(cs_grid_lat_spacing(grid), cs_grid_lon_spacing(grid))};
+    cs_low_finder finder = cs_low_finder_make(grid);
     int count = 0;
     for (low.row = 0; low.row < grid->height; low.row++) {
         for (low.column = 0; fabs(grid->lat[low.row]) <= rule->max_latitude && low.column < grid->width;
              low.column++) {
-            low.centre = pixel_at(grid, low.row, low.column);
+            low.centre = cs_pixel_at(grid, low.row, low.column);
             double wind;
-            if (!has_closed_rise(&low, rule) || !is_cyclone(&low, rule, &wind))
+            if (!cs_is_closed_low(&finder, weather->pressure, low.centre, rule->rise, rule->rise_distance) ||
+                !is_cyclone(&low, rule, &wind))
                 continue;
             visit_disc(&low, rule->radius, NULL, labels);
             if (count < capacity)
@@ -186,7 +168,6 @@ int cs_label_cyclones(const cs_weather *weather, const cs_cyclone_rule *rule, ui
             count++;
         }
     }
-    free(low.visitor);
-    free(low.pending);
+    cs_low_finder_free(&finder);
     return count;
 }

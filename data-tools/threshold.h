@@ -2,7 +2,7 @@
 #ifndef CS_DATA_TOOLS_THRESHOLD_H
 #define CS_DATA_TOOLS_THRESHOLD_H
 
-#include "core/geo/grid.h"
+#include "data-tools/laplacian.h"
 
 #include <stdint.h>
 
@@ -12,10 +12,13 @@ enum { CS_CYCLONE = 1, CS_RIVER = 2 }; // the classes
 typedef struct {
     const cs_grid *grid;
     const float *vapour, *transport, *pressure, *east_wind, *north_wind, *temperature;
+    const cs_laplacian_row *laplacian; // of the grid
 } cs_weather;
 
 typedef struct {
     double tmq, taper, tmq_length, tmq_width;
+    double laplacian, latitude, area;
+    bool fixed_ivt; // the next three take the place of the three before
     double ivt, ivt_length, ivt_aspect;
 } cs_river_rule;
 

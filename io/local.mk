@@ -103,6 +103,7 @@ libclimseg_a_SOURCES += \
 	io/output/mask_origin.c io/output/mask_origin.h \
 	io/output/mask_pictures.c io/output/mask_pictures.h \
 	io/output/mask_probabilities.c io/output/mask_probabilities.h \
+	io/output/netcdf_output.c io/output/netcdf_output.h \
 	io/output/page.c io/output/page.h \
 	io/output/picture.c io/output/picture.h \
 	io/output/shading.c io/output/shading.h \

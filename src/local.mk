@@ -7,17 +7,36 @@ libclimseg_a_SOURCES += \
 	src/eval/evaluate.c src/eval/evaluate.h \
 	src/eval/settings.h \
 	src/events/atlas.c src/events/atlas.h \
+	src/events/atlas_climate.c src/events/atlas_climate.h \
 	src/events/catalogue.c src/events/catalogue.h \
+	src/events/catalogue_lives.c \
 	src/events/catalogue_text.c \
+	src/events/census.c src/events/census.h \
+	src/events/centre_linker.c src/events/centre_linker.h \
+	src/events/centres.c src/events/centres.h \
+	src/events/climatology.c src/events/climatology.h \
+	src/events/comparison.c src/events/comparison.h \
+	src/events/depth.c src/events/depth.h \
+	src/events/earlier_run.c src/events/earlier_run.h \
 	src/events/events.c src/events/events.h \
+	src/events/fields.c src/events/fields.h \
+	src/events/job.h \
+	src/events/land.c src/events/land.h \
 	src/events/linker.c src/events/linker.h \
 	src/events/measure.c src/events/measure.h \
 	src/events/output_folder.c src/events/output_folder.h \
+	src/events/outputs.c src/events/outputs.h \
+	src/events/overlap_linker.c src/events/overlap_linker.h \
+	src/events/pairing.c src/events/pairing.h \
+	src/events/passes.c src/events/passes.h \
 	src/events/patches.c src/events/patches.h \
+	src/events/point_sums.c src/events/point_sums.h \
 	src/events/quantities.c src/events/quantities.h \
-	src/events/settings.h \
+	src/events/series.c src/events/series.h \
+	src/events/settings.c src/events/settings.h \
 	src/events/spool.c src/events/spool.h \
 	src/events/timeline.c src/events/timeline.h \
+	src/events/track.h \
 	src/inference/bands.c src/inference/bands.h \
 	src/inference/groups.c src/inference/groups.h \
 	src/inference/inference.c src/inference/inference.h \
@@ -62,6 +81,7 @@ libclimseg_a_SOURCES += \
 	src/report/report_maps.c \
 	src/report/training_curves.c src/report/training_curves.h \
 	src/scores/agreement.c src/scores/agreement.h \
+	src/scores/contest.c src/scores/contest.h \
 	src/scores/results.c src/scores/results.h \
 	src/scores/results_text.c \
 	src/scores/score.c src/scores/score.h \

@@ -1,5 +1,6 @@
 #include "core/base/sorting.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int compare_reals(const void *left, const void *right) {
@@ -27,4 +28,15 @@ size_t cs_sort_distinct(int64_t *values, size_t count) {
 
 size_t cs_sorted_place(const int64_t *values, size_t count, int64_t value) {
     return (const int64_t *)bsearch(&value, values, count, sizeof value, compare_integers) - values;
+}
+
+void cs_central_interval(double *values, size_t count, double *low, double *high) {
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            values[known++] = values[i];
+    cs_sort_reals(values, known);
+    const size_t tail = known / 40;
+    *low = known ? values[tail] : NAN;
+    *high = known ? values[known - 1 - tail] : NAN;
 }

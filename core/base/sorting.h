@@ -8,6 +8,9 @@
 // None may be NaN.
 void cs_sort_reals(double *values, size_t count);
 
+// The ends of the middle 95% of the values that are not NaN, or NaN if there are none. It reorders them.
+void cs_central_interval(double *values, size_t count, double *low, double *high);
+
 // Also drops repeats, and returns how many are left.
 size_t cs_sort_distinct(int64_t *values, size_t count);
 

@@ -210,3 +210,26 @@ void cs_grid_to_file_order(const cs_grid *grid, const void *plane, int size, voi
     }
     free(in_order);
 }
+
+int cs_nearest_row(const cs_grid *grid, double lat) {
+    int low = 0, high = grid->height - 1;
+    // A global grid may stop short of the poles by a whole step.
+    const double spacing = cs_grid_lat_spacing(grid), edge = grid->lat[lat < grid->lat[0] ? low : high];
+    if ((lat < grid->lat[low] || lat > grid->lat[high]) && fabs(lat - edge) > spacing / 2 &&
+        fabs(edge) + 1.5 * spacing < 90)
+        return -1;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (lat > (grid->lat[middle] + grid->lat[middle + 1]) / 2)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int cs_nearest_column(const cs_grid *grid, double lon) {
+    const double spacing = cs_grid_lon_spacing(grid), east = lon - grid->lon[0] + spacing / 2;
+    const double column = spacing > 0 ? floor((east - 360 * floor(east / 360)) / spacing) : 0;
+    return column < grid->width ? (int)column : grid->wraps ? 0 : -1;
+}

@@ -3,6 +3,9 @@
 #define CS_CORE_GEO_GRID_H
 
 #include "core/base/error.h"
+#include "core/base/numeric.h"
+
+#include <stdint.h>
 
 // It owns its arrays; all zeros is an empty grid, which may be freed.
 typedef struct {
@@ -32,6 +35,18 @@ bool cs_grid_equal(const cs_grid *a, const cs_grid *b);
 // Mean steps in degrees; 0 along a side of one point.
 double cs_grid_lat_spacing(const cs_grid *grid);
 double cs_grid_lon_spacing(const cs_grid *grid);
+
+// The row and the column whose cell holds a place; -1 beyond the grid.
+int cs_nearest_row(const cs_grid *grid, double lat);
+int cs_nearest_column(const cs_grid *grid, double lon);
+
+// row x width + column, round the seam of a global grid; -1 beyond the grid.
+static inline int64_t cs_pixel_at(const cs_grid *grid, int row, int column) {
+    const bool outside = column < 0 || column >= grid->width;
+    if (row < 0 || row >= grid->height || (outside && !grid->wraps))
+        return -1;
+    return (int64_t)row * grid->width + (outside ? cs_wrap(column, grid->width) : column);
+}
 
 // Copies a (height, width) plane of values of `size` bytes to (height, file_width) in the file's order.
 void cs_grid_to_file_order(const cs_grid *grid, const void *plane, int size, void *file_plane);

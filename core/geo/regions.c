@@ -117,6 +117,10 @@ static cs_point point_at(angle lat, angle lon) {
     return (cs_point){lat.cosine * lon.cosine, lat.cosine * lon.sine, lat.sine};
 }
 
+static bool faces(angle lon, cs_point point) {
+    return lon.cosine * point.x + lon.sine * point.y > 0;
+}
+
 // Moves each region's point to its pixel that is furthest from it, and sets `length_km` to that distance.
 static void move_to_far_ends(const angle_tables *tables, const cs_regions *regions, cs_point *points,
                              cs_shape *shapes) {
@@ -124,7 +128,12 @@ static void move_to_far_ends(const angle_tables *tables, const cs_regions *regio
     double *longest = cs_alloc(regions->count, sizeof *longest);
     for (const cs_pixel_run *run = regions->runs; run < regions->runs + regions->run_count; run++) {
         const int row = run->start / tables->grid->width, first = run->start % tables->grid->width;
-        for (int column = first; column < first + run->length; column++) {
+        const int last = first + run->length - 1;
+        // Along a row the distance peaks only on the far side of the globe, so elsewhere the ends suffice.
+        const bool is_near = 2 * run->length < tables->grid->width &&
+                             faces(tables->lon[first], points[run->region]) &&
+                             faces(tables->lon[last], points[run->region]);
+        for (int column = first; column <= last; column += is_near ? CS_MAX(last - first, 1) : 1) {
             cs_point here = point_at(tables->lat[row], tables->lon[column]);
             double distance = cs_chord(here, points[run->region]);
             if (distance >= longest[run->region]) {
@@ -156,11 +165,21 @@ static void weigh(const angle_tables *tables, const cs_regions *regions, cs_poin
         shapes[run->region].pixels += run->length;
     }
     for (int32_t region = 0; region < regions->count; region++) {
-        cs_point sum = points[region];
-        shapes[region].lat = atan2(sum.z, hypot(sum.x, sum.y)) / CS_RADIANS;
-        shapes[region].lon = fmod(atan2(sum.y, sum.x) / CS_RADIANS + 360, 360);
+        shapes[region].lat = cs_point_lat(points[region]);
+        shapes[region].lon = cs_point_lon(points[region]);
         points[region] = cs_point_at(shapes[region].lat, shapes[region].lon);
     }
+}
+
+double *cs_region_areas_km2(const cs_grid *grid, const cs_regions *regions) {
+    double *areas = cs_alloc(regions->count, sizeof *areas), cell = 0;
+    for (int64_t i = 0, row = -1; i < regions->run_count; i++) {
+        const cs_pixel_run run = regions->runs[i];
+        if (run.start >= (row + 1) * grid->width)
+            cell = cs_cell_area_km2(grid, (int)(row = run.start / grid->width));
+        areas[run.region] += cell * run.length;
+    }
+    return areas;
 }
 
 cs_shape *cs_measure_regions(const cs_grid *grid, const cs_regions *regions) {

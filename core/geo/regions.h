@@ -47,5 +47,7 @@ typedef struct {
 
 // The shape of each region, in memory that the caller frees. It does not read `values`.
 cs_shape *cs_measure_regions(const cs_grid *grid, const cs_regions *regions);
+// Only their areas, which is faster.
+double *cs_region_areas_km2(const cs_grid *grid, const cs_regions *regions);
 
 #endif

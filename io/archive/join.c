@@ -326,6 +326,8 @@ bool cs_join_archive(cs_join *join, const cs_data_archive *archive, const cs_rec
                     recipe->fields.count,
                     cs_choose_leaders(archive, recipe, rules.labels == CS_LABELS_NEEDED, rules.optional),
                     .dates.selection = &archive->selection};
+    if (rules.alone)
+        memset(self.leaders.leads, true, (size_t)archive->index.file_count);
     mark_repeats(&self);
     bool ok = add_files(&self, find_partners(&self), error) && check_not_empty(&self, error);
     // Whole samples that were named one by one, or by their folders, may well be an ensemble.

@@ -18,6 +18,7 @@ typedef struct {
     bool optional; // a sample may lack channels
     bool lenient;  // a file that is of no use is no error, even among others that are whole samples
     int64_t most_files;
+    bool alone; // every file leads, so none is joined
 } cs_join_rules;
 
 typedef struct {

@@ -23,6 +23,7 @@ struct cs_open_files {
     pthread_mutex_t mutex; // guards what follows
     slot slots[MOST_SLOTS];
     int64_t uses;
+    int64_t doubted_uses; // a file that was last used before this is checked again
 };
 
 cs_open_files *cs_open_files_create(const cs_data_archive *archive, const cs_channels *channels,
@@ -47,9 +48,10 @@ void cs_open_files_destroy(cs_open_files *files) {
 }
 
 // The mutex is held.
-static cs_source *use_open(cs_open_files *files, int64_t file) {
+static cs_source *use_open(cs_open_files *files, int64_t file, bool *doubted) {
     for (slot *own = files->slots; own < files->slots + files->slot_count; own++) {
         if (own->source && own->file == file) {
+            *doubted = own->last_use <= files->doubted_uses;
             own->users++;
             own->last_use = ++files->uses;
             return own->source;
@@ -87,11 +89,16 @@ static bool is_as_listed(const cs_source *source, const cs_data_file *listed, cs
 
 const cs_source *cs_open_files_acquire(cs_open_files *files, int64_t file, cs_error *error) {
     pthread_mutex_lock(&files->mutex);
-    cs_source *source = use_open(files, file);
+    bool doubted;
+    cs_source *source = use_open(files, file, &doubted);
     pthread_mutex_unlock(&files->mutex);
+    const cs_data_file *listed = &files->archive->index.files[file];
+    if (source && doubted && !is_as_listed(source, listed, error)) {
+        cs_open_files_release(files, source, true);
+        return NULL;
+    }
     if (source)
         return source;
-    const cs_data_file *listed = &files->archive->index.files[file];
     source = cs_data_archive_source(files->archive, listed->name, files->channels, files->detail, error);
     if (!source || !is_as_listed(source, listed, error)) {
         cs_source_close(source);
@@ -101,7 +108,8 @@ const cs_source *cs_open_files_acquire(cs_open_files *files, int64_t file, cs_er
     cs_source_borrow_cache(source, files->chunks);
     pthread_mutex_lock(&files->mutex);
     // Another thread may have been faster, and two sources would each inflate the chunks.
-    cs_source *twin = use_open(files, file), *spare = twin ? source : keep_open(files, file, source);
+    cs_source *twin = use_open(files, file, &doubted),
+              *spare = twin ? source : keep_open(files, file, source);
     pthread_mutex_unlock(&files->mutex);
     cs_source_close(spare);
     return twin ? twin : source;
@@ -123,4 +131,10 @@ void cs_open_files_release(cs_open_files *files, const cs_source *source, bool f
     pthread_mutex_unlock(&files->mutex);
     cs_source_close((cs_source *)source);
     errno = cause;
+}
+
+void cs_open_files_doubt(cs_open_files *files) {
+    pthread_mutex_lock(&files->mutex);
+    files->doubted_uses = files->uses;
+    pthread_mutex_unlock(&files->mutex);
 }

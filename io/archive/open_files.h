@@ -18,4 +18,7 @@ const cs_source *cs_open_files_acquire(cs_open_files *files, int64_t file, cs_er
 // After a failure the file is opened anew, which cures a stale handle. Takes a NULL source, and keeps errno.
 void cs_open_files_release(cs_open_files *files, const cs_source *source, bool failed);
 
+// Has the files that are open now checked for changes at their next use, as if they were opened then.
+void cs_open_files_doubt(cs_open_files *files);
+
 #endif

@@ -89,6 +89,7 @@ static bool read_shapefile(cs_coast *coast, const char *path, cs_error *error) {
     bool ok = fread(bytes, 1, size, in) == size && parse(coast, bytes, size);
     fclose(in);
     free(bytes);
+    coast->path = cs_copy_text(path);
     if (!ok)
         cs_coast_free(coast);
     return ok || cs_fail(error,
@@ -113,5 +114,6 @@ bool cs_coast_read(cs_coast *coast, const char *path, cs_error *error) {
 
 void cs_coast_free(cs_coast *coast) {
     free(coast->points);
+    free(coast->path);
     *coast = (cs_coast){0};
 }

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     cs_coast_point *points;
     size_t count;
+    char *path; // of the file; NULL for none
 } cs_coast;
 
 // Reads `path`, which must be valid. "none" gives no coast. NULL looks for Natural Earth's public-domain

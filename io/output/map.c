@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WIDTH = 1040, LEFT = 50, TOP = 8, MAP_WIDTH = 900, MAP_HEIGHT = 520, BELOW = 26 };
+enum { LEFT = 50, RIGHT = 90, TOP = 8, MAP_WIDTH = 900, MAP_HEIGHT = 520, BELOW = 26 };
 // Finer grids are sampled, which bounds a page's size.
 enum { FIELD_POINTS = 1152, OUTLINE_POINTS = 720 };
 
@@ -31,15 +31,25 @@ static double y_of(const cs_geo_map *map, double lat) {
     return (map->extent.north - lat) * map->scale;
 }
 
-cs_geo_map cs_geo_map_begin(FILE *out, const cs_grid *grid) {
+static cs_geo_map begin(FILE *out, const cs_grid *grid, double size) {
     cs_geo_map map = {.out = out, .grid = grid, .extent = cs_grid_extent(grid)};
-    map.scale = fmin(MAP_WIDTH / (map.extent.east - map.extent.west),
-                     MAP_HEIGHT / (map.extent.north - map.extent.south));
+    map.size = size;
+    map.scale = size * fmin(MAP_WIDTH / (map.extent.east - map.extent.west),
+                            MAP_HEIGHT / (map.extent.north - map.extent.south));
     fprintf(out,
             "<svg class='map' role='img' viewBox='0 0 %d %.0f'>\n"
             "<svg x='%d' y='%d' width='%.1f' height='%.1f' fill='none' stroke-linejoin='round'>\n",
-            WIDTH, TOP + map_height(&map) + BELOW, LEFT, TOP, map_width(&map), map_height(&map));
+            LEFT + (int)(size * MAP_WIDTH) + RIGHT, TOP + map_height(&map) + BELOW, LEFT, TOP,
+            map_width(&map), map_height(&map));
     return map;
+}
+
+cs_geo_map cs_geo_map_begin(FILE *out, const cs_grid *grid) {
+    return begin(out, grid, 1);
+}
+
+cs_geo_map cs_geo_map_begin_small(FILE *out, const cs_grid *grid) {
+    return begin(out, grid, 0.45);
 }
 
 static void write_axes(const cs_geo_map *map) {
@@ -65,7 +75,7 @@ static void write_axes(const cs_geo_map *map) {
 static void write_colour_bar(const cs_geo_map *map) {
     double x = LEFT + map_width(map) + 12, height = map_height(map), band = height / CS_SHADES;
     for (int shade = 0; shade < CS_SHADES; shade++) {
-        cs_colour colour = cs_shade_colour(shade);
+        cs_colour colour = cs_shade_colour(map->range, shade);
         fprintf(map->out, "<path d='M%.1f %.1fh12V%dh-12' fill='#%02x%02x%02x'/>", x,
                 TOP + height - shade * band, TOP, colour.red, colour.green, colour.blue);
     }
@@ -92,8 +102,9 @@ void cs_geo_map_end(const cs_geo_map *map) {
 
 bool cs_geo_map_field(cs_geo_map *map, const float *values, cs_shade_range range, const char *label,
                       cs_error *error) {
-    cs_picture image = cs_shade_field(map->grid, values, range, CS_MIN(map->grid->height, FIELD_POINTS),
-                                      CS_MIN(map->grid->width, FIELD_POINTS));
+    const int points = (int)(map->size * FIELD_POINTS);
+    cs_picture image = cs_shade_field(map->grid, values, range, CS_MIN(map->grid->height, points),
+                                      CS_MIN(map->grid->width, points));
     uint8_t *png;
     size_t bytes;
     bool ok = cs_png_encode(&image, &png, &bytes, error);

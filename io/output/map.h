@@ -11,6 +11,7 @@ typedef struct {
     FILE *out;
     const cs_grid *grid; // borrowed
     cs_extent extent;
+    double size;  // 1 for the width of the page
     double scale; // drawing units a degree
     // The colour bar, once a field is drawn.
     cs_shade_range range;
@@ -18,6 +19,8 @@ typedef struct {
 } cs_geo_map;
 
 cs_geo_map cs_geo_map_begin(FILE *out, const cs_grid *grid);
+// One of two side by side.
+cs_geo_map cs_geo_map_begin_small(FILE *out, const cs_grid *grid);
 // Adds the frame, the axes and the colour bar.
 void cs_geo_map_end(const cs_geo_map *map);
 

@@ -212,7 +212,7 @@ static void draw_colour_bar(const drawing *self) {
     cairo_t *canvas = self->canvas;
     const double left = LEFT + self->width + 14, right = left + BAR_WIDTH, height = self->bar_height;
     for (int shade = 0; shade < CS_SHADES; shade++) {
-        cs_canvas_colour(canvas, cs_shade_colour(shade));
+        cs_canvas_colour(canvas, cs_shade_colour((cs_shade_range){0}, shade));
         cairo_rectangle(canvas, left, TOP, BAR_WIDTH, height * (CS_SHADES - shade) / CS_SHADES);
         cairo_fill(canvas);
     }

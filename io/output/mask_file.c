@@ -1,7 +1,6 @@
 // netCDF defines the file. It cannot take compressed chunks, so HDF5 then opens the file and adds them.
 #include "io/output/mask_file.h"
 
-#include "config.h"
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/net/objective.h"
@@ -14,7 +13,6 @@
 #include <math.h>
 #include <netcdf.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { FORMAT_VERSION = 1, STEPS_WHILE_OPEN = 500 };
 
@@ -23,20 +21,16 @@ enum { TIME, PLANE, PROBABILITY, VARIABLES };
 struct cs_mask_file {
     cs_mask_layout layout;
     cs_replacement replacement;
-    int status, cause;                // of the first call that failed: netCDF's status, and errno
-    int id;                           // netCDF's, while it defines the file
+    cs_netcdf_output out;
     hid_t hdf5, variables[VARIABLES]; // negative where absent
 };
 
 static bool has_failed(const cs_mask_file *file) {
-    return file->status != NC_NOERR || file->cause;
+    return cs_netcdf_has_failed(&file->out);
 }
 
 static void note(cs_mask_file *file, int status) {
-    if (!has_failed(file) && status != NC_NOERR) {
-        file->status = status;
-        file->cause = errno;
-    }
+    cs_netcdf_note(&file->out, status);
 }
 
 static void note_hdf5(cs_mask_file *file, bool ok) {
@@ -44,10 +38,7 @@ static void note_hdf5(cs_mask_file *file, bool ok) {
 }
 
 static bool check(const cs_mask_file *file, cs_error *error) {
-    // A cause without a status comes from the driver.
-    return !has_failed(file) ||
-           cs_netcdf_fail_to_write(file->replacement.path, file->status ? file->status : file->cause,
-                                   file->cause, error);
+    return cs_netcdf_check(&file->out, file->replacement.path, error);
 }
 
 static const struct {
@@ -61,57 +52,23 @@ static cs_mask_variable main_variable(const cs_mask_layout *layout) {
     return layout->classes ? CS_MASK_CLASSES : CS_MASK_EVENT_IDS;
 }
 
-static void put_texts(cs_mask_file *file, int variable, const cs_attribute *attributes) {
-    for (; attributes->name; attributes++)
-        note(file, nc_put_att_text(file->id, variable, attributes->name, strlen(attributes->value),
-                                   attributes->value));
-}
-
-// Returns the variable, and the new dimension in `dimension`.
-static int define_axis(cs_mask_file *file, const char *name, size_t size, nc_type type,
-                       const cs_attribute *attributes, int *dimension) {
-    int variable = -1;
-    note(file, nc_def_dim(file->id, name, size, dimension));
-    if (attributes) {
-        note(file, nc_def_var(file->id, name, type, 1, dimension, &variable));
-        put_texts(file, variable, attributes);
-    }
-    return variable;
-}
-
 static int define_planes(cs_mask_file *file, cs_mask_variable which, int rank, const int *dimensions) {
     const cs_grid *grid = file->layout.grid;
     size_t chunk[] = {1, 1, cs_mask_chunk_rows(grid, which), grid->file_width};
     int variable = -1;
-    note(file, nc_def_var(file->id, STORED[which].name, STORED[which].type, rank, dimensions, &variable));
-    note(file, nc_def_var_chunking(file->id, variable, NC_CHUNKED, chunk + 4 - rank));
-    note(file, nc_def_var_deflate(file->id, variable, which != CS_MASK_CLASSES, true, CS_MASK_DEFLATE_LEVEL));
+    note(file, nc_def_var(file->out.id, STORED[which].name, STORED[which].type, rank, dimensions, &variable));
+    note(file, nc_def_var_chunking(file->out.id, variable, NC_CHUNKED, chunk + 4 - rank));
+    note(file,
+         nc_def_var_deflate(file->out.id, variable, which != CS_MASK_CLASSES, true, CS_MASK_DEFLATE_LEVEL));
     return variable;
 }
 
-static void put_flags(cs_mask_file *file, int variable) {
-    signed char values[CS_MAX_CLASSES];
-    char meanings[32 * CS_MAX_CLASSES] = "";
-    for (int class_id = 0, used = 0; class_id < file->layout.classes; class_id++) {
-        values[class_id] = (signed char)class_id;
-        used += snprintf(meanings + used, sizeof meanings - used, "%s%s", used ? " " : "",
-                         cs_class_meaning(class_id));
-    }
-    note(file, nc_put_att_schar(file->id, variable, "flag_values", NC_BYTE, file->layout.classes, values));
-    put_texts(file, variable, (cs_attribute[]){{"flag_meanings", meanings}, {0}});
-}
-
 static void define_probabilities(cs_mask_file *file, int time, int lat, int lon) {
-    int dimension = -1, values[CS_MAX_CLASSES];
-    int classes = define_axis(file, "class", file->layout.classes, NC_BYTE,
-                              (cs_attribute[]){{"long_name", "class"}, {0}}, &dimension);
-    put_flags(file, classes);
-    int probability = define_planes(file, CS_MASK_PROBABILITIES, 4, (int[]){time, dimension, lat, lon});
-    put_texts(file, probability,
-              (cs_attribute[]){{"long_name", "probability of each class"}, {"units", "1"}, {0}});
-    for (int class_id = 0; class_id < file->layout.classes; class_id++)
-        values[class_id] = class_id;
-    note(file, nc_put_var_int(file->id, classes, values));
+    const int classes =
+        cs_netcdf_define_kinds(&file->out, "class", 0, file->layout.classes, cs_class_meaning);
+    int probability = define_planes(file, CS_MASK_PROBABILITIES, 4, (int[]){time, classes, lat, lon});
+    cs_netcdf_put_texts(&file->out, probability,
+                        (cs_attribute[]){{"long_name", "probability of each class"}, {"units", "1"}, {0}});
 }
 
 static void define(cs_mask_file *file) {
@@ -121,35 +78,30 @@ static void define(cs_mask_file *file) {
                                  {"calendar", cs_calendar_name(layout->calendar)},
                                  {"axis", "T"},
                                  {0}};
-    const cs_attribute lat[] = {
-        {"standard_name", "latitude"}, {"units", "degrees_north"}, {"axis", "Y"}, {0}};
-    const cs_attribute lon[] = {
-        {"standard_name", "longitude"}, {"units", "degrees_east"}, {"axis", "X"}, {0}};
     int dimensions[3] = {0};
     // An unlimited time lets ncrcat and its like join the files.
-    define_axis(file, "time", NC_UNLIMITED, NC_DOUBLE, layout->calendar ? time : NULL, dimensions);
-    int lat_id = define_axis(file, "lat", layout->grid->height, NC_DOUBLE, lat, dimensions + 1);
-    int lon_id = define_axis(file, "lon", layout->grid->file_width, NC_DOUBLE, lon, dimensions + 2);
+    cs_netcdf_define_axis(&file->out, "time", NC_UNLIMITED, NC_DOUBLE, layout->calendar ? time : NULL,
+                          dimensions);
+    int lat_id = cs_netcdf_define_axis(&file->out, "lat", layout->grid->height, NC_DOUBLE,
+                                       cs_latitude_attributes, dimensions + 1);
+    int lon_id = cs_netcdf_define_axis(&file->out, "lon", layout->grid->file_width, NC_DOUBLE,
+                                       cs_longitude_attributes, dimensions + 2);
     if (layout->classes) {
         int plane = define_planes(file, CS_MASK_CLASSES, 3, dimensions);
-        put_texts(file, plane, (cs_attribute[]){{"long_name", "predicted class"}, {0}});
-        put_flags(file, plane);
+        cs_netcdf_put_texts(&file->out, plane, (cs_attribute[]){{"long_name", "predicted class"}, {0}});
+        cs_netcdf_put_flags(&file->out, plane, 0, layout->classes, cs_class_meaning);
     } else {
         int plane = define_planes(file, CS_MASK_EVENT_IDS, 3, dimensions);
-        put_texts(file, plane, (cs_attribute[]){{"long_name", "id in events.csv; 0 for none"}, {0}});
+        cs_netcdf_put_texts(&file->out, plane,
+                            (cs_attribute[]){{"long_name", "id in events.csv; 0 for none"}, {0}});
     }
-    put_texts(file, NC_GLOBAL,
-              (cs_attribute[]){{"Conventions", "CF-1.8"},
-                               {"source", PACKAGE_STRING},
-                               {"history", "written by " PACKAGE_STRING},
-                               {"format", layout->classes ? "climseg-mask" : "climseg-event-ids"},
-                               {0}});
-    note(file, nc_put_att_int(file->id, NC_GLOBAL, "format_version", NC_INT, 1, &(int){FORMAT_VERSION}));
-    put_texts(file, NC_GLOBAL, layout->attributes);
+    cs_netcdf_put_identity(&file->out, layout->classes ? "climseg-mask" : "climseg-event-ids",
+                           FORMAT_VERSION);
+    cs_netcdf_put_texts(&file->out, NC_GLOBAL, layout->attributes);
     if (layout->probabilities)
         define_probabilities(file, dimensions[0], dimensions[1], dimensions[2]);
-    note(file, nc_put_var_double(file->id, lat_id, layout->grid->file_lat));
-    note(file, nc_put_var_double(file->id, lon_id, layout->grid->file_lon));
+    note(file, nc_put_var_double(file->out.id, lat_id, layout->grid->file_lat));
+    note(file, nc_put_var_double(file->out.id, lon_id, layout->grid->file_lon));
 }
 
 static void open_for_chunks(cs_mask_file *file) {
@@ -159,7 +111,8 @@ static void open_for_chunks(cs_mask_file *file) {
                                           layout->probabilities ? STORED[CS_MASK_PROBABILITIES].name : NULL};
     errno = 0;
     if (!has_failed(file))
-        note_hdf5(file, (file->hdf5 = cs_hdf5_output_reopen(file->replacement.temporary, &file->cause)) >= 0);
+        note_hdf5(file,
+                  (file->hdf5 = cs_hdf5_output_reopen(file->replacement.temporary, &file->out.cause)) >= 0);
     for (int i = 0; i < VARIABLES && !has_failed(file); i++)
         if (names[i])
             note_hdf5(file, (file->variables[i] = H5Dopen2(file->hdf5, names[i], H5P_DEFAULT)) >= 0);
@@ -184,10 +137,10 @@ cs_mask_file *cs_mask_file_create(const char *path, const cs_mask_layout *layout
     }
     cs_hdf5_lock();
     errno = 0;
-    note(file, cs_netcdf_create(file->replacement.temporary, &file->id));
+    note(file, cs_netcdf_create(file->replacement.temporary, &file->out.id));
     if (!has_failed(file)) {
         define(file);
-        note(file, nc_close(file->id));
+        note(file, nc_close(file->out.id));
     }
     open_for_chunks(file);
     cs_hdf5_unlock();

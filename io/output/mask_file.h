@@ -6,10 +6,7 @@
 #include "io/archive/mask_name.h"
 #include "io/file/files.h"
 #include "io/output/mask_chunks.h"
-
-typedef struct {
-    const char *name, *value;
-} cs_attribute;
+#include "io/output/netcdf_output.h"
 
 typedef struct {
     const cs_grid *grid;            // borrowed until the file is closed

@@ -33,7 +33,7 @@ static void read_attributes(int id, cs_mask_origin *origin) {
 
 static cs_mask_maker find_maker(const cs_mask_origin *origin) {
     const char *format = cs_mask_origin_get(origin, "format");
-    if (format && strcmp(format, "climseg-event-ids") == 0)
+    if (format && (strcmp(format, "climseg-event-ids") == 0 || strcmp(format, "climseg-climatology") == 0))
         return CS_MADE_BY_EVENTS;
     if (!format || strcmp(format, "climseg-mask") != 0)
         return CS_MADE_ELSEWHERE;
@@ -95,7 +95,7 @@ bool cs_mask_origin_check(const cs_mask_origin *origin, const char *path, cs_mas
                           const char *input_stamp, const char *input_folder, cs_error *error) {
     static const char *const WHOSE[] = {[CS_MADE_BY_PREDICT] = "holds a model's predictions",
                                         [CS_MADE_BY_LABEL] = "holds the labels of climseg-data label",
-                                        [CS_MADE_BY_EVENTS] = "holds the ids of climseg-events",
+                                        [CS_MADE_BY_EVENTS] = "is an output of climseg-events",
                                         [CS_MADE_ELSEWHERE] = "was not written by climseg"};
     if (origin->maker != CS_MADE_BY_NOTHING && origin->maker != maker)
         return cs_refuse_to_replace(path, WHOSE[origin->maker], error);

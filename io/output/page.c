@@ -19,7 +19,7 @@ static const char STYLE[] =
     ".cards{grid-template-columns:repeat(auto-fit,minmax(190px,1fr))}\n"
     ".panels{grid-template-columns:repeat(auto-fill,minmax(min(440px,100%),1fr))}\n"
     ".card,figure{background:#fff;border:1px solid #dde3e9;border-radius:8px;padding:14px 16px;margin:0}\n"
-    "figure{overflow-x:auto}main>figure{margin-bottom:14px}\n"
+    "figure{overflow-x:auto}main>figure,main>.panels{margin-bottom:14px}\n"
     ".card{border-top-width:4px}.card b{display:block;font-size:32px;line-height:1.25}\n"
     "table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums;font-size:14px}\n"
     "th,td{padding:6px 10px;text-align:right;border-bottom:1px solid #e6ebef}tr:last-child>*{border:0}\n"

@@ -21,17 +21,30 @@ cs_shade_range cs_shade_range_of(const float *values, size_t count) {
         }
     }
     if (low > high)
-        return (cs_shade_range){0, 1};
+        return (cs_shade_range){0, 1, false};
     if (low == high)
-        return (cs_shade_range){low, low + fmax(1, fabs(low))};
+        return (cs_shade_range){low, low + fmax(1, fabs(low)), false};
     double step = cs_round_step((high - low) / 12);
-    return (cs_shade_range){floor(low / step) * step + 0.0, ceil(high / step) * step};
+    return (cs_shade_range){floor(low / step) * step + 0.0, ceil(high / step) * step, false};
 }
 
-cs_colour cs_shade_colour(int shade) {
-    static const double STOPS[][3] = {{255, 255, 255}, {214, 233, 240}, {150, 202, 224},
+cs_shade_range cs_diverging_range_of(const float *values, size_t count) {
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fmaxf(largest, fabsf(values[i]));
+    const double high = cs_shade_range_of((float[]){0, largest}, 2).high;
+    return (cs_shade_range){-high, high, true};
+}
+
+cs_colour cs_shade_colour(cs_shade_range range, int shade) {
+    enum { WHITE = 5 };
+    static const double STOPS[][3] = {{102, 45, 5},    {166, 82, 16},   {217, 133, 48},  {240, 186, 120},
+                                      {250, 226, 195}, {255, 255, 255}, {214, 233, 240}, {150, 202, 224},
                                       {84, 156, 204},  {43, 101, 170},  {20, 48, 106}};
-    double place = (double)shade / (CS_SHADES - 1) * (CS_COUNT(STOPS) - 1);
+    const int first = range.diverging ? 0 : WHITE;
+    double place = first + (double)shade / (CS_SHADES - 1) * (CS_COUNT(STOPS) - 1 - first);
+    // 0 lies between two shades.
+    place = range.diverging && abs(2 * shade + 1 - CS_SHADES) == 1 ? WHITE : place;
     int stop = CS_MIN((int)place, CS_COUNT(STOPS) - 2);
     uint8_t parts[3];
     for (int part = 0; part < 3; part++)
@@ -56,28 +69,16 @@ double cs_extent_longitude(const cs_extent *extent, double lon) {
     return middle + remainder(lon - middle, 360);
 }
 
-static int nearest(const double *rising, int count, double value) {
-    int low = 0, high = count - 1;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (value > (rising[middle] + rising[middle + 1]) / 2)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void cs_grid_even_points(const cs_grid *grid, int height, int width, int **rows, int **columns) {
     cs_extent extent = cs_grid_extent(grid);
     *rows = cs_alloc(height, sizeof **rows);
     *columns = cs_alloc(width, sizeof **columns);
-    for (int y = 0; y < height; y++)
-        (*rows)[y] = nearest(grid->lat, grid->height,
-                             extent.north - (y + 0.5) / height * (extent.north - extent.south));
+    for (int y = 0; y < height; y++) {
+        const double lat = extent.north - (y + 0.5) / height * (extent.north - extent.south);
+        (*rows)[y] = cs_nearest_row(grid, fmin(fmax(lat, grid->lat[0]), grid->lat[grid->height - 1]));
+    }
     for (int x = 0; x < width; x++)
-        (*columns)[x] =
-            nearest(grid->lon, grid->width, extent.west + (x + 0.5) / width * (extent.east - extent.west));
+        (*columns)[x] = (int)((x + 0.5) / width * grid->width);
 }
 
 static void sample_evenly(const cs_grid *grid, const uint8_t *plane, cs_picture *image) {
@@ -90,10 +91,10 @@ static void sample_evenly(const cs_grid *grid, const uint8_t *plane, cs_picture 
     free(columns);
 }
 
-static cs_picture shaded_image(int height, int width) {
+static cs_picture shaded_image(cs_shade_range range, int height, int width) {
     cs_picture image = cs_picture_make(height, width);
     for (int shade = 0; shade < CS_SHADES; shade++)
-        image.palette[shade] = cs_shade_colour(shade);
+        image.palette[shade] = cs_shade_colour(range, shade);
     image.palette[MISSING] = CS_MISSING_COLOUR;
     image.colours = MISSING + 1;
     return image;
@@ -107,7 +108,7 @@ static uint8_t shade_of(float value, cs_shade_range range) {
 
 cs_picture cs_shade_field(const cs_grid *grid, const float *values, cs_shade_range range, int height,
                           int width) {
-    cs_picture image = shaded_image(height, width);
+    cs_picture image = shaded_image(range, height, width);
     const size_t points = (size_t)grid->height * grid->width;
     uint8_t *shades = cs_resize(NULL, points, 1);
     for (size_t i = 0; i < points; i++)

@@ -11,13 +11,17 @@ enum { CS_SHADES = 48, CS_NO_OUTLINE = 0 };
 // The values that get the lightest and the darkest shade.
 typedef struct {
     double low, high;
+    bool diverging; // it runs from brown through white to blue
 } cs_shade_range;
 
 // Round limits that hold the finite values.
 cs_shade_range cs_shade_range_of(const float *values, size_t count);
 
-// Shade 0..CS_SHADES-1, from white to dark blue.
-cs_colour cs_shade_colour(int shade);
+// Such limits at the same distance from 0, for differences.
+cs_shade_range cs_diverging_range_of(const float *values, size_t count);
+
+// Shade 0..CS_SHADES-1, from white to dark blue unless the range diverges.
+cs_colour cs_shade_colour(cs_shade_range range, int shade);
 cs_colour cs_colour_of_class(int class_id);
 
 // A north-up picture of `values` (on `grid`), sampled at `height` x `width` points that are even in latitude

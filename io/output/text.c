@@ -94,3 +94,10 @@ void cs_write_json_number(FILE *out, double value) {
     else
         fputs("null", out);
 }
+
+void cs_write_csv_numbers(FILE *out, const double *values, int count) {
+    for (int i = 0; i < count; i++) {
+        fputc(',', out);
+        cs_write_csv_number(out, values[i]);
+    }
+}

@@ -19,6 +19,8 @@ void cs_write_html_text(FILE *out, const char *text);
 
 // Nine significant digits. A value that is not finite is an empty field, or null.
 void cs_write_csv_number(FILE *out, double value);
+// Each after a comma.
+void cs_write_csv_numbers(FILE *out, const double *values, int count);
 void cs_write_json_number(FILE *out, double value);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     bool all_channels;           // with no `channels`: take all that the files offer
     bool optional_channels;      // a sample may lack some; see cs_dataset_has
     bool lenient;            // a file that is of no use is no error, even among others that are whole samples
+    bool alone;              // with `optional_channels`: no file is joined with another
     bool want_labels;        // join them where there are any
     bool need_labels;        // a file without the chosen label set is an error
     int label_id;            // which label set, from 0

@@ -168,6 +168,7 @@ static void take_samples(cs_dataset *dataset) {
 static bool describe(cs_dataset *dataset, cs_error *error) {
     if (!cs_joined_describe(dataset->joined, error))
         return false;
+    cs_open_files_doubt(dataset->joined->files);
     const cs_source *first = &dataset->joined->description;
     dataset->grid = cs_grid_copy(&first->grid);
     dataset->matches = cs_copy_text(first->matches);
@@ -188,8 +189,11 @@ static bool fill(cs_dataset *dataset, cs_error *error) {
     const cs_join_rules rules = {options->need_labels   ? CS_LABELS_NEEDED
                                  : options->want_labels ? CS_LABELS_WELCOME
                                                         : CS_LABELS_UNUSED,
-                                 options->label_id, options->optional_channels, options->lenient,
-                                 dataset->state->origin.staged ? 0 : CS_MAX(options->max_files, 0)};
+                                 options->label_id,
+                                 options->optional_channels,
+                                 options->lenient,
+                                 dataset->state->origin.staged ? 0 : CS_MAX(options->max_files, 0),
+                                 options->alone};
     if (!open_archive(dataset, rules.most_files, error) ||
         !cs_dataset_agree(dataset, cs_join_archive(&data->join, &data->archive, &data->recipe, rules, error),
                           error))

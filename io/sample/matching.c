@@ -76,8 +76,8 @@ static int64_t find_by_time(cs_time time, const cs_model_run *run, const cs_data
     return found;
 }
 
-int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
-                          const char *what, cs_error *error) {
+static int64_t *match(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
+                      bool may_lack, const char *what, cs_error *error) {
     named_file *files = sort_by_stem(other);
     const cs_timetable table = cs_timetable_of(other->files, other->file_count, other->samples, NULL);
     int64_t *partners = cs_alloc(dataset->count, sizeof *partners);
@@ -87,7 +87,7 @@ int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, cons
             partner >= 0 ? partner
                          : find_by_time(dataset->samples[sample].time,
                                         &cs_dataset_file_of(dataset, sample)->traits.run, other, &table);
-        if (partners[sample] >= 0)
+        if (partners[sample] >= 0 || (may_lack && partners[sample] == ABSENT))
             continue;
         char *name = cs_dataset_sample_name(dataset, sample), time[CS_TIME_TEXT];
         cs_time_text(dataset->samples[sample].time, time);
@@ -106,6 +106,16 @@ int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, cons
     free(files);
     free((void *)table.steps);
     return partners;
+}
+
+int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
+                          const char *what, cs_error *error) {
+    return match(dataset, list, other, false, what, error);
+}
+
+int64_t *cs_match_where_possible(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
+                                 const char *what, cs_error *error) {
+    return match(dataset, list, other, true, what, error);
 }
 
 bool cs_grids_line_up(const cs_grid *a, const cs_grid *b) {

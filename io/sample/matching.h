@@ -11,6 +11,10 @@
 int64_t *cs_match_samples(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
                           const char *what, cs_error *error);
 
+// The same, but a sample whose time `other` lacks gets -1.
+int64_t *cs_match_where_possible(const cs_dataset *dataset, const cs_subset *list, const cs_dataset *other,
+                                 const char *what, cs_error *error);
+
 // Whether arrays on these grids line up. Global grids of one size do, as HDF5 samples have no coordinates.
 bool cs_grids_line_up(const cs_grid *a, const cs_grid *b);
 

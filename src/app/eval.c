@@ -25,6 +25,9 @@ static const cs_option data_options[] = {
 };
 
 static const cs_option score_options[] = {
+    {"compare", CS_FIELD(cs_eval_settings, compare),
+     .help = "Score each entry of --model or --predictions by itself, in one table with its differences from "
+             "the first."},
     {"min-pixels", CS_FIELD(cs_eval_settings, rule.min_pixels), .fallback = "1",
      CS_RANGE(1, CS_MAX_GRID_POINTS), .help = "Count only storms of at least this size."},
     {"min-overlap", CS_FIELD(cs_eval_settings, rule.min_overlap), .fallback = "0.1", CS_RANGE(0, 1),

@@ -10,6 +10,7 @@
 #include "io/sample/window.h"
 #include "src/eval/eval_source.h"
 #include "src/report/report.h"
+#include "src/scores/contest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,11 +57,16 @@ static bool prepare_outputs(evaluation *job, cs_error *error) {
         cs_is_replaced(settings->json))
         return cs_fail_usage(error, "--json and --csv both name %s; give each a file of its own",
                              settings->json);
-    if (!reserve(job, "json", NULL, settings->json, CS_RESULTS_JSON_MARKER, error) ||
-        !reserve(job, "csv", NULL, settings->csv, CS_RESULTS_CSV_MARKER, error))
+    if (!reserve(job, "json", NULL, settings->json,
+                 settings->compare ? CS_CONTEST_JSON_MARKER : CS_RESULTS_JSON_MARKER, error) ||
+        !reserve(job, "csv", NULL, settings->csv,
+                 settings->compare ? CS_CONTEST_CSV_MARKER : CS_RESULTS_CSV_MARKER, error))
         return false;
     if (!settings->report)
         return true;
+    if (settings->compare)
+        return reserve(job, "report", settings->report, "index.html", "<title>" CS_CONTEST_TITLE, error) &&
+               reserve(job, "report", settings->report, "comparison.json", CS_CONTEST_JSON_MARKER, error);
     if (!reserve(job, "report", settings->report, "index.html", "<title>" CS_REPORT_TITLE, error) ||
         !reserve(job, "report", settings->report, "scores.json", CS_RESULTS_JSON_MARKER, error) ||
         !reserve(job, "report", settings->report, "samples.csv", CS_RESULTS_CSV_MARKER, error) ||
@@ -220,7 +226,6 @@ static bool write_table(const evaluation *job, const char *folder, const char *n
 
 static bool write_tables(evaluation *job, cs_error *error) {
     const cs_eval_settings *settings = job->settings;
-    cs_results_summarise(&job->results, settings->resamples, settings->seed);
     cs_results_print(stdout, &job->results);
     return (!settings->json || write_table(job, NULL, settings->json, cs_results_write_json, error)) &&
            (!settings->csv || write_table(job, NULL, settings->csv, cs_results_write_csv, error)) &&
@@ -240,34 +245,89 @@ static bool write_report(const evaluation *job, cs_error *error) {
     return true;
 }
 
-static bool run(evaluation *job, const cs_options *options, cs_error *error) {
+// With a contest, the scores go there and not to the outputs.
+static bool run(evaluation *job, const cs_options *options, cs_contest *contest, cs_error *error) {
     const cs_world *world = job->world;
     bool first = world->rank == 0;
     if (!cs_eval_source_open(&job->source, job->settings, options, world, error) ||
-        !cs_world_agree(world, !first || prepare_outputs(job, error), error))
+        !cs_world_agree(world, !first || contest || prepare_outputs(job, error), error))
         return false;
     describe(job);
-    if (!score_samples(job, error) || !cs_world_agree(world, !first || write_tables(job, error), error))
+    if (!score_samples(job, error))
+        return false;
+    if (first)
+        cs_results_summarise(&job->results, job->settings->resamples, job->settings->seed);
+    if (contest)
+        return cs_world_agree(world, !first || cs_contest_add(contest, &job->results, error), error);
+    if (!cs_world_agree(world, !first || write_tables(job, error), error))
         return false;
     return !job->settings->report ||
            cs_world_agree(world, collect_exhibits(job, error) && (!first || write_report(job, error)), error);
 }
 
-bool cs_evaluate(const cs_eval_settings *settings, const cs_job *launch, cs_error *error) {
+static bool evaluate(const cs_eval_settings *settings, const cs_job *launch, cs_contest *contest,
+                     cs_error *error) {
     evaluation *job = cs_alloc(1, sizeof *job);
     job->settings = settings;
     job->world = launch->world;
     job->claims = launch->claims;
-    bool ok = run(job, launch->options, error);
+    bool ok = run(job, launch->options, contest, error);
     for (int i = 0; i < job->exhibit_count; i++)
         cs_exhibit_free(&job->exhibits[i]);
     free(job->exhibits);
     cs_coast_free(&job->coast);
     cs_training_curves_free(&job->curves);
     free(job->results.counts);
+    free(job->results.draws);
     free(job->results.source);
     free(job->results.identity);
     cs_eval_source_close(&job->source);
     free(job);
     return ok;
+}
+
+// `name` may be NULL for an output that is not wanted.
+static bool write_contest(const cs_contest *contest, const char *folder, const char *name,
+                          void (*write)(FILE *, const cs_contest *), cs_error *error) {
+    cs_text_file stream;
+    if (!name || !cs_text_file_open(&stream, folder, name, error))
+        return !name;
+    write(stream.out, contest);
+    return cs_text_file_close(&stream, true, error);
+}
+
+static bool publish(const cs_contest *contest, const cs_eval_settings *settings, cs_error *error) {
+    cs_contest_print(stdout, contest);
+    return write_contest(contest, NULL, settings->json, cs_contest_write_json, error) &&
+           write_contest(contest, NULL, settings->csv, cs_contest_write_csv, error) &&
+           (!settings->report ||
+            (write_contest(contest, settings->report, "comparison.json", cs_contest_write_json, error) &&
+             write_contest(contest, settings->report, "index.html", cs_contest_write_page, error)));
+}
+
+// Options are known by their addresses, so the list is narrowed in place.
+static bool compare(cs_eval_settings *settings, const cs_job *launch, cs_error *error) {
+    cs_text_list *list = settings->predictions.count ? &settings->predictions : &settings->inference.models;
+    const cs_text_list all = *list;
+    const bool first = launch->world->rank == 0;
+    if (all.count < 2)
+        return cs_fail_usage(error, "--compare needs at least two entries in --model or in --predictions");
+    evaluation *outputs = cs_alloc(1, sizeof *outputs);
+    outputs->settings = settings;
+    outputs->claims = launch->claims;
+    bool ok = cs_world_agree(launch->world, !first || prepare_outputs(outputs, error), error);
+    free(outputs);
+    cs_contest contest = {0};
+    for (int i = 0; ok && i < all.count; i++) {
+        *list = (cs_text_list){1, {all.values[i]}};
+        ok = evaluate(settings, launch, &contest, error);
+    }
+    *list = all;
+    ok = ok && cs_world_agree(launch->world, !first || publish(&contest, settings, error), error);
+    cs_contest_free(&contest);
+    return ok;
+}
+
+bool cs_evaluate(cs_eval_settings *settings, const cs_job *launch, cs_error *error) {
+    return settings->compare ? compare(settings, launch, error) : evaluate(settings, launch, NULL, error);
 }

@@ -6,6 +6,6 @@
 #include "src/options/program.h"
 
 // What the options do not give is taken from the model. Collective, with the same outcome on all ranks.
-bool cs_evaluate(const cs_eval_settings *settings, const cs_job *launch, cs_error *error);
+bool cs_evaluate(cs_eval_settings *settings, const cs_job *launch, cs_error *error);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     cs_split_mode split_mode;
     int64_t max_files;
     int label_id, classes;
-    bool skip_bad_files, overwrite;
+    bool compare, skip_bad_files, overwrite;
     cs_storm_rule rule;
     int resamples;
     int64_t seed;

@@ -6,6 +6,7 @@
 #include "io/output/classes.h"
 #include "io/output/map.h"
 #include "io/output/page.h"
+#include "src/events/atlas_climate.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ static const struct {
     {"Lifetime", "Hours from the first step to the last"},
     {"Largest area", "Million km\xC2\xB2"},
     {"Greatest length", "km"},
-    {"Mean speed of the centroid", "m/s"},
+    {"Mean speed", "m/s"},
 };
 
 static double value_of(const cs_event *event, statistic which) {
@@ -59,23 +60,6 @@ static void write_histogram(FILE *out, cs_catalogue *catalogue, int class_id, st
                        cs_class_colour(class_id), counts, bins);
 }
 
-static bool write_frequency(FILE *out, const cs_catalogue *catalogue, int class_id, const cs_coast *coast,
-                            cs_error *error) {
-    size_t pixels = (size_t)catalogue->grid->height * catalogue->grid->width;
-    float *percent = cs_alloc(pixels, sizeof *percent);
-    for (size_t i = 0; i < pixels; i++)
-        percent[i] = 100.0 * catalogue->visits[class_id][i] / catalogue->timeline->steps.count;
-    fputs("<figure class='frequency'><h3>Frequency</h3>\n", out);
-    cs_geo_map map = cs_geo_map_begin(out, catalogue->grid);
-    bool ok = cs_geo_map_field(&map, percent, cs_shade_range_of(percent, pixels),
-                               "Time steps inside an event (%)", error);
-    cs_geo_map_coast(&map, coast);
-    cs_geo_map_end(&map);
-    fputs("</figure>\n", out);
-    free(percent);
-    return ok;
-}
-
 static void draw_track(const cs_geo_map *map, cs_catalogue *catalogue, const cs_event *event) {
     double lat[MOST_TRACK_POINTS], lon[MOST_TRACK_POINTS];
     int count = CS_MIN(event->steps, MOST_TRACK_POINTS);
@@ -93,8 +77,7 @@ static void write_paths(FILE *out, cs_catalogue *catalogue, int class_id, const 
     int64_t count = cs_catalogue_count(catalogue, class_id);
     int64_t every = CS_CEIL_DIV(count, tracks ? MOST_TRACKS : MOST_DOTS), seen = 0;
     fprintf(out, "<figure class='%s'>", tracks ? "tracks" : "genesis");
-    cs_page_element(out, "h3", "%s",
-                    tracks ? "Tracks of the centroids; a dot marks the end" : "Genesis: first centroids");
+    cs_page_element(out, "h3", "%s", tracks ? "Tracks; a dot marks the end" : "Genesis");
     if (every > 1)
         cs_page_element(out, "p class='note'", "One event in %lld is drawn.", (long long)every);
     cs_geo_map map = cs_geo_map_begin(out, catalogue->grid);
@@ -112,7 +95,42 @@ static void write_paths(FILE *out, cs_catalogue *catalogue, int class_id, const 
     fputs("</figure>\n", out);
 }
 
-static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_events_settings *settings) {
+int cs_atlas_facts(const cs_climatology *climatology, const cs_coast *coast, cs_fact facts[CS_MOST_FACTS]) {
+    const cs_catalogue *catalogue = climatology->catalogue;
+    const cs_census *census = climatology->census;
+    const cs_fields *fields = catalogue->fields;
+    const bool has_cyclones = cs_catalogue_count(catalogue, CS_CYCLONE_CLASS) > 0;
+    int count = 0, incomplete = 0;
+    for (int i = 0; i < census->year_count; i++)
+        incomplete += !(census->years[i].coverage >= CS_COMPLETE_SHARE);
+    if (census->dated)
+        facts[count++] =
+            (cs_fact){"Years", cs_format("%d of the %s calendar, %d of them incomplete", census->year_count,
+                                         cs_calendar_name(catalogue->timeline->calendar), incomplete)};
+    const bool at_lows =
+        cs_has_centres(catalogue->settings, CS_CYCLONE_CLASS) && cs_fields_have(fields, CS_PRESSURE_FIELD);
+    if (has_cyclones)
+        facts[count++] = (cs_fact){"Centres", cs_copy_text(at_lows ? "pressure minima" : "centroids")};
+    if (has_cyclones && fields->wind_level)
+        facts[count++] =
+            (cs_fact){"Wind level",
+                      cs_format("%s%s", fields->wind_level,
+                                strcmp(fields->wind_level, "10 m") == 0
+                                    ? ""
+                                    : "; categories and energy are defined for 10 m, so these are too high")};
+    facts[count++] = (cs_fact){
+        "Land", cs_fields_have(fields, CS_LAND_FIELD)
+                    ? cs_format("from %s", fields->groups[CS_LAND_FIELD].series.dataset->channels.names[0])
+                : catalogue->land ? cs_format("from %s", coast->path)
+                                  : cs_format("not known, so no landfalls; %s",
+                                              coast->count ? "the coastlines are not closed"
+                                                           : "give --coastlines or a land mask")};
+    return count;
+}
+
+static void write_summary(FILE *out, const cs_climatology *climatology, const cs_coast *coast) {
+    const cs_catalogue *catalogue = climatology->catalogue;
+    const cs_events_settings *settings = catalogue->settings;
     const cs_timeline *timeline = catalogue->timeline;
     char first[CS_TIME_TEXT], last[CS_TIME_TEXT];
     fputs("<dl><dt>Masks</dt>", out);
@@ -127,6 +145,12 @@ static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_eve
                         cs_calendar_name(timeline->calendar), (long long)timeline->gaps);
     else
         cs_page_element(out, "dd", "%lld, without times", (long long)timeline->steps.count);
+    cs_fact facts[CS_MOST_FACTS + 1] = {{"Method", cs_events_method(settings)}};
+    for (int i = 0, count = 1 + cs_atlas_facts(climatology, coast, facts + 1); i < count; i++) {
+        cs_page_element(out, "dt", "%s", facts[i].name);
+        cs_page_element(out, "dd", "%s", facts[i].text);
+        free(facts[i].text);
+    }
     fputs("</dl>\n<div class='cards'>\n", out);
     for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++) {
         if (!catalogue->patches.seen[class_id])
@@ -134,40 +158,74 @@ static void write_summary(FILE *out, const cs_catalogue *catalogue, const cs_eve
         char name[64], count[32], note[192];
         snprintf(name, sizeof name, "%s events", cs_class_title(class_id));
         snprintf(count, sizeof count, "%lld", (long long)cs_catalogue_count(catalogue, class_id));
-        snprintf(note, sizeof note,
-                 "Dropped: %lld of %lld patches under %d pixels, then %lld of %lld tracks under %d steps",
-                 (long long)catalogue->patches.dropped[class_id],
-                 (long long)catalogue->patches.seen[class_id], settings->min_pixels,
-                 (long long)catalogue->tracks.dropped[class_id], (long long)catalogue->tracks.seen[class_id],
-                 settings->min_steps);
+        const cs_sifting *patches = &catalogue->patches;
+        const long long small = patches->few_pixels[class_id] + patches->small[class_id],
+                        tracks = cs_catalogue_tracks(catalogue, class_id);
+        snprintf(note, sizeof note, "The thresholds dropped %lld of %lld patches, then %lld of %lld tracks",
+                 small, (long long)patches->seen[class_id], tracks - cs_catalogue_count(catalogue, class_id),
+                 tracks);
         cs_page_card(out, cs_class_colour(class_id), name, count, note);
     }
     fputs("</div>\n", out);
     if (!catalogue->events.count)
-        cs_page_section(out, "No events",
-                        "The masks have no storms, or none that passes --min-pixels and --min-steps.");
+        cs_page_section(out, "No events", "The masks have no storms, or none that passes the thresholds.");
 }
 
-bool cs_atlas_write(FILE *out, cs_catalogue *catalogue, const cs_events_settings *settings,
-                    const cs_coast *coast, cs_error *error) {
-    cs_page_begin(out, "Tracked events");
-    write_summary(out, catalogue, settings);
-    for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++) {
-        if (!catalogue->visits[class_id])
-            continue;
-        cs_page_section(
-            out, cs_class_title(class_id),
-            "Patches that overlap from step to step are one event, through splits and merges. An event "
-            "that the series' start, its end or a gap cuts is counted as it was seen.");
-        if (!write_frequency(out, catalogue, class_id, coast, error))
-            return false;
-        write_paths(out, catalogue, class_id, coast, false);
-        write_paths(out, catalogue, class_id, coast, true);
-        fputs("<div class='panels'>\n", out);
-        for (statistic which = 0; which < STATISTICS; which++)
-            write_histogram(out, catalogue, class_id, which);
-        fputs("</div>\n", out);
+static bool write_comparison(FILE *out, const cs_climatology *climatology, const cs_coast *coast,
+                             cs_error *error) {
+    const cs_events_settings *settings = climatology->catalogue->settings;
+    cs_page_element(out, "h2", "Compared with %s", settings->compare);
+    cs_page_element(
+        out, "p class='note'",
+        "The intervals come from drawing each run's years again. The maps have no test of significance.");
+    char **caveats = cs_comparison_caveats(climatology->earlier, climatology->census, settings);
+    for (char **caveat = caveats; *caveat; caveat++) {
+        cs_page_element(out, "p class='note'", "Note: %s.", *caveat);
+        free(*caveat);
     }
+    free((void *)caveats);
+    for (int class_id = 1; class_id < climatology->census->classes; class_id++) {
+        cs_page_element(out, "h2", "%s: changes", cs_class_title(class_id));
+        cs_atlas_changes(out, climatology, class_id);
+        if (!cs_atlas_maps(out, climatology, CS_FREQUENCY_CHANGE, class_id, true, coast, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_class(FILE *out, const cs_climatology *climatology, int class_id, const cs_coast *coast,
+                        cs_error *error) {
+    cs_catalogue *catalogue = climatology->catalogue;
+    char *explanation = cs_format(
+        "%s An event that the series' ends, a gap or the grid's edge cuts short is counted as it was seen.",
+        cs_has_centres(catalogue->settings, class_id)
+            ? "Each event is one moving centre."
+            : "Patches that overlap from step to step are one event, through splits and merges.");
+    cs_page_section(out, cs_class_title(class_id), explanation);
+    free(explanation);
+    if (!cs_atlas_maps(out, climatology, CS_FREQUENCY, class_id, true, coast, error) ||
+        !cs_atlas_maps(out, climatology, CS_RAIN_SHARE, class_id, false, coast, error))
+        return false;
+    cs_atlas_basins(out, climatology, class_id);
+    write_paths(out, catalogue, class_id, coast, false);
+    write_paths(out, catalogue, class_id, coast, true);
+    fputs("<div class='panels'>\n", out);
+    cs_atlas_cycles(out, climatology->census, class_id);
+    for (statistic which = 0; which < STATISTICS; which++)
+        write_histogram(out, catalogue, class_id, which);
+    fputs("</div>\n", out);
+    return true;
+}
+
+bool cs_atlas_write(FILE *out, const cs_climatology *climatology, const cs_coast *coast, cs_error *error) {
+    cs_page_begin(out, "Tracked events");
+    write_summary(out, climatology, coast);
+    if (climatology->earlier && !write_comparison(out, climatology, coast, error))
+        return false;
+    for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++)
+        if (cs_catalogue_count(climatology->catalogue, class_id) &&
+            !write_class(out, climatology, class_id, coast, error))
+            return false;
     cs_page_end(out);
     return true;
 }

@@ -14,8 +14,6 @@ bool cs_catalogue_open(cs_catalogue *catalogue, const char *folder, cs_error *er
 void cs_catalogue_close(cs_catalogue *catalogue) {
     cs_spool_close(&catalogue->events);
     cs_spool_close(&catalogue->sightings);
-    for (int class_id = 0; class_id < CS_MAX_CLASSES; class_id++)
-        free(catalogue->visits[class_id]);
 }
 
 bool cs_catalogue_check(const cs_catalogue *catalogue, cs_error *error) {
@@ -35,41 +33,89 @@ cs_sighting cs_catalogue_sighting(cs_catalogue *catalogue, const cs_event *event
 }
 
 int64_t cs_catalogue_count(const cs_catalogue *catalogue, int class_id) {
-    return catalogue->tracks.seen[class_id] - catalogue->tracks.dropped[class_id];
+    return catalogue->tracks[class_id][CS_ADMITTED];
 }
 
-void cs_catalogue_admit(cs_catalogue *catalogue, cs_spool *tracks, int min_steps) {
+int64_t cs_catalogue_tracks(const cs_catalogue *catalogue, int class_id) {
+    int64_t count = 0;
+    for (int verdict = 0; verdict < CS_VERDICTS; verdict++)
+        count += catalogue->tracks[class_id][verdict];
+    return count;
+}
+
+char *cs_catalogue_losses(const cs_catalogue *catalogue, int class_id) {
+    const cs_events_settings *settings = catalogue->settings;
+    const int64_t *tracks = catalogue->tracks[class_id];
+    const bool is_cyclone = class_id == CS_CYCLONE_CLASS;
+    const struct {
+        const char *option, *unit, *what;
+        double value;
+        int64_t count;
+    } rules[] = {{"min-area", "", "patches", cs_least_area_km2(settings, class_id),
+                  catalogue->patches.small[class_id]},
+                 {"min-duration", "h", "tracks", settings->min_duration / 3600, tracks[CS_SHORT]},
+                 {"max-genesis-latitude", "", "tracks",
+                  is_cyclone && settings->max_genesis_latitude < 90 ? settings->max_genesis_latitude : 0,
+                  tracks[CS_POLEWARD]},
+                 {"min-wind", "", "tracks", is_cyclone ? settings->min_wind : 0, tracks[CS_WEAK]}};
+    char *text = cs_copy_text("");
+    for (int i = 0; i < CS_COUNT(rules); i++)
+        if (rules[i].value > 0 || rules[i].count)
+            cs_append(&text, "%s--%s %.9g%s dropped %lld %s", text[0] ? "; " : "", rules[i].option,
+                      rules[i].value, rules[i].unit, (long long)rules[i].count, rules[i].what);
+    return text;
+}
+
+// The steps between two gaps.
+typedef struct {
+    int64_t first, last;
+} stretch;
+
+// Tracks come in the order of their births, so `unbroken` only ever moves on.
+static bool is_short(const cs_catalogue *catalogue, const cs_track *track, stretch *unbroken) {
+    const cs_timeline *timeline = catalogue->timeline;
+    while (track->first_step > unbroken->last)
+        for (unbroken->first = ++unbroken->last; cs_timeline_continues(timeline, unbroken->last + 1);)
+            unbroken->last++;
+    const double least = catalogue->settings->min_duration,
+                 possible = cs_timeline_clock(timeline, unbroken->last) -
+                            cs_timeline_clock(timeline, unbroken->first);
+    // Steps that are further apart cannot show that a storm was shorter.
+    return !(timeline->step_s > least) &&
+           cs_timeline_clock(timeline, track->last_step) - cs_timeline_clock(timeline, track->first_step) <
+               fmin(least, possible);
+}
+
+static cs_verdict judge(const cs_catalogue *catalogue, const cs_track *track, stretch *unbroken) {
+    const cs_events_settings *settings = catalogue->settings;
+    const bool is_cyclone = track->class_id == CS_CYCLONE_CLASS;
+    return track->last_step - track->first_step + 1 < settings->min_steps                 ? CS_FEW_STEPS
+           : is_short(catalogue, track, unbroken)                                         ? CS_SHORT
+           : is_cyclone && fabs(track->first_lat) > settings->max_genesis_latitude + 1e-9 ? CS_POLEWARD
+           : is_cyclone && track->peak_wind < settings->min_wind                          ? CS_WEAK
+                                                                                          : CS_ADMITTED;
+}
+
+void cs_catalogue_admit(cs_catalogue *catalogue, cs_spool *tracks) {
+    stretch unbroken = {-1, -1};
     for (int64_t index = 0, sightings = 0; index < tracks->count; index++) {
         cs_track track, older;
         cs_spool_read(tracks, index, &track, 1);
-        int64_t steps = track.last_step - track.first_step + 1;
-        catalogue->tracks.seen[track.class_id] += track.joined == index;
         if (track.joined != index) {
             cs_spool_read(tracks, track.joined, &older, 1);
             track.event = older.event;
-        } else if (steps < min_steps) {
-            catalogue->tracks.dropped[track.class_id]++;
         } else {
+            const cs_verdict verdict = judge(catalogue, &track, &unbroken);
+            catalogue->tracks[track.class_id][verdict]++;
+            if (verdict != CS_ADMITTED)
+                continue;
             track.event = catalogue->events.count + 1;
-            cs_event event = {.track = track, .steps = steps, .first_sighting = sightings};
+            cs_event event = {
+                .track = track, .steps = track.last_step - track.first_step + 1, .first_sighting = sightings};
             cs_spool_write(&catalogue->events, track.event - 1, &event, 1);
-            sightings += steps;
+            sightings += event.steps;
         }
         cs_spool_write(tracks, index, &track, 1);
-    }
-}
-
-void cs_catalogue_add_visits(cs_catalogue *catalogue, const cs_patches *patches) {
-    const cs_pixel_run *runs = cs_patches_runs(patches);
-    for (const cs_pixel_run *run = runs; run < runs + patches->run_count; run++) {
-        const cs_patch *patch = &patches->patches[run->region];
-        if (!patch->owner)
-            continue;
-        uint32_t **visits = &catalogue->visits[patch->class_id];
-        if (!*visits)
-            *visits = cs_alloc((size_t)catalogue->grid->height * catalogue->grid->width, sizeof **visits);
-        for (int32_t i = 0; i < run->length; i++)
-            (*visits)[run->start + i]++;
     }
 }
 
@@ -79,45 +125,5 @@ void cs_catalogue_add_sightings(cs_catalogue *catalogue, int64_t step, const cs_
         cs_event event = cs_catalogue_event(catalogue, sighting->event);
         cs_spool_write(&catalogue->sightings, event.first_sighting + step - event.track.first_step, sighting,
                        1);
-    }
-}
-
-// The time that a step stands for.
-static double step_seconds(const cs_timeline *timeline, int64_t step) {
-    bool has_next = step + 1 < timeline->steps.count && cs_timeline_continues(timeline, step + 1);
-    return has_next ? cs_timeline_seconds(timeline, step, step + 1) : timeline->step_s;
-}
-
-static void summarise(cs_catalogue *catalogue, cs_event *event) {
-    const cs_quantities *quantities = catalogue->quantities;
-    for (int which = 0; which < quantities->count; which++)
-        event->values[which] = NAN;
-    for (int64_t age = 0; age < event->steps; age++) {
-        cs_sighting sighting = cs_catalogue_sighting(catalogue, event, age);
-        cs_shape shape = sighting.shape;
-        if (age == 0)
-            event->first = shape;
-        else
-            event->distance_km += cs_distance_km(event->last.lat, event->last.lon, shape.lat, shape.lon);
-        event->last = shape;
-        event->mean_area_km2 += shape.area_km2 / event->steps;
-        event->max_area_km2 = fmax(event->max_area_km2, shape.area_km2);
-        event->max_length_km = fmax(event->max_length_km, shape.length_km);
-        double seconds = step_seconds(catalogue->timeline, event->track.first_step + age);
-        for (int which = 0; which < quantities->count; which++)
-            event->values[which] = cs_quantity_combine(&quantities->list[which], event->values[which],
-                                                       sighting.values[which], seconds);
-    }
-    double seconds =
-        cs_timeline_seconds(catalogue->timeline, event->track.first_step, event->track.last_step);
-    event->lifetime_h = seconds / 3600;
-    event->speed_m_per_s = seconds > 0 ? 1000 * event->distance_km / seconds : NAN;
-}
-
-void cs_catalogue_summarise(cs_catalogue *catalogue) {
-    for (int64_t id = 1; id <= catalogue->events.count; id++) {
-        cs_event event = cs_catalogue_event(catalogue, id);
-        summarise(catalogue, &event);
-        cs_spool_write(&catalogue->events, id - 1, &event, 1);
     }
 }

@@ -4,15 +4,65 @@
 #include "io/output/classes.h"
 #include "io/output/text.h"
 
-static void csv_numbers(FILE *out, const double *values, int count) {
-    for (int i = 0; i < count; i++) {
-        fputc(',', out);
-        cs_write_csv_number(out, values[i]);
-    }
-}
-
 static char *time_of(const cs_catalogue *catalogue, int64_t step, char text[CS_TIME_TEXT]) {
     return cs_time_text(cs_timeline_time(catalogue->timeline, step), text);
+}
+
+// As IBTrACS numbers them: -1 for a depression, 0 for a tropical storm, and then Saffir and Simpson's 1 to 5.
+static double category_of(double wind) {
+    static const double KNOTS[] = {34, 64, 83, 96, 113, 137};
+    double category = isnan(wind) ? NAN : -1;
+    for (int i = 0; i < CS_COUNT(KNOTS); i++)
+        category += wind / CS_KNOT >= KNOTS[i];
+    return category;
+}
+
+typedef struct {
+    const char *name;
+    double value;
+} column;
+
+enum { MOST_COLUMNS = 8 };
+
+// The columns that follow from the fields at hand, for a step or, with `event`, for a life. Returns how many.
+static int vital_columns(const cs_fields *fields, const cs_vitals *vitals, const cs_event *event,
+                         column *columns) {
+    column *next = columns;
+    if (cs_fields_have(fields, CS_PRESSURE_FIELD))
+        *next++ = (column){event ? "min_pressure_Pa" : "pressure_Pa", vitals->pressure};
+    if (fields->wind_level) {
+        *next++ = (column){event ? "max_wind_m_per_s" : "wind_m_per_s", vitals->wind};
+        *next++ = (column){"category", category_of(vitals->wind)};
+    }
+    if (fields->wind_level && event)
+        *next++ = (column){"ace_1e4_kt2", event->energy};
+    if (cs_fields_have(fields, CS_TRANSPORT_FIELD))
+        *next++ = (column){event ? "peak_ivt_kg_per_m_per_s" : "ivt_kg_per_m_per_s", vitals->transport};
+    if (cs_fields_have_components(fields, CS_TRANSPORT_FIELD))
+        *next++ =
+            (column){"ivt_direction_deg",
+                     fmod(atan2(vitals->transport_east, vitals->transport_north) / CS_RADIANS + 360, 360)};
+    if (cs_fields_have(fields, CS_RAIN_FIELD))
+        *next++ = (column){event ? "rain_m3" : "rain_m3_per_s", vitals->rain};
+    return (int)(next - columns);
+}
+
+// Both end the line.
+static void write_vital_names(FILE *out, const cs_fields *fields, bool of_events) {
+    column columns[MOST_COLUMNS];
+    for (int i = 0, count = vital_columns(fields, &CS_NO_VITALS, of_events ? &(cs_event){0} : NULL, columns);
+         i < count; i++)
+        fprintf(out, ",%s", columns[i].name);
+    fputs(fields->wind_level && of_events ? ",wind_level\n" : "\n", out);
+}
+
+static void write_vitals(FILE *out, const cs_fields *fields, const cs_vitals *vitals, const cs_event *event) {
+    column columns[MOST_COLUMNS];
+    for (int i = 0, count = vital_columns(fields, vitals, event, columns); i < count; i++)
+        cs_write_csv_numbers(out, &columns[i].value, 1);
+    if (fields->wind_level && event)
+        fprintf(out, ",%s", isnan(vitals->wind) ? "" : fields->wind_level);
+    fputc('\n', out);
 }
 
 void cs_catalogue_write_events(FILE *out, cs_catalogue *catalogue) {
@@ -22,7 +72,8 @@ void cs_catalogue_write_events(FILE *out, cs_catalogue *catalogue) {
           out);
     for (int which = 0; which < quantities->count; which++)
         fprintf(out, ",%s", quantities->list[which].event_column);
-    fputc('\n', out);
+    fputs(",basin,cut_at_start,cut_at_end,cut_by_edge,landfall_time,landfall_lat,landfall_lon", out);
+    write_vital_names(out, catalogue->fields, true);
     for (int64_t id = 1; id <= catalogue->events.count; id++) {
         cs_event event = cs_catalogue_event(catalogue, id);
         char start[CS_TIME_TEXT], end[CS_TIME_TEXT];
@@ -34,9 +85,13 @@ void cs_catalogue_write_events(FILE *out, cs_catalogue *catalogue) {
                                   event.last.lat,      event.last.lon,      event.distance_km,
                                   event.speed_m_per_s, event.mean_area_km2, event.max_area_km2,
                                   event.max_length_km, event.track.splits,  event.track.merges};
-        csv_numbers(out, numbers, CS_COUNT(numbers));
-        csv_numbers(out, event.values, quantities->count);
-        fputc('\n', out);
+        cs_write_csv_numbers(out, numbers, CS_COUNT(numbers));
+        cs_write_csv_numbers(out, event.values, quantities->count);
+        fprintf(out, ",%s,%d,%d,%d,%s", cs_basin_code(event.basin), event.cut_at_start, event.cut_at_end,
+                event.cut_by_edge,
+                event.landfall_step < 0 ? "" : time_of(catalogue, event.landfall_step, start));
+        cs_write_csv_numbers(out, (double[]){event.vitals.shore_lat, event.vitals.shore_lon}, 2);
+        write_vitals(out, catalogue->fields, &event.vitals, &event);
     }
 }
 
@@ -45,7 +100,7 @@ void cs_catalogue_write_tracks(FILE *out, cs_catalogue *catalogue) {
     fputs("id,class,time,lat,lon,area_km2,length_km,width_km,pixels,patches,step", out);
     for (int which = 0; which < quantities->count; which++)
         fprintf(out, ",%s", quantities->list[which].step_column);
-    fputc('\n', out);
+    write_vital_names(out, catalogue->fields, false);
     for (int64_t id = 1; id <= catalogue->events.count; id++) {
         cs_event event = cs_catalogue_event(catalogue, id);
         for (int64_t age = 0; age < event.steps; age++) {
@@ -57,9 +112,9 @@ void cs_catalogue_write_tracks(FILE *out, cs_catalogue *catalogue) {
                     time_of(catalogue, step, time));
             const double numbers[] = {shape.lat,      shape.lon,    shape.area_km2,   shape.length_km,
                                       shape.width_km, shape.pixels, sighting.patches, step};
-            csv_numbers(out, numbers, CS_COUNT(numbers));
-            csv_numbers(out, sighting.values, quantities->count);
-            fputc('\n', out);
+            cs_write_csv_numbers(out, numbers, CS_COUNT(numbers));
+            cs_write_csv_numbers(out, sighting.values, quantities->count);
+            write_vitals(out, catalogue->fields, &sighting.vitals, NULL);
         }
     }
 }
@@ -109,6 +164,11 @@ void cs_catalogue_write_geojson(FILE *out, cs_catalogue *catalogue) {
         write_property(out, "max_area_km2", event.max_area_km2);
         for (int which = 0; which < catalogue->quantities->count; which++)
             write_property(out, catalogue->quantities->list[which].event_column, event.values[which]);
+        fprintf(out, ",\"basin\":\"%s\"", cs_basin_code(event.basin));
+        column columns[MOST_COLUMNS];
+        for (int i = 0, count = vital_columns(catalogue->fields, &event.vitals, &event, columns); i < count;
+             i++)
+            write_property(out, columns[i].name, columns[i].value);
         fputs("},\"geometry\":", out);
         write_geometry(out, catalogue, &event);
         fputc('}', out);

@@ -19,7 +19,27 @@ double cs_timeline_seconds(const cs_timeline *timeline, int64_t from_step, int64
 }
 
 bool cs_timeline_continues(const cs_timeline *timeline, int64_t step) {
-    return step > 0 && !(cs_timeline_seconds(timeline, step - 1, step) > timeline->max_gap_s);
+    return step > 0 && step < timeline->steps.count &&
+           !(cs_timeline_seconds(timeline, step - 1, step) > timeline->max_gap_s);
+}
+
+double cs_timeline_span(const cs_timeline *timeline, int64_t step) {
+    return cs_timeline_continues(timeline, step + 1) ? cs_timeline_seconds(timeline, step, step + 1)
+                                                     : timeline->step_s;
+}
+
+double cs_timeline_clock(const cs_timeline *timeline, int64_t step) {
+    return timeline->calendar ? cs_timeline_seconds(timeline, 0, step) : 3 * 3600.0 * (double)step;
+}
+
+cs_season cs_timeline_season(const cs_timeline *timeline, int64_t step) {
+    return timeline->calendar ? cs_time_date(cs_timeline_time(timeline, step)).month % 12 / 3
+                              : CS_WHOLE_SERIES;
+}
+
+const char *cs_season_name(cs_season season) {
+    static const char *const NAMES[CS_SEASONS] = {"DJF", "MAM", "JJA", "SON", "all"};
+    return NAMES[season];
 }
 
 // Tools rewrite one Gregorian calendar's name as the other's, and they agree since 1582.

@@ -5,6 +5,7 @@
 #include "core/base/sorting.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static double mean_of_known(const double *values, int count) {
     double sum = 0;
@@ -77,23 +78,17 @@ static cs_overlap *pool_by_date(cs_results *results) {
     return pooled;
 }
 
-// Reorders `draws`, and passes over those that lack the class.
-static void set_interval(cs_class_summary *summary, double *draws, int count) {
-    int known = 0;
-    for (int i = 0; i < count; i++)
-        if (!isnan(draws[i]))
-            draws[known++] = draws[i];
-    cs_sort_reals(draws, known);
-    int tail = known / 40;
-    summary->low = known ? draws[tail] : NAN;
-    summary->high = known ? draws[known - 1 - tail] : NAN;
+static void set_interval(cs_class_summary *summary, const double *draws, size_t count) {
+    double *sorted = memcpy(cs_alloc(count, sizeof *draws), draws, count * sizeof *draws);
+    cs_central_interval(sorted, count, &summary->low, &summary->high);
+    free(sorted);
 }
 
 static void bootstrap(cs_results *results, int resamples, uint64_t seed) {
     int classes = results->classes;
     cs_overlap *pooled = pool_by_date(results);
     size_t count = results->resamples = results->dates > 1 ? resamples : 0;
-    double *draws = cs_alloc((classes + 1) * count + 1, sizeof *draws);
+    double *draws = results->draws = cs_alloc((classes + 1) * count + 1, sizeof *draws);
 #pragma omp parallel for
     for (size_t draw = 0; draw < count; draw++) {
         cs_random random = {.key = cs_random_key(seed, draw)};
@@ -113,7 +108,6 @@ static void bootstrap(cs_results *results, int resamples, uint64_t seed) {
     for (int class_id = 0; class_id < classes; class_id++)
         set_interval(&results->of_class[class_id], draws + class_id * count, count);
     set_interval(&results->mean, draws + classes * count, count);
-    free(draws);
     free(pooled);
 }
 

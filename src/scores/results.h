@@ -30,6 +30,7 @@ typedef struct {
     // From cs_results_summarise.
     int64_t dates; // a sample of unknown time counts as a date of its own
     int resamples;
+    double *draws; // (classes and then their mean, resamples); the caller frees them
     cs_class_summary of_class[CS_MAX_CLASSES], mean;
 } cs_results;
 

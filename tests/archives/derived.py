@@ -8,7 +8,8 @@ LEVELS = np.array([1000, 925, 850, 700, 500, 300.0])
 STEPS = 2
 
 
-def air(levels=len(LEVELS)):
+def air(levels=None):
+    levels = levels or len(LEVELS)
     humidity = noise(0, 6, 5, STEPS, levels) / 1000
     return humidity, noise(1, 5, 20, STEPS, levels), noise(2, 0, 20, STEPS, levels), noise(3, 9e4, 12e3, STEPS)
 

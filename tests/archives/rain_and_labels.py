@@ -108,7 +108,7 @@ def test_a_binary_tag_or_numbered_objects():
     numbered = blob(1).astype("i4") * np.array([1, 2, 255, 256, 70000, 3])[:, None, None]
     numbered[:, 0, 0] = -99
     save(dataset(hours, object_id=(FIELD, numbered)), "tempest.nc", encoding={"object_id": {"_FillValue": -99}})
-    same(labels_of("tempest.nc", "object_id=AR"), np.where(numbered < 0, 255, blob(2)))
+    same(labels_of("tempest.nc", "object_id=AR"), np.where(numbered < 0, 255, blob(2).astype(int)))
 
     # Either side of an evaluation may be the other detector's.
     save(dataset(hours, LABELS=(FIELD, blob(2))), "experts/x.nc")
