@@ -6,7 +6,7 @@ set -euo pipefail
 build=(gcc libc6-dev make autoconf automake pkgconf mpich libmpich-dev libhdf5-mpich-dev libnetcdf-dev libdnnl-dev
     libpng-dev libtiff-dev libyaml-dev libdeflate-dev libzstd-dev libblosc-dev libjansson-dev libzip-dev
     libprotobuf-c-dev protobuf-c-compiler libeccodes-dev
-    libcairo2-dev libssl-dev libplplot-data) # libnetcdf-dev brings one of the rival packages of libcurl
+    libcairo2-dev libssl-dev libplplot-data libmagics++-data) # libnetcdf-dev brings one of the rival packages of libcurl
 test=(libcmocka-dev g++ git jq procps iproute2 bsdutils man-db netcdf-bin hdf5-tools patchelf xz-utils
     slurmctld slurmd slurm-client munge libdw1 chromium fonts-dejavu-core
     python3 python3-numpy python3-scipy python3-h5py python3-netcdf4 python3-xarray python3-pil)

@@ -89,7 +89,6 @@ static bool read_shapefile(cs_coast *coast, const char *path, cs_error *error) {
     bool ok = fread(bytes, 1, size, in) == size && parse(coast, bytes, size);
     fclose(in);
     free(bytes);
-    coast->path = cs_copy_text(path);
     if (!ok)
         cs_coast_free(coast);
     return ok || cs_fail(error,
@@ -112,8 +111,13 @@ bool cs_coast_read(cs_coast *coast, const char *path, cs_error *error) {
     return ok;
 }
 
+bool cs_coast_read_land(cs_coast *coast, cs_error *error) {
+    static const char POLYGONS[] = "/usr/share/magics/50m/ne_50m_land.shp";
+    *coast = (cs_coast){0};
+    return stat(POLYGONS, &(struct stat){0}) != 0 || read_shapefile(coast, POLYGONS, error);
+}
+
 void cs_coast_free(cs_coast *coast) {
     free(coast->points);
-    free(coast->path);
     *coast = (cs_coast){0};
 }

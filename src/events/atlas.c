@@ -95,7 +95,7 @@ static void write_paths(FILE *out, cs_catalogue *catalogue, int class_id, const 
     fputs("</figure>\n", out);
 }
 
-int cs_atlas_facts(const cs_climatology *climatology, const cs_coast *coast, cs_fact facts[CS_MOST_FACTS]) {
+int cs_atlas_facts(const cs_climatology *climatology, cs_fact facts[CS_MOST_FACTS]) {
     const cs_catalogue *catalogue = climatology->catalogue;
     const cs_census *census = climatology->census;
     const cs_fields *fields = catalogue->fields;
@@ -118,17 +118,11 @@ int cs_atlas_facts(const cs_climatology *climatology, const cs_coast *coast, cs_
                                 strcmp(fields->wind_level, "10 m") == 0
                                     ? ""
                                     : "; categories and energy are defined for 10 m, so these are too high")};
-    facts[count++] = (cs_fact){
-        "Land", cs_fields_have(fields, CS_LAND_FIELD)
-                    ? cs_format("from %s", fields->groups[CS_LAND_FIELD].series.dataset->channels.names[0])
-                : catalogue->land ? cs_format("from %s", coast->path)
-                                  : cs_format("not known, so no landfalls; %s",
-                                              coast->count ? "the coastlines are not closed"
-                                                           : "give --coastlines or a land mask")};
+    facts[count++] = (cs_fact){"Land", cs_copy_text(catalogue->land_source)};
     return count;
 }
 
-static void write_summary(FILE *out, const cs_climatology *climatology, const cs_coast *coast) {
+static void write_summary(FILE *out, const cs_climatology *climatology) {
     const cs_catalogue *catalogue = climatology->catalogue;
     const cs_events_settings *settings = catalogue->settings;
     const cs_timeline *timeline = catalogue->timeline;
@@ -146,7 +140,7 @@ static void write_summary(FILE *out, const cs_climatology *climatology, const cs
     else
         cs_page_element(out, "dd", "%lld, without times", (long long)timeline->steps.count);
     cs_fact facts[CS_MOST_FACTS + 1] = {{"Method", cs_events_method(settings)}};
-    for (int i = 0, count = 1 + cs_atlas_facts(climatology, coast, facts + 1); i < count; i++) {
+    for (int i = 0, count = 1 + cs_atlas_facts(climatology, facts + 1); i < count; i++) {
         cs_page_element(out, "dt", "%s", facts[i].name);
         cs_page_element(out, "dd", "%s", facts[i].text);
         free(facts[i].text);
@@ -219,7 +213,7 @@ static bool write_class(FILE *out, const cs_climatology *climatology, int class_
 
 bool cs_atlas_write(FILE *out, const cs_climatology *climatology, const cs_coast *coast, cs_error *error) {
     cs_page_begin(out, "Tracked events");
-    write_summary(out, climatology, coast);
+    write_summary(out, climatology);
     if (climatology->earlier && !write_comparison(out, climatology, coast, error))
         return false;
     for (int class_id = 1; class_id < CS_MAX_CLASSES; class_id++)

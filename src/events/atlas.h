@@ -13,7 +13,7 @@ typedef struct {
 } cs_fact;
 
 // What the results rest on, which the log states too. Returns how many.
-int cs_atlas_facts(const cs_climatology *climatology, const cs_coast *coast, cs_fact facts[CS_MOST_FACTS]);
+int cs_atlas_facts(const cs_climatology *climatology, cs_fact facts[CS_MOST_FACTS]);
 
 bool cs_atlas_write(FILE *out, const cs_climatology *climatology, const cs_coast *coast, cs_error *error);
 

@@ -14,6 +14,7 @@ bool cs_catalogue_open(cs_catalogue *catalogue, const char *folder, cs_error *er
 void cs_catalogue_close(cs_catalogue *catalogue) {
     cs_spool_close(&catalogue->events);
     cs_spool_close(&catalogue->sightings);
+    free(catalogue->land_source);
 }
 
 bool cs_catalogue_check(const cs_catalogue *catalogue, cs_error *error) {

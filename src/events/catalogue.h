@@ -34,6 +34,7 @@ typedef struct {
     const cs_fields *fields;
     const cs_quantities *quantities;
     const uint8_t *land; // may be NULL
+    char *land_source;   // in words; owned
     cs_spool events, sightings;
     cs_sifting patches;
     int64_t tracks[CS_MAX_CLASSES][CS_VERDICTS];

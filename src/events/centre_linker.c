@@ -7,8 +7,10 @@
 
 // A cyclone may go unseen for one step, or for several within BRIDGED_S, but never for longer than LOST_S.
 static const double BRIDGED_S = 6 * 3600, LOST_S = 48 * 3600;
-// Its velocity is a mean over about MEMORY_S. Once it is that old it may hold its course for up to HELD_S.
-static const double MEMORY_S = 12 * 3600, HELD_S = 72 * 3600;
+// Its velocity is a mean over about MEMORY_S, or CROWDED_MEMORY_S while it touches another. Once it is
+// GROWN_S old it may hold its course for up to HELD_S.
+static const double MEMORY_S = 18 * 3600, CROWDED_MEMORY_S = 72 * 3600, GROWN_S = 12 * 3600,
+                    HELD_S = 72 * 3600;
 // How far a centre jumps with the outline of its patch, at least.
 static const double JITTER_KM = 100;
 // A host has the patch's centre to itself if it is this much nearer than its guests.
@@ -16,17 +18,22 @@ static const double CLEARLY_NEARER = 0.25;
 
 typedef struct cs_mover {
     cs_track track;
-    cs_point fix, velocity; // its last centre of its own; earth radii a second
+    cs_point fix, velocity; // the centroid of the last patch that was its own; earth radii a second
+    cs_point offset;        // of its centre from that
     double born_s, fix_s;
     cs_moment seen;
-    cs_point expected;
+    cs_point expected; // centroid
 } mover;
 
-void cs_movers_add(cs_movers *movers, const cs_track *track, cs_point centre, cs_moment now) {
+void cs_movers_add(cs_movers *movers, const cs_track *track, const cs_patch *patch, cs_moment now) {
     movers->list =
         cs_resize(movers->list, (size_t)2 << (31 - __builtin_clz(movers->count + 1)), sizeof(mover));
-    movers->list[movers->count++] =
-        (mover){*track, centre, .born_s = now.seconds, .fix_s = now.seconds, .seen = now};
+    movers->list[movers->count++] = (mover){*track,
+                                            patch->centroid,
+                                            .offset = cs_point_plus(patch->centre, -1, patch->centroid),
+                                            .born_s = now.seconds,
+                                            .fix_s = now.seconds,
+                                            .seen = now};
 }
 
 static double km_between(cs_point a, cs_point b) {
@@ -34,7 +41,7 @@ static double km_between(cs_point a, cs_point b) {
 }
 
 static bool can_hold_course(const mover *self, cs_moment now) {
-    return self->fix_s - self->born_s >= MEMORY_S && now.seconds - self->fix_s <= HELD_S;
+    return self->fix_s - self->born_s >= GROWN_S && now.seconds - self->fix_s <= HELD_S;
 }
 
 // Drops those that are lost.
@@ -52,7 +59,7 @@ static void advance(cs_movers *movers, cs_moment now) {
 }
 
 static bool heads_into(const mover *self, const cs_patch *patch, cs_moment now) {
-    return can_hold_course(self, now) && km_between(self->expected, patch->centre) <= patch->radius_km;
+    return can_hold_course(self, now) && km_between(self->expected, patch->centroid) <= patch->radius_km;
 }
 
 static double reach_km(cs_reach reach, double seconds, double radius_km) {
@@ -94,7 +101,8 @@ static cs_offer *list_offers(const cs_movers *movers, const cs_patches *patches,
     for (int i = 0; i < movers->count; i++) {
         const mover *self = &movers->list[i];
         const double unseen_s = now.seconds - self->seen.seconds;
-        const double band = fmax(largest_km, reach_km(reach, unseen_s, largest_km)) / CS_EARTH_RADIUS_KM;
+        const double band = (2 * largest_km + reach_km(reach, unseen_s, largest_km)) / CS_EARTH_RADIUS_KM +
+                            cs_chord(self->offset, (cs_point){0});
         int place = 0;
         for (int stride = 1 << 30; stride; stride /= 2)
             place += stride <= cyclones - place && order[place + stride - 1].z < self->expected.z - band
@@ -104,14 +112,18 @@ static cs_offer *list_offers(const cs_movers *movers, const cs_patches *patches,
             const cs_patch *patch = &patches->patches[order[place].patch];
             if (cs_chord(self->expected, patch->centre) > band)
                 continue;
-            const double km = km_between(self->expected, patch->centre);
+            const cs_point ahead = cs_point_plus(self->expected, 1, self->offset),
+                           last = cs_point_plus(self->fix, 1, self->offset);
             if (!heads_into(self, patch, now) &&
-                (km > reach_km(reach, unseen_s, patch->radius_km) ||
-                 km_between(self->fix, patch->centre) >
+                (km_between(ahead, patch->centre) > reach_km(reach, unseen_s, patch->radius_km) ||
+                 km_between(last, patch->centre) >
                      reach_km(reach, now.seconds - self->fix_s, patch->radius_km)))
                 continue;
+            // Storms that touch pull at each other's minima more than at their outlines.
+            const double km = km_between(patch->divided ? self->expected : ahead,
+                                         patch->divided ? patch->centroid : patch->centre);
             // A fragment that has just appeared should not displace the storm that it broke from.
-            const double doubt_km = self->fix_s - self->born_s < MEMORY_S ? JITTER_KM : 0;
+            const double doubt_km = self->fix_s - self->born_s < GROWN_S ? JITTER_KM : 0;
             offers = cs_grow(offers, *count, sizeof *offers);
             offers[(*count)++] = (cs_offer){i, order[place].patch, (km + doubt_km) * (km + doubt_km)};
         }
@@ -120,12 +132,16 @@ static cs_offer *list_offers(const cs_movers *movers, const cs_patches *patches,
     return offers;
 }
 
-static void take_fix(mover *self, cs_point centre, cs_moment now) {
+// A minimum jumps from point to point of the grid, so the velocity is the centroid's.
+static void take_fix(mover *self, const cs_patch *patch, bool crowded, cs_moment now) {
     const double seconds = now.seconds - self->fix_s;
-    const double weight = fmax(1 - exp(-seconds / MEMORY_S), seconds / (now.seconds - self->born_s));
-    const cs_point measured = cs_point_plus((cs_point){0}, 1 / seconds, cs_point_plus(centre, -1, self->fix));
+    const double weight = fmax(1 - exp(-seconds / (crowded ? CROWDED_MEMORY_S : MEMORY_S)),
+                               seconds / (now.seconds - self->born_s));
+    const cs_point measured =
+        cs_point_plus((cs_point){0}, 1 / seconds, cs_point_plus(patch->centroid, -1, self->fix));
     self->velocity = cs_point_between(self->velocity, measured, weight);
-    self->fix = centre;
+    self->fix = patch->centroid;
+    self->offset = crowded ? (cs_point){0} : cs_point_plus(patch->centre, -1, patch->centroid);
     self->fix_s = now.seconds;
 }
 
@@ -146,10 +162,11 @@ cs_patches *cs_link_centres(cs_movers *movers, cs_spool *tracks, cs_patches *pat
         self->seen = now;
         guests[guest_count] = *host;
         guests[guest_count].owner = self->track.joined;
+        guests[guest_count].low = CS_NO_LOW;
         guests[guest_count].host = offer->right;
         guests[guest_count++].seed = self->expected;
         if (!guest_km[offer->right])
-            guest_km[offer->right] = km_between(self->expected, host->centre);
+            guest_km[offer->right] = km_between(self->expected, host->centroid);
     }
     for (int i = 0; i < movers->count; i++) {
         if (patch_of[i] == CS_UNPAIRED)
@@ -158,11 +175,11 @@ cs_patches *cs_link_centres(cs_movers *movers, cs_spool *tracks, cs_patches *pat
         cs_patch *patch = &patches->patches[patch_of[i]];
         const bool shares =
             guest_km[patch_of[i]] > 0 && can_hold_course(self, now) &&
-            km_between(self->expected, patch->centre) > CLEARLY_NEARER * guest_km[patch_of[i]];
+            km_between(self->expected, patch->centroid) > CLEARLY_NEARER * guest_km[patch_of[i]];
         if (!shares)
-            take_fix(self, patch->centre, now);
+            take_fix(self, patch, patch->divided || guest_km[patch_of[i]] > 0, now);
         patch->owner = self->track.joined;
-        patch->seed = shares ? self->expected : patch->centre;
+        patch->seed = shares ? self->expected : patch->centroid;
         self->seen = now;
         self->track.last_step = now.step;
         cs_spool_write(tracks, self->track.joined, &self->track, 1);
@@ -173,4 +190,14 @@ cs_patches *cs_link_centres(cs_movers *movers, cs_spool *tracks, cs_patches *pat
     free(patch_of);
     free(offers);
     return patches;
+}
+
+void cs_movers_end(cs_movers *movers, cs_spool *tracks, int64_t step) {
+    for (mover *self = movers->list; self < movers->list + movers->count; self++) {
+        if (self->seen.step == step && self->track.last_step < step) {
+            self->track.last_step = step;
+            cs_spool_write(tracks, self->track.joined, &self->track, 1);
+        }
+    }
+    movers->count = 0;
 }

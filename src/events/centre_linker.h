@@ -22,11 +22,14 @@ typedef struct {
     int count;
 } cs_movers;
 
-void cs_movers_add(cs_movers *movers, const cs_track *track, cs_point centre, cs_moment now);
+void cs_movers_add(cs_movers *movers, const cs_track *track, const cs_patch *patch, cs_moment now);
 
 // Sets the owners of the patches that go on, and updates their tracks. It takes `patches`, and returns them
 // with the guests.
 cs_patches *cs_link_centres(cs_movers *movers, cs_spool *tracks, cs_patches *patches, cs_moment now,
                             cs_reach reach);
+
+// After the last step before a gap or the series' end. Those that are guests then count up to it.
+void cs_movers_end(cs_movers *movers, cs_spool *tracks, int64_t step);
 
 #endif

@@ -108,8 +108,8 @@ static cs_shape *measure(const cs_grid *grid, cs_patches *patches, cs_regions *c
     cs_shape *shapes = cs_measure_regions(grid, cyclones);
     for (int32_t i = 0; i < patches->patch_count; i++) {
         cs_patch *patch = &patches->patches[i];
-        patch->centre = patch->low == CS_NO_LOW ? cs_point_at(shapes[i].lat, shapes[i].lon)
-                                                : cs_point_of_pixel(grid, patch->low);
+        patch->centroid = cs_point_at(shapes[i].lat, shapes[i].lon);
+        patch->centre = patch->low == CS_NO_LOW ? patch->centroid : cs_point_of_pixel(grid, patch->low);
         patch->radius_km = shapes[i].length_km / 2;
     }
     free(numbers);
@@ -157,7 +157,7 @@ cs_patches *cs_find_centres(cs_centre_finder *finder, cs_patches *patches, const
     free(shapes);
     cs_regions_free(&cyclones);
     if (guest_count) {
-        patches = cs_patches_divide(cs_patches_add(patches, guests, guest_count), grid, true);
+        patches = cs_patches_divide(cs_patches_add(patches, guests, guest_count), grid);
         free(measure(grid, patches, &cyclones));
         cs_regions_free(&cyclones);
     }

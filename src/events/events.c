@@ -51,8 +51,22 @@ static bool find_land(cs_tracking *job, cs_error *error) {
     if (!cs_coast_read(&job->coast, job->settings->coastlines, error) ||
         !cs_fields_read(&job->fields, CS_LAND_FIELD, 0, &shares, error))
         return false;
-    job->land = shares.first ? cs_land_from_shares(job->grid, shares.first)
-                             : cs_land_from_outlines(job->grid, &job->coast);
+    if (shares.first) {
+        job->land = cs_land_from_shares(job->grid, shares.first);
+        job->catalogue.land_source =
+            cs_format("from %s", job->fields.groups[CS_LAND_FIELD].series.dataset->channels.names[0]);
+        return true;
+    }
+    const bool named = job->settings->coastlines != NULL;
+    cs_coast packaged = {0};
+    if (!named && !cs_coast_read_land(&packaged, error))
+        return false;
+    job->land = cs_land_from_outlines(job->grid, named ? &job->coast : &packaged);
+    job->catalogue.land_source =
+        job->land ? cs_format("from %s", named ? job->settings->coastlines : "Natural Earth")
+                  : cs_copy_text("not known, so no landfalls; give a land mask in --fields, or land polygons "
+                                 "as --coastlines");
+    cs_coast_free(&packaged);
     return true;
 }
 
@@ -70,12 +84,13 @@ static bool open_outputs(cs_tracking *job, cs_claims *claims, cs_error *error) {
     if (!job->timeline.calendar && job->timeline.steps.count > 1)
         cs_warn("%s has no times, so its samples are taken as even steps in the order of their names",
                 job->datadir);
+    job->catalogue =
+        (cs_catalogue){job->grid, settings, &job->timeline, &job->fields, .quantities = &job->quantities};
     if (!find_land(job, error) ||
         (settings->compare && !cs_earlier_run_read(&job->earlier, settings->compare, job->grid, error)))
         return false;
     job->linker = (cs_linker){settings, .timeline = &job->timeline};
-    job->catalogue = (cs_catalogue){job->grid,    settings,         &job->timeline,
-                                    &job->fields, &job->quantities, .land = job->land};
+    job->catalogue.land = job->land;
     const bool ok = cs_events_folder_claim(claims, settings, error) &&
                     cs_spool_open(&job->patches, settings->output, 1, error) &&
                     cs_spool_open(&job->linker.tracks, settings->output, sizeof(cs_track), error) &&

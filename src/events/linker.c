@@ -16,8 +16,6 @@ const cs_patches *cs_linker_add(cs_linker *linker, cs_patches *patches, int64_t 
                                     CS_KM_PER_DEGREE};
         cs_link_overlaps(&linker->tracks, linker->settings, linker->previous, patches, step);
         patches = cs_link_centres(&linker->cyclones, &linker->tracks, patches, now, reach);
-    } else {
-        linker->cyclones.count = 0;
     }
     for (cs_patch *patch = patches->patches; patch < patches->patches + patches->patch_count; patch++) {
         if (patch->owner != CS_NO_TRACK)
@@ -27,8 +25,10 @@ const cs_patches *cs_linker_add(cs_linker *linker, cs_patches *patches, int64_t 
                                .first_lat = cs_point_lat(patch->centre)};
         cs_spool_write(&linker->tracks, patch->owner, &born, 1);
         if (cs_has_centres(linker->settings, patch->class_id))
-            cs_movers_add(&linker->cyclones, &born, patch->centre, now);
+            cs_movers_add(&linker->cyclones, &born, patch, now);
     }
+    if (!cs_timeline_continues(timeline, step + 1))
+        cs_movers_end(&linker->cyclones, &linker->tracks, step);
     free(linker->previous);
     linker->previous = patches;
     return patches;

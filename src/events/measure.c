@@ -87,7 +87,7 @@ static void finish(const cs_scene *scene, const subject *self) {
     if (!pressure || self->low == CS_NO_LOW)
         return;
     sighting->vitals.pressure = pressure[self->low];
-    if (cs_has_centres(scene->settings, (int)sighting->class_id)) {
+    if (self->has_low) {
         sighting->shape.lat = scene->grid->lat[self->low / scene->grid->width];
         sighting->shape.lon = fmod(scene->grid->lon[self->low % scene->grid->width] + 720, 360);
     }

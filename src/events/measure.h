@@ -33,7 +33,6 @@ typedef struct {
 
 typedef struct {
     const cs_grid *grid;
-    const cs_events_settings *settings;
     const cs_quantities *quantities;
     const uint8_t *land; // may be NULL
     cs_planes planes[CS_FIELD_GROUPS];

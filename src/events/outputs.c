@@ -48,7 +48,7 @@ static void print_summary(const cs_tracking *job, const cs_climatology *climatol
         if (job->sifting.seen[class_id])
             print_class(&job->catalogue, class_id);
     cs_fact facts[CS_MOST_FACTS];
-    for (int i = 0, count = cs_atlas_facts(climatology, &job->coast, facts); i < count; i++) {
+    for (int i = 0, count = cs_atlas_facts(climatology, facts); i < count; i++) {
         printf("%s: %s\n", facts[i].name, facts[i].text);
         free(facts[i].text);
     }

@@ -58,7 +58,7 @@ static cs_patches *load_step(cs_tracking *job, pass which, int64_t step) {
         if (patch->host != CS_NO_HOST && step > track.last_step)
             *patch = (cs_patch){.host = CS_NO_HOST};
     }
-    return cs_patches_divide(patches, job->grid, false);
+    return cs_patches_divide(patches, job->grid);
 }
 
 static bool record(cs_tracking *job, int64_t step, const cs_patches *patches, cs_error *error) {
@@ -141,7 +141,7 @@ static bool measure_round(cs_tracking *job, pass which, int64_t first, int busy,
         const int64_t step = first + world->rank;
         cs_patches *patches =
             world->rank ? cs_patches_receive(0, world->comm) : hand_out(job, which, first, busy, &ok, error);
-        cs_scene scene = {job->grid, job->settings, &job->quantities, .land = job->land};
+        cs_scene scene = {job->grid, &job->quantities, .land = job->land};
         ok = ok && read_scene(job, which, step, patches, &scene, error);
         if (scene.planes[CS_RAIN_FIELD].first)
             cs_point_sums_add_rain(&job->sums, cs_timeline_season(&job->timeline, step), patches,

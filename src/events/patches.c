@@ -119,7 +119,7 @@ static int32_t nearest_seed(const cs_patches *patches, const int32_t *next, int3
     return nearest;
 }
 
-cs_patches *cs_patches_divide(cs_patches *patches, const cs_grid *grid, bool keep_lows) {
+cs_patches *cs_patches_divide(cs_patches *patches, const cs_grid *grid) {
     int32_t *next = NULL;
     for (int32_t i = 0; i < patches->patch_count; i++) {
         cs_patch *guest = &patches->patches[i];
@@ -128,8 +128,9 @@ cs_patches *cs_patches_divide(cs_patches *patches, const cs_grid *grid, bool kee
         next = next ? next : cs_alloc(patches->patch_count, sizeof *next);
         next[i] = next[guest->host];
         next[guest->host] = i;
-        if (!keep_lows)
-            guest->low = patches->patches[guest->host].low = CS_NO_LOW;
+        if (guest->low == CS_NO_LOW)
+            patches->patches[guest->host].low = CS_NO_LOW;
+        guest->divided = patches->patches[guest->host].divided = true;
         guest->host = CS_NO_HOST;
     }
     if (!next)

@@ -18,11 +18,12 @@ typedef struct {
     int32_t at_edge; // of the grid, or of unlabelled pixels
 
     // For those with centres.
-    cs_point centre;
+    cs_point centre, centroid;
     double radius_km;
-    int32_t low;   // the pixel of its pressure minimum
-    int32_t host;  // a guest has no pixels until it gets those of this patch that are nearest to its seed
-    cs_point seed; // of a guest, and of its host
+    int64_t divided; // it touches another cyclone, which pulls at its centre
+    int32_t low;     // the pixel of its pressure minimum
+    int32_t host;    // a guest has no pixels until it gets those of this patch that are nearest to its seed
+    cs_point seed;   // of a guest, and of its host
 } cs_patch;
 
 // One block without pointers, released with free(): this head, the patches, then the runs in rising order.
@@ -49,8 +50,8 @@ cs_regions cs_patches_regions(const cs_patches *patches, const int32_t *numbers,
 
 // Both take `patches`, and return the block that replaces it.
 cs_patches *cs_patches_add(cs_patches *patches, const cs_patch *guests, int64_t count);
-// Gives the guests their pixels. The patches that it divides lose their `low`, unless `keep_lows`.
-cs_patches *cs_patches_divide(cs_patches *patches, const cs_grid *grid, bool keep_lows);
+// Gives the guests their pixels. If a guest has no `low`, its host loses its own, which is both storms'.
+cs_patches *cs_patches_divide(cs_patches *patches, const cs_grid *grid);
 
 // Overwrites `plane` (pixels) with each patch's owner, and 0 elsewhere.
 void cs_patches_paint(const cs_patches *patches, size_t pixels, int32_t *plane);
