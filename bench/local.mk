@@ -2,6 +2,7 @@ EXTRA_DIST += \
 	bench/archives.py \
 	bench/beside_pytorch.py \
 	bench/events.sh \
+	bench/rivers.py \
 	bench/feeding.sh \
 	bench/measure.py \
 	bench/reader.sh \

@@ -14,6 +14,7 @@ dist_doc_DATA = \
 	doc/performance.md \
 	doc/profiling.md \
 	doc/slurm.md \
+	doc/storms.md \
 	doc/training.md \
 	doc/tutorial.md \
 	doc/unet3d.md

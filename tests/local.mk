@@ -40,6 +40,7 @@ include tests/archives/local.mk
 include tests/train/local.mk
 include tests/models/local.mk
 include tests/eval/local.mk
+include tests/events/local.mk
 include tests/unet3d/local.mk
 include tests/deeplab/local.mk
 include tests/onnx/local.mk

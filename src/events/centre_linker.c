@@ -7,8 +7,8 @@
 
 // A cyclone may go unseen for one step, or for several within BRIDGED_S, but never for longer than LOST_S.
 static const double BRIDGED_S = 6 * 3600, LOST_S = 48 * 3600;
-// Its velocity is a mean over about MEMORY_S, or CROWDED_MEMORY_S while it touches another. Once it is
-// GROWN_S old it may hold its course for up to HELD_S.
+// Its velocity is a mean over about MEMORY_S, or CROWDED_MEMORY_S while it touches another. It may hold its
+// course for up to HELD_S, or less until it is GROWN_S old.
 static const double MEMORY_S = 18 * 3600, CROWDED_MEMORY_S = 72 * 3600, GROWN_S = 12 * 3600,
                     HELD_S = 72 * 3600;
 // How far a centre jumps with the outline of its patch, at least.
@@ -41,7 +41,7 @@ static double km_between(cs_point a, cs_point b) {
 }
 
 static bool can_hold_course(const mover *self, cs_moment now) {
-    return self->fix_s - self->born_s >= GROWN_S && now.seconds - self->fix_s <= HELD_S;
+    return now.seconds - self->fix_s <= HELD_S * fmin((self->fix_s - self->born_s) / GROWN_S, 1);
 }
 
 // Drops those that are lost.

@@ -113,6 +113,8 @@ static void put_genesis(writer *self) {
         define(self, "genesis_count", NC_INT, 4, dimensions, "events that began in each box", "1");
     const int density = define(self, "genesis_density", NC_FLOAT, 4, dimensions,
                                "events that begin in a million km2 in this season of one year", "1e-6 km-2");
+    for (int i = 0; i < 2; i++)
+        cs_netcdf_note(&self->out, nc_def_var_deflate(self->out.id, i ? density : counts, false, true, 1));
     float *values =
               cs_alloc((size_t)census->classes * CS_SEASONS * CS_BOX_ROWS * CS_BOX_COLUMNS, sizeof *values),
           *value = values;

@@ -44,9 +44,25 @@ FORMS.update(tree=["tree", "--recursive"], old=["old", "--channels", "U850=u", "
 
 
 def train(output, *arguments):
-    small = (
-        ["--preset", "small", "--stem", "8", "--growth", "4", "--blocks", "1", "1", "--epochs", "6", "--lr", "0.01", "--frequencies", "auto", "--backend", "cpu"]
-    )
+    small = [
+        "--preset",
+        "small",
+        "--stem",
+        "8",
+        "--growth",
+        "4",
+        "--blocks",
+        "1",
+        "1",
+        "--epochs",
+        "6",
+        "--lr",
+        "0.01",
+        "--frequencies",
+        "auto",
+        "--backend",
+        "cpu",
+    ]
     run("climseg-train", *small, "--output", output, *arguments)
     weights = []
     with h5py.File(f"{output}/model.h5") as model:

@@ -35,8 +35,8 @@ def test_rivers():
     same(label({"IWV": vapour}, "--tmq-width", 2500, "--tmq-length", 500)[0], 2 * (river | short | wide))
     round_blob = box(-35, -12, -120, -95)
     transport = 300.0 * (tropical | short | round_blob)
-    same(label({"IWV": vapour, "IVT": transport})[0], 2 * tropical)
-    same(label({"uIVT": 0.7 * transport, "vIVT": 0.7 * transport})[0], 2 * tropical)
+    same(label({"IWV": vapour, "IVT": transport}, "--ivt-threshold", 250)[0], 2 * tropical)
+    same(label({"uIVT": 0.7 * transport, "vIVT": 0.7 * transport}, "--ivt-aspect", 2)[0], 2 * tropical)
     same(label({"IWV": vapour, "IVT": transport}, "--river-rule", "tmq")[0], 2 * river)
 
 

@@ -11,6 +11,7 @@ train_tiny run --datadir data
 ok climseg-predict --model run/model.h5 --datadir data --output masks --probabilities
 ok climseg-predict --model run/model.h5 --datadir hdf5 --output masks
 ok climseg-data label data --output labels
-ok climseg-events --datadir data --output events --min-pixels 1
+ok climseg-events --datadir data --output past --min-pixels 1
+ok climseg-events --datadir data --fields data --output events --compare past
 ok "$checker" --test cf:1.8 --criteria strict {data,masks,labels,events}/*.nc
-expect_equal "$(grep -c 'All tests passed' "$STDOUT")" 5
+expect_equal "$(grep -c 'All tests passed' "$STDOUT")" 6

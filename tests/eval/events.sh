@@ -26,7 +26,7 @@ with netCDF4.Dataset("fields.nc", "a") as file:
     file["PRECT"].units, file["PSL"].units, file["U850"].units, file["V850"].units = "m/s", "Pa", "m/s", "m/s"
 END
 
-rule=(--min-pixels 6 --min-steps 3)
+rule=(--min-pixels 6 --min-steps 3 --linking overlap)
 named=(--fields fields.nc --minimum PSL --maximum U850:V850 --total PRECT)
 ok climseg-events --datadir global --output global-out "${rule[@]}" "${named[@]}"
 expect_stdout '^Gaps: 1$'
@@ -37,7 +37,7 @@ ok_ranks 4 climseg-events --datadir global --output four "${rule[@]}" "${named[@
 for name in events.csv tracks.csv tracks.geojson index.html; do
     cmp "global-out/$name" "four/$name"
 done
-expect_equal "$(find four -mindepth 1 | wc -l)" 5
+expect_equal "$(find four -mindepth 1 | wc -l)" 7
 
 "$PYTHON" - <<'END'
 import json

@@ -33,7 +33,7 @@ for page in report events; do
         ok chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run \
         --disable-background-networking --disable-component-update --disable-sync --no-proxy-server \
         --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$SCRATCH/profile" --enable-logging=stderr \
-        --window-size=1200,3600 --screenshot="$page.png" --dump-dom "file://$SCRATCH/$page-alone/index.html"
+        --window-size=1200,7200 --screenshot="$page.png" --dump-dom "file://$SCRATCH/$page-alone/index.html"
     expect_not_in_file "$STDERR" 'CONSOLE'
     cp "$STDOUT" "$page.dom"
 done
@@ -77,7 +77,7 @@ for page in (report, events):
     assert page.painted(0xC2, 0x18, 0x5B) > 5000 and page.painted(150, 202, 224) > 5000
 assert [report.kinds[kind] for kind in ("chart", "map", "best", "worst", "label")] == [4, 2, 1, 1, 4]
 assert report.kinds["prediction"] and report.painted(0xE6, 0x9F, 0x00) > 5000
-assert [events.kinds[kind] for kind in ("chart", "frequency", "genesis", "tracks")] == [8, 2, 2, 2]
+assert [events.kinds[kind] for kind in ("chart", "frequency", "season", "basins", "genesis", "tracks")] == [12, 2, 2, 2, 2, 2]
 assert events.kinds["track"] == len(rows("events/events.csv"))
 
 scores, samples = json.load(open("report/scores.json")), rows("report/samples.csv")

@@ -9,7 +9,7 @@ cyclones() {
     ok climseg-predict --model "$SHARED/data/models/ncar-4field" --datadir "$SHARED/data/gfs/gfs-$1.nc" --output "masks-$1" --png
     expect_stdout '^Regridding: 361 x 720 to 768 x 1152'
     expect_not_in_file "$STDERR" .
-    ok climseg-events --datadir "masks-$1" --output "$1" --min-steps 1
+    ok climseg-events --datadir "masks-$1" --output "$1"
 }
 
 # nearest LAT LON: the degrees of arc to the nearest cyclone.
