@@ -105,7 +105,7 @@ static bool get_text(const codes_handle *handle, const char *key, char *text, si
                        strcmp(found, "unknown") != 0 && strcmp(found, "~") != 0;
     memset(text, 0, size);
     if (known)
-        memcpy(text, found, CS_MIN(strlen(found), size - 1));
+        snprintf(text, size, "%.*s", (int)size - 1, found);
     return known;
 }
 

@@ -51,8 +51,8 @@ static bool add_field(void *context, const cs_grib_place *place, cs_error *error
     cs_grib_series series;
     if (!cs_grib_describe(self->store, &field, &series, error))
         return false;
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has neither padding nor NaN
     while (field.series < self->series_count &&
+           // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has neither padding nor NaN
            memcmp(&self->series[field.series], &series, sizeof series) != 0)
         field.series++;
     if (self->field_count == CS_MAX_FILE_STEPS || field.series == CS_MAX_FILE_VARIABLES)

@@ -53,10 +53,10 @@ typedef struct {
 
 typedef struct cs_source {
     cs_source_detail detail;
+    bool depends_on_channels; // other channels might give it other steps, or another grid
     cs_reading reading;
     const char *layout; // "HDF5 pair", "NetCDF-4", ...
     cs_model_run run;
-    bool depends_on_channels; // other channels might give it other steps, or another grid
     cs_grid grid;
     cs_mesh *mesh;           // which it is remapped from, or NULL
     cs_plane mesh_places[2]; // latitudes and longitudes; they have arrays only if the mesh moves

@@ -153,8 +153,8 @@ bool cs_source_read_some(const cs_source *source, int step, const cs_wanted_fiel
                        source->label_sets ? "choose one of those, counting from 0"
                                           : "make labels with climseg-data label");
 
-    band.values =
-        (int64_t)(wanted_count ? CS_MAX(wanted_count, wanted->planes) : 0) * band.rows * source->grid.width;
+    band.values = (int64_t)(wanted_count > 0 ? CS_MAX(wanted_count, wanted->planes) : 0) * band.rows *
+                  source->grid.width;
     cs_plane_target *targets = cs_alloc((size_t)wanted_count + 1, sizeof *targets);
     cs_decoded met[CS_MAX_CHANNELS];
     int count = 0;

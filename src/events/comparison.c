@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { DRAWS = 2000, MOST_CAVEATS = 4 };
+enum { DRAWS = 2000, MOST_CAVEATS = 4, FEW_YEARS = 10 };
 
 typedef struct {
     int count;
@@ -83,6 +83,8 @@ char **cs_comparison_caveats(const cs_earlier_run *earlier, const cs_census *cen
             census->year_count - change.years_now);
     if (isnan(change.low))
         *next = cs_copy_text("the changes have no intervals, which need at least two years in each run");
+    else if (CS_MIN(change.years_before, change.years_now) < FEW_YEARS)
+        *next = cs_format("the intervals are too narrow, since a run has fewer than %d years", FEW_YEARS);
     free(method);
     return caveats;
 }

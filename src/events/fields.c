@@ -150,7 +150,13 @@ bool cs_fields_open(cs_fields *fields, const cs_events_settings *settings, const
                 cs_error_prefix(error, "without --fields, the fields are looked for in --datadir");
             return false;
         }
-        cs_quantities_name_columns(quantities, fields->groups[CS_NAMED_FIELDS].series.dataset);
+        struct cs_field_series *named = &fields->groups[CS_NAMED_FIELDS];
+        if (!cs_world_agree(
+                self.world,
+                cs_gridded_series_check(&named->series, named->partners[timeline->steps.samples[0]], error),
+                error))
+            return false;
+        cs_quantities_name_columns(quantities, named->series.dataset);
     }
     return open_known(&self, error) && check_use(&self, settings, error);
 }

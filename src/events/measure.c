@@ -17,7 +17,8 @@ typedef struct {
 } subject;
 
 static double length_at(const cs_planes *planes, int32_t pixel) {
-    return planes->second ? hypot(planes->first[pixel], planes->second[pixel]) : planes->first[pixel];
+    return planes->second ? hypot((double)planes->first[pixel], (double)planes->second[pixel])
+                          : planes->first[pixel];
 }
 
 static void measure_cyclone(const cs_scene *scene, cs_pixel_run run, subject *self) {

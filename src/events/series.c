@@ -2,7 +2,7 @@
 
 #include "io/sample/matching.h"
 
-bool cs_gridded_series_read(cs_gridded_series *series, int64_t sample, cs_request request, cs_error *error) {
+bool cs_gridded_series_check(cs_gridded_series *series, int64_t sample, cs_error *error) {
     const int file = series->dataset->samples[sample].file;
     if (file != series->checked_file && !series->regridded) {
         const cs_grid *wanted = &series->masks->grid;
@@ -19,5 +19,10 @@ bool cs_gridded_series_read(cs_gridded_series *series, int64_t sample, cs_reques
             return false;
         series->checked_file = file;
     }
-    return cs_dataset_read(series->dataset, sample, &request, error);
+    return true;
+}
+
+bool cs_gridded_series_read(cs_gridded_series *series, int64_t sample, cs_request request, cs_error *error) {
+    return cs_gridded_series_check(series, sample, error) &&
+           cs_dataset_read(series->dataset, sample, &request, error);
 }

@@ -11,6 +11,8 @@ typedef struct {
     bool regridded;       // so any grid will do
 } cs_gridded_series;
 
+// Fails if the sample is on another grid, as reading it would.
+bool cs_gridded_series_check(cs_gridded_series *series, int64_t sample, cs_error *error);
 bool cs_gridded_series_read(cs_gridded_series *series, int64_t sample, cs_request request, cs_error *error);
 
 #endif

@@ -88,7 +88,7 @@ def test_comparing_two_runs():
 def test_a_climatology_of_version_1_can_be_compared():
     write_years("in.nc", [3, 3])
     events("--compare", Path(__file__).parent / "format1")
-    row = [row for row in rows("out/comparison.csv") if row["basin"] == "all"][0]
+    row = next(row for row in rows("out/comparison.csv") if row["basin"] == "all")
     assert (row["count_per_year_compared"], row["change"]) == ("2.5", "0.5")
     assert_allclose(read("out/climatology.nc", "frequency_change")[0, 4].max(), 1 / 720, rtol=1e-5)
 

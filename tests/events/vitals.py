@@ -65,7 +65,7 @@ def test_basins():
         "SP": [(-15, 150), (-20, 220)],
         "SATL": [(-28, 316)],
     }
-    write_cyclones([sum(places.values(), [])], radius=3.1)
+    write_cyclones([[place for some in places.values() for place in some]], radius=3.1)
     found = {(round(float(row["start_lat"])), round(float(row["start_lon"]))): row["basin"] for row in events()}
     assert found == {place: basin for basin, some in places.items() for place in some}
 
