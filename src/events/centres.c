@@ -12,6 +12,8 @@ static const double LEAST_APART_KM = 400;
 // Two lobes are two storms if the neck between them lacks this share of the narrower one's width. A disc's
 // length is 1.27 times its mean width, and that of two with such a neck is over 1.8 times.
 static const double NECK = 0.2, LEAST_ASPECT = 1.6, LONGEST_LOBE_DEGREES = 30;
+// A round lobe has at most this many times the area of the largest disc inside it.
+static const double MOST_DISCS = 2;
 enum { MOST_CENTRES = 16 };
 
 typedef struct {
@@ -31,37 +33,6 @@ static void add_centre(search *found, const float *field, int32_t pixel) {
     found->count = CS_MIN(found->count + 1, MOST_CENTRES);
 }
 
-static void find_lows(cs_centre_finder *finder, search *found, const float *pressure) {
-    int32_t lowest = CS_NO_LOW;
-    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++) {
-        for (int32_t i = run->start; i < run->start + run->length; i++) {
-            if (lowest == CS_NO_LOW ? !isnan(pressure[i]) : pressure[i] < pressure[lowest])
-                lowest = i;
-            if (cs_is_closed_low(&finder->lows, pressure, i, RISE_PA, RISE_DEGREES))
-                add_centre(found, pressure, i);
-        }
-    }
-    if (!found->count && lowest != CS_NO_LOW)
-        add_centre(found, pressure, lowest);
-}
-
-static void find_lobes(cs_centre_finder *finder, search *found) {
-    const cs_grid *grid = finder->grid;
-    const size_t pixels = (size_t)grid->height * grid->width;
-    if (!finder->scratch)
-        finder->scratch = cs_alloc(2 * pixels, sizeof *finder->scratch);
-    float *depth = finder->scratch;
-    const double roughness_km = cs_grid_lat_spacing(grid) * CS_KM_PER_DEGREE / 2;
-    cs_sink_patch(grid, found->runs, found->run_count, depth, depth + pixels);
-    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++)
-        for (int32_t i = run->start; i < run->start + run->length; i++)
-            if (cs_is_closed_low(&finder->lows, depth, i, fmin(roughness_km - NECK * depth[i], -depth[i]),
-                                 LONGEST_LOBE_DEGREES))
-                add_centre(found, depth, i);
-    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++)
-        memset(depth + run->start, 0, run->length * sizeof *depth);
-}
-
 static void keep_those_apart(const cs_grid *grid, search *found) {
     int kept = 0;
     for (int i = 0; i < found->count; i++) {
@@ -75,8 +46,23 @@ static void keep_those_apart(const cs_grid *grid, search *found) {
     found->count = kept;
 }
 
-// A lobe that the thresholds would drop as a patch of its own stays with its neighbour.
-static void keep_large_lobes(const cs_centre_finder *finder, search *found) {
+static void find_lows(cs_centre_finder *finder, search *found, const float *pressure) {
+    int32_t lowest = CS_NO_LOW;
+    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++) {
+        for (int32_t i = run->start; i < run->start + run->length; i++) {
+            if (lowest == CS_NO_LOW ? !isnan(pressure[i]) : pressure[i] < pressure[lowest])
+                lowest = i;
+            if (cs_is_closed_low(&finder->lows, pressure, i, RISE_PA, RISE_DEGREES))
+                add_centre(found, pressure, i);
+        }
+    }
+    if (!found->count && lowest != CS_NO_LOW)
+        add_centre(found, pressure, lowest);
+    keep_those_apart(finder->grid, found);
+}
+
+// A lobe stays with its neighbour if it is ragged, or the thresholds would drop it as a patch of its own.
+static void keep_storm_like_lobes(const cs_centre_finder *finder, search *found, const float *depth) {
     const cs_grid *grid = finder->grid;
     cs_point seeds[MOST_CENTRES];
     double areas[MOST_CENTRES] = {0};
@@ -94,9 +80,30 @@ static void keep_large_lobes(const cs_centre_finder *finder, search *found) {
     int kept = 0;
     for (int i = 0; i < found->count; i++)
         if (sizes[i] >= finder->settings->min_pixels &&
-            areas[i] >= cs_least_area_km2(finder->settings, CS_CYCLONE_CLASS))
+            areas[i] >= cs_least_area_km2(finder->settings, CS_CYCLONE_CLASS) &&
+            areas[i] <= MOST_DISCS * M_PI * pow(depth[found->centres[i]], 2))
             found->centres[kept++] = found->centres[i];
     found->count = kept;
+}
+
+static void find_lobes(cs_centre_finder *finder, search *found) {
+    const cs_grid *grid = finder->grid;
+    const size_t pixels = (size_t)grid->height * grid->width;
+    if (!finder->scratch)
+        finder->scratch = cs_alloc(2 * pixels, sizeof *finder->scratch);
+    float *depth = finder->scratch;
+    const double roughness_km = cs_grid_lat_spacing(grid) * CS_KM_PER_DEGREE / 2;
+    cs_sink_patch(grid, found->runs, found->run_count, depth, depth + pixels);
+    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++)
+        for (int32_t i = run->start; i < run->start + run->length; i++)
+            if (cs_is_closed_low(&finder->lows, depth, i, fmin(roughness_km - NECK * depth[i], -depth[i]),
+                                 LONGEST_LOBE_DEGREES))
+                add_centre(found, depth, i);
+    keep_those_apart(grid, found);
+    if (found->count > 1)
+        keep_storm_like_lobes(finder, found, depth);
+    for (const cs_pixel_run *run = found->runs; run < found->runs + found->run_count; run++)
+        memset(depth + run->start, 0, run->length * sizeof *depth);
 }
 
 // Sets the cyclones' centres and radii, and returns their shapes by patch, which the caller frees.
@@ -139,9 +146,6 @@ cs_patches *cs_find_centres(cs_centre_finder *finder, cs_patches *patches, const
             find_lows(finder, &found, pressure);
         else if (shapes[index].length_km > fmax(LEAST_ASPECT * shapes[index].width_km, LEAST_APART_KM))
             find_lobes(finder, &found);
-        keep_those_apart(grid, &found);
-        if (!pressure && found.count > 1)
-            keep_large_lobes(finder, &found);
         cs_patch *patch = &patches->patches[index];
         for (int i = found.count - 1; i >= 0; i--) {
             patch->seed = cs_point_of_pixel(grid, found.centres[i]);
