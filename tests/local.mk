@@ -2,6 +2,7 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='$(abs_top_builddir)' \
 	CLIMSEG_POISON_BUFFERS=1 OMP_WAIT_POLICY=passive \
+	HWLOC_COMPONENTS=-pci \
 	LSAN_OPTIONS='suppressions=$(abs_top_srcdir)/tests/lib/known-leaks.txt:print_suppressions=0' \
 	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
