@@ -1,7 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) $(NVTX_CPPFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR_CFLAGS) -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS)
+# The same objects make the programs and the shared library.
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR_CFLAGS) -ffp-contract=fast -fno-math-errno -pthread $(OPENMP_CFLAGS) \
+	-fPIC -fno-semantic-interposition
 LDADD = libclimseg.a $(DEPENDENCY_LIBS)
 UNIT_TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 
@@ -22,6 +24,7 @@ include io/local.mk
 include io/onnx/local.mk
 include data-tools/local.mk
 include src/local.mk
+include api/local.mk
 include bench/local.mk
 include doc/local.mk
 include scripts/local.mk

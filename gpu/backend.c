@@ -178,8 +178,14 @@ static void print_plan(const cs_backend *self, FILE *out) {
 }
 
 static void destroy(cs_backend *self) {
+    cs_let_go(self);
     cs_executor_free(cs_cuda_executor(self));
     free(self);
+}
+
+static void release(void *backend, size_t size) {
+    (void)size;
+    destroy(backend);
 }
 
 static bool resolve_dtype(cs_backend_settings *settings, const cs_device *device, cs_error *error) {
@@ -243,6 +249,7 @@ cs_backend *cs_cuda_backend_create(const cs_graph *graph, const cs_backend_setti
                          .print_plan = print_plan,
                          .destroy = destroy};
     self->settings.kind = CS_BACKEND_CUDA;
+    cs_hold(release, self, 0);
     if (!start(gpu, error)) {
         destroy(self);
         return NULL;

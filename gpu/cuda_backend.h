@@ -16,6 +16,10 @@ cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *
 // Not collective.
 bool cs_cuda_usable(const cs_world *world, cs_error *why_not);
 
+// The calling thread's context. Both leave alone a process that has not loaded the driver, where it is NULL.
+void *cs_cuda_current_context(void);
+void cs_cuda_make_current(void *context);
+
 // Whether Slurm or the environment gave this job GPUs.
 bool cs_cuda_job_has_gpus(void);
 

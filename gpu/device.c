@@ -124,12 +124,17 @@ void cs_device_close(cs_device *device) {
     *device = (cs_device){0};
 }
 
+// First, so that nothing is ever taken that cannot be entered.
+static void make_room_to_own(cs_device *device) {
+    device->owned = cs_resize(device->owned, device->owned_count + 1, sizeof *device->owned);
+}
+
 static void own(cs_device *device, struct cs_owned owned) {
-    device->owned = cs_resize(device->owned, device->owned_count + 1, sizeof owned);
     device->owned[device->owned_count++] = owned;
 }
 
 bool cs_device_allocate(cs_device *device, size_t bytes, char **address, cs_error *error) {
+    make_room_to_own(device);
     CUdeviceptr memory = 0;
     CUresult result = device->api.cuMemAlloc(&memory, CS_MAX(bytes, 1));
     size_t room = 0, total = 0;
@@ -150,6 +155,7 @@ bool cs_device_allocate(cs_device *device, size_t bytes, char **address, cs_erro
 }
 
 bool cs_device_pin(cs_device *device, size_t bytes, char **memory, cs_error *error) {
+    make_room_to_own(device);
     void *pinned = NULL;
     if (!CS_DRIVER(device, error, cuMemHostAlloc, &pinned, CS_MAX(bytes, 1), 0))
         return cs_fail(error, "cannot pin %.0f MiB of host memory (%s); give the job more memory",
@@ -193,6 +199,7 @@ bool cs_device_new_event(cs_device *device, cs_event_use use, CUevent *event, cs
     static const unsigned FLAGS[] = {[CS_EVENT_ORDERS] = CU_EVENT_DISABLE_TIMING,
                                      [CS_EVENT_WAKES] = CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC,
                                      [CS_EVENT_TIMES] = CU_EVENT_DEFAULT};
+    make_room_to_own(device);
     if (!CS_DRIVER(device, error, cuEventCreate, event, FLAGS[use]))
         return false;
     own(device, (struct cs_owned){.event = *event});

@@ -1,6 +1,7 @@
 #include "gpu/libraries.h"
 
 #include "core/base/memory.h"
+#include "gpu/cuda_backend.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -52,6 +53,29 @@ bool cs_cuda_load(cs_cuda_api *api, cs_error *error) {
     // By its first name, which every driver has; the second came in the middle of CUDA 12.
     find(library, "cuEventElapsedTime", (void *)&api->elapsed_time, &missing);
     return !missing || cs_fail(error, "the NVIDIA driver is too old: it lacks %s; update it", missing);
+}
+
+// NULL unless somebody has loaded the driver.
+static void *find_in_loaded_driver(const char *name) {
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD),
+         *function = library ? dlsym(library, name) : NULL;
+    if (library)
+        dlclose(library);
+    return function;
+}
+
+void *cs_cuda_current_context(void) {
+    __typeof__(cuCtxGetCurrent) *get;
+    *(void **)&get = find_in_loaded_driver("cuCtxGetCurrent");
+    CUcontext context = NULL;
+    return get && get(&context) == CUDA_SUCCESS ? context : NULL;
+}
+
+void cs_cuda_make_current(void *context) {
+    __typeof__(cuCtxSetCurrent) *set;
+    *(void **)&set = find_in_loaded_driver("cuCtxSetCurrent");
+    if (set && context != cs_cuda_current_context())
+        (void)set(context);
 }
 
 bool cs_cudnn_load(cs_cudnn_api *api, cs_error *error) {

@@ -32,6 +32,7 @@ static bool shares_its_gpu(const cs_device *device, const cs_world *group) {
     int length = 0;
     MPI_Get_processor_name(own, &length);
     snprintf(own + length, sizeof *all - length, " %s", device->bus);
+    cs_world_agree(group, true, &(cs_error){0}); // that memory sufficed
     MPI_Request request;
     MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all, sizeof *all, MPI_BYTE, group->comm, &request);
     cs_wait(&request);

@@ -87,8 +87,14 @@ static bool run_tile(cs_pixel_backend *self, cs_backend *network, const cs_tile_
 }
 
 static void destroy(cs_pixel_backend *self) {
+    cs_let_go(self);
     cs_device_close(&((gpu_pixels *)self)->device);
     free(self);
+}
+
+static void release(void *backend, size_t size) {
+    (void)size;
+    destroy(backend);
 }
 
 cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *error) {
@@ -105,6 +111,7 @@ cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *
                                    .run_tile = run_tile,
                                    .choose = choose,
                                    .destroy = destroy};
+    cs_hold(release, &gpu->face, 0);
     bool ok = cs_device_open(&gpu->device, world, error) &&
               cs_device_new_event(&gpu->device, CS_EVENT_ORDERS, &gpu->handoff, error);
     for (int lane = 0; ok && lane < CS_MAX_LANES; lane++)

@@ -17,3 +17,11 @@ cs_pixel_backend *cs_cuda_pixel_backend_create(const cs_world *world, cs_error *
     cs_cuda_usable(world, error);
     return NULL;
 }
+
+void *cs_cuda_current_context(void) {
+    return NULL;
+}
+
+void cs_cuda_make_current(void *context) {
+    (void)context;
+}

@@ -49,6 +49,7 @@ libclimseg_a_SOURCES += \
 	io/format/hdf5_filters.c io/format/hdf5_filters.h \
 	io/format/hdf5_sources.c io/format/hdf5_sources.h \
 	io/format/header.c io/format/header.h \
+	io/format/memory.c io/format/memory.h \
 	io/format/netcdf.c io/format/netcdf.h \
 	io/format/netcdf_classic.c io/format/netcdf_classic.h \
 	io/format/store.c io/format/store.h \

@@ -40,12 +40,12 @@ tidy() {
         { grep -Ev '^[0-9 ]*warnings? generated' || true; }
 }
 
-# A layer includes only itself and lower ones: core, then cpu, gpu and io, then src, then data-tools.
+# A layer includes only itself and lower ones: core, then cpu, gpu and io, then src, then data-tools and api.
 # shellcheck disable=SC2317 # called through lint
 layers() {
     awk -F '["/]' '
         BEGIN { rank["core"] = 1; rank["cpu"] = rank["gpu"] = rank["io"] = 2; rank["src"] = 3
-                rank["data-tools"] = 4; rank["tests"] = 5 }
+                rank["data-tools"] = rank["api"] = 4; rank["tests"] = 5 }
         FNR == 1 { split(FILENAME, path, "/"); own = path[1] }
         /^#include "[^"]*\// && $2 != own && !($2 in rank && rank[$2] < rank[own]) {
             print FILENAME ":" FNR ": " own " may not include " $2; broken = 1 }
@@ -55,7 +55,7 @@ layers() {
 # A module is x.c with x.h. A circle shows only in all the files together, so this ignores its arguments.
 # shellcheck disable=SC2317 # called through lint
 circles() {
-    grep -r --include='*.c' --include='*.h' --include='*.cu' '^#include "[^"]*/' core cpu gpu io src data-tools |
+    grep -r --include='*.c' --include='*.h' --include='*.cu' '^#include "[^"]*/' core cpu gpu io src data-tools api |
         sed -E 's/\.[a-z]+:#include "([^"]*)\.[a-z]+".*/ \1/' | tsort >/dev/null
 }
 

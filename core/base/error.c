@@ -1,5 +1,7 @@
 #include "core/base/error.h"
 
+#include "core/base/guard.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,5 +41,23 @@ void cs_warn(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    print_line("warning", message);
+    const cs_guard *guard = cs_guard_current();
+    if (guard)
+        guard->say(guard->context, true, message);
+    else
+        print_line("warning", message);
+}
+
+void cs_say(const char *format, ...) {
+    const cs_guard *guard = cs_guard_current();
+    char lines[4096], *rest = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (guard)
+        vsnprintf(lines, sizeof lines, format, arguments);
+    else
+        vprintf(format, arguments);
+    va_end(arguments);
+    for (char *line = guard ? strtok_r(lines, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest))
+        guard->say(guard->context, false, line);
 }

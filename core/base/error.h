@@ -23,5 +23,7 @@ void cs_error_prefix(cs_error *error, const char *format, ...) __attribute__((fo
 // One line on stderr: "PROGRAM: error: ..." or "PROGRAM: warning: ...".
 void cs_error_print(const cs_error *error);
 void cs_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Whole lines on stdout, for code that the library runs too. There both go to the caller's log.
+void cs_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 
+#include "core/base/guard.h"
 #include "core/base/numeric.h"
 #include "core/base/world.h"
 
@@ -28,20 +29,88 @@ static size_t checked_bytes(size_t count, size_t size) {
     return CS_MAX(bytes, 1);
 }
 
+static void *noted(void *block) {
+    const cs_guard *guard = cs_guard_current();
+    if (guard && !cs_ledger_add_block(guard->ledger, block)) {
+        free(block);
+        out_of_memory(0);
+    }
+    return block;
+}
+
+void *cs_adopt(void *block) {
+    if (!block)
+        out_of_memory(0);
+    return noted(block);
+}
+
+void cs_hold(cs_release *release, void *object, size_t size) {
+    const cs_guard *guard = cs_guard_current();
+    if (guard && object &&
+        !cs_ledger_add_resource(guard->ledger, (struct cs_resource){release, object, size})) {
+        release(object, size);
+        out_of_memory(0);
+    }
+}
+
+void cs_let_go(const void *object) {
+    const cs_guard *guard = cs_guard_current();
+    if (guard)
+        cs_ledger_remove_resource(guard->ledger, object);
+}
+
+static void release_file(void *file, size_t size) {
+    (void)size;
+    fclose(file);
+}
+
+FILE *cs_file_open(const char *path, const char *mode) {
+    FILE *file = fopen(path, mode);
+    cs_hold(release_file, file, 0);
+    return file;
+}
+
+void cs_file_close(FILE *file) {
+    cs_let_go(file);
+    if (file)
+        fclose(file);
+}
+
+void *cs_private_copy(void *shared, size_t size) {
+    const cs_guard *guard = cs_guard_current();
+    if (!guard)
+        return shared;
+    for (int i = 0; i < CS_PRIVATE_COPIES; i++) {
+        if (!guard->ledger->copies[i].own) {
+            guard->ledger->copies[i].own = cs_alloc(1, size);
+            guard->ledger->copies[i].shared = shared;
+        }
+        if (guard->ledger->copies[i].shared == shared)
+            return guard->ledger->copies[i].own;
+    }
+    cs_abort(&(cs_error){CS_EXIT_FAILED, "internal: more global caches than a ledger has room for"});
+}
+
 void *cs_alloc(size_t count, size_t size) {
     size_t bytes = checked_bytes(count, size);
     void *block = NULL;
     if (posix_memalign(&block, 64, bytes) != 0)
         out_of_memory((double)bytes);
-    return memset(block, 0, bytes);
+    return noted(memset(block, 0, bytes));
 }
 
 void *cs_resize(void *block, size_t count, size_t size) {
     size_t bytes = checked_bytes(count, size);
+    const cs_guard *guard = cs_guard_current();
+    if (guard)
+        cs_ledger_remove_block(guard->ledger, block);
     void *moved = realloc(block, bytes);
-    if (!moved)
-        out_of_memory((double)bytes);
-    return moved;
+    if (moved)
+        return noted(moved);
+    // Its owner may yet be released, and would free it.
+    if (block)
+        noted(block);
+    out_of_memory((double)bytes);
 }
 
 void *cs_alloc_buffer(size_t bytes) {
@@ -53,7 +122,7 @@ void *cs_alloc_buffer(size_t bytes) {
         out_of_memory((double)bytes);
     if (is_huge)
         madvise(block, bytes, MADV_HUGEPAGE);
-    return block;
+    return noted(block);
 }
 
 void *cs_grow(void *entries, int count, size_t size) {
@@ -70,9 +139,7 @@ char *cs_format(const char *format, ...) {
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    if (length < 0 || !text)
-        out_of_memory(0);
-    return text;
+    return cs_adopt(length < 0 ? NULL : text);
 }
 
 void cs_append(char **text, const char *format, ...) {
@@ -97,17 +164,23 @@ void cs_pages_free(void *pages, size_t bytes) {
     free(pages);
 }
 #else
+static void unmap(void *pages, size_t bytes) {
+    munmap(pages, CS_MAX(bytes, 1));
+}
+
 void *cs_pages_alloc(size_t bytes) {
     void *pages = mmap(NULL, CS_MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         out_of_memory((double)bytes);
     madvise(pages, bytes, MADV_HUGEPAGE); // only advice: small pages work too
+    cs_hold(unmap, pages, bytes);
     return pages;
 }
 
 void cs_pages_free(void *pages, size_t bytes) {
+    cs_let_go(pages);
     if (pages)
-        munmap(pages, CS_MAX(bytes, 1));
+        unmap(pages, bytes);
 }
 #endif
 
@@ -140,7 +213,7 @@ void cs_memory_release(cs_allocation *block) {
 // The number after `key` at the start of a line, or -1.
 static double read_number(const char *folder, const char *name, const char *key) {
     char *path = cs_format("%s/%s", folder, name), line[256];
-    FILE *file = fopen(path, "r");
+    FILE *file = fopen(path, "re");
     free(path);
     double value = -1;
     while (file && value < 0 && fgets(line, sizeof line, file)) {
@@ -168,7 +241,7 @@ static double group_room(char *folder, const char *limit_file, const char *used_
 }
 
 static double control_group_room(double room) {
-    FILE *file = fopen("/proc/self/cgroup", "r");
+    FILE *file = cs_file_open("/proc/self/cgroup", "re");
     char line[1024];
     while (file && fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
@@ -179,8 +252,7 @@ static double control_group_room(double room) {
             room = group_room(cs_format("/sys/fs/cgroup/memory%s", version_1 + strlen(":memory:")),
                               "memory.limit_in_bytes", "total_rss ", room);
     }
-    if (file)
-        fclose(file);
+    cs_file_close(file);
     return room;
 }
 

@@ -1,11 +1,14 @@
 // Allocation. Check a size that comes from a user or a file against its limit, and with
-// cs_memory_fits, first: these calls never return NULL, they end the job with a message.
+// cs_memory_fits, first: these calls never return NULL, they end the job with a message, or in the
+// library the call (see guard.h).
 #ifndef CS_CORE_BASE_MEMORY_H
 #define CS_CORE_BASE_MEMORY_H
 
 #include "core/base/error.h"
+#include "core/base/ledger.h"
 
 #include <stddef.h>
+#include <stdio.h>
 
 #define CS_NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
@@ -20,6 +23,20 @@ char *cs_copy_text(const char *text) CS_NEVER_NULL;
 char *cs_format(const char *format, ...) CS_NEVER_NULL __attribute__((format(printf, 1, 2)));
 // Adds to a text that came from cs_format.
 void cs_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Takes on a block that the C library has made; NULL stands for a lack of memory.
+void *cs_adopt(void *block) CS_NEVER_NULL;
+
+// For what free() cannot release, and is held while memory is allocated: if that fails in the library,
+// `release` is called. Its owner calls cs_let_go before releasing it. Both ignore NULL.
+void cs_hold(cs_release *release, void *object, size_t size);
+void cs_let_go(const void *object);
+// The same for a file, with fopen and fclose.
+FILE *cs_file_open(const char *path, const char *mode);
+void cs_file_close(FILE *file);
+
+// A global cache as this thread should see it. In the library each model has its own, which starts as zeros.
+void *cs_private_copy(void *shared, size_t size) CS_NEVER_NULL;
 
 // Zeroed huge pages, not yet touched, so each lands on the NUMA node of the thread that writes it first.
 void *cs_pages_alloc(size_t bytes) CS_NEVER_NULL;

@@ -1,21 +1,27 @@
 #include "core/base/text_stream.h"
 
-#include "core/base/world.h"
+#include <stdlib.h>
 
-static _Noreturn void out_of_memory(void) {
-    cs_abort(&(cs_error){CS_EXIT_FAILED, "out of memory for a text; give the job more memory"});
+static void discard(void *object, size_t size) {
+    (void)size;
+    cs_text_stream *stream = object;
+    fclose(stream->file);
+    free(stream->text);
 }
 
 FILE *cs_text_stream_open(cs_text_stream *stream) {
     stream->file = open_memstream(&stream->text, &stream->size);
     if (!stream->file)
-        out_of_memory();
+        return cs_adopt(NULL);
+    cs_hold(discard, stream, 0);
     return stream->file;
 }
 
 char *cs_text_stream_close(cs_text_stream *stream) {
-    bool failed = ferror(stream->file);
-    if (fclose(stream->file) != 0 || failed || !stream->text)
-        out_of_memory();
-    return stream->text;
+    cs_let_go(stream);
+    const bool failed = ferror(stream->file);
+    if (fclose(stream->file) == 0 && !failed)
+        return cs_adopt(stream->text);
+    free(stream->text);
+    return cs_adopt(NULL);
 }

@@ -1,5 +1,6 @@
 #include "core/base/world.h"
 
+#include "core/base/guard.h"
 #include "core/base/numeric.h"
 #include "core/base/threads.h"
 
@@ -54,40 +55,63 @@ static int share_cores(MPI_Comm node_comm) {
     return CS_MAX((int)(granted > 0 ? CS_MIN(share, (double)granted) : share), 1);
 }
 
+cs_world cs_world_of(MPI_Comm comm) {
+    cs_world world = {.comm = comm};
+    MPI_Comm_rank(comm, &world.rank);
+    MPI_Comm_size(comm, &world.size);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL, &world.node_comm);
+    MPI_Comm_rank(world.node_comm, &world.node_rank);
+    MPI_Comm_size(world.node_comm, &world.node_size);
+
+    int leads_node = world.node_rank == 0;
+    MPI_Request request;
+    MPI_Iscan(&leads_node, &world.node, 1, MPI_INT, MPI_SUM, comm, &request);
+    cs_wait(&request);
+    world.node--;
+    cs_broadcast(&world.node, sizeof world.node, 0, world.node_comm);
+    world.nodes = leads_node;
+    cs_allreduce(&world.nodes, 1, MPI_INT, MPI_SUM, comm);
+    world.cores = share_cores(world.node_comm);
+    return world;
+}
+
+cs_world cs_world_alone(void) {
+    cpu_set_t cores;
+    cs_allowed_cores(&cores);
+    return (cs_world){MPI_COMM_NULL,  MPI_COMM_NULL, .size = 1,
+                      .node_size = 1, .nodes = 1,    .cores = CPU_COUNT(&cores)};
+}
+
 bool cs_world_start(cs_world *world, cs_error *error) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     // Lines must leave whole, or the ranks' are mixed. MPICH has just cut stdout's own buffer to one byte.
     static char line_buffer[BUFSIZ];
     setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
-    *world = (cs_world){.comm = MPI_COMM_WORLD};
-    MPI_Comm_rank(world->comm, &world->rank);
-    MPI_Comm_size(world->comm, &world->size);
-    MPI_Comm_split_type(world->comm, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL, &world->node_comm);
-    MPI_Comm_rank(world->node_comm, &world->node_rank);
-    MPI_Comm_size(world->node_comm, &world->node_size);
-
-    int leads_node = world->node_rank == 0;
-    MPI_Request request;
-    MPI_Iscan(&leads_node, &world->node, 1, MPI_INT, MPI_SUM, world->comm, &request);
-    cs_wait(&request);
-    world->node--;
-    cs_broadcast(&world->node, sizeof world->node, 0, world->node_comm);
-    world->nodes = leads_node;
-    cs_allreduce(&world->nodes, 1, MPI_INT, MPI_SUM, world->comm);
-
-    world->cores = share_cores(world->node_comm);
+    *world = cs_world_of(MPI_COMM_WORLD);
     world->threads = cs_threads_start(world->cores);
     return check_launcher(world, error);
 }
 
+typedef enum { UNWINDING = -1, FAILED, SUCCEEDED } outcome;
+
+// The worst of the ranks' outcomes, with the error of the lowest rank that has it.
+static outcome worst_outcome(const cs_world *world, outcome own, cs_error *error) {
+    int worst = own * world->size + world->rank;
+    cs_allreduce(&worst, 1, MPI_INT, MPI_MIN, world->comm);
+    if (worst >= world->size)
+        return SUCCEEDED;
+    cs_broadcast(error, sizeof *error, cs_wrap(worst, world->size), world->comm);
+    return worst < 0 ? UNWINDING : FAILED;
+}
+
 bool cs_world_agree(const cs_world *world, bool ok, cs_error *error) {
-    int first_failed = ok ? world->size : world->rank;
-    cs_allreduce(&first_failed, 1, MPI_INT, MPI_MIN, world->comm);
-    if (first_failed == world->size)
-        return true;
-    cs_broadcast(error, sizeof *error, first_failed, world->comm);
-    return false;
+    const outcome worst = worst_outcome(world, ok ? SUCCEEDED : FAILED, error);
+    if (worst == UNWINDING) {
+        cs_guard_current()->group_count--; // this one knows
+        cs_abort(error);
+    }
+    return worst == SUCCEEDED;
 }
 
 bool cs_world_agree_late(const cs_world *world, cs_late_agreement *agreement, bool ok) {
@@ -125,7 +149,15 @@ int cs_world_finish(cs_world *world, bool ok, cs_error *error) {
     return ok ? CS_EXIT_DONE : error->status;
 }
 
+static _Noreturn void unwind(cs_guard *guard, cs_error error) {
+    while (guard->group_count > 0)
+        worst_outcome(guard->groups[--guard->group_count], UNWINDING, &error);
+    cs_guard_unwind(guard, &error);
+}
+
 void cs_abort(const cs_error *error) {
+    if (cs_guard_current())
+        unwind(cs_guard_current(), *error);
     cs_error_print(error);
     int started, finished, ranks = 1;
     MPI_Initialized(&started);
@@ -171,6 +203,8 @@ void cs_wait(MPI_Request *request) {
 }
 
 void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm) {
+    if (comm == MPI_COMM_NULL)
+        return;
     int size;
     MPI_Type_size(type, &size);
     for (size_t done = 0; done < count; done += PIECE) {
@@ -182,7 +216,7 @@ void cs_allreduce(void *values, size_t count, MPI_Datatype type, MPI_Op operatio
 }
 
 void cs_broadcast(void *data, size_t bytes, int root, MPI_Comm comm) {
-    for (size_t done = 0; done < bytes; done += PIECE) {
+    for (size_t done = 0; comm != MPI_COMM_NULL && done < bytes; done += PIECE) {
         MPI_Request request;
         MPI_Ibcast((char *)data + done, (int)CS_MIN(PIECE, bytes - done), MPI_BYTE, root, comm, &request);
         cs_wait(&request);

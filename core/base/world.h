@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #endif
 
-typedef struct {
+typedef struct cs_world {
     MPI_Comm comm, node_comm; // all ranks; those that share this node's memory
     int rank, size;
     int node_rank, node_size; // this rank among those of its node
@@ -21,6 +21,13 @@ typedef struct {
 // Starts MPI, asking for MPI_THREAD_MULTIPLE, and shares out the cores. Collective. Fails, with `world`
 // usable for cs_world_finish, where a launcher started several tasks that MPI sees as lone ranks.
 bool cs_world_start(cs_world *world, cs_error *error);
+
+// The world of a communicator, in a process that has started MPI; all but `threads`. Collective. The caller
+// frees `node_comm`.
+cs_world cs_world_of(MPI_Comm comm);
+// One rank that makes no call to MPI: cs_world_agree, cs_allreduce and cs_broadcast return at once for
+// MPI_COMM_NULL.
+cs_world cs_world_alone(void);
 
 // Makes a local outcome common. Collective. If any rank failed, all get the lowest such rank's error.
 bool cs_world_agree(const cs_world *world, bool ok, cs_error *error);
@@ -41,6 +48,7 @@ bool cs_world_agree_at_last(const cs_world *world, cs_late_agreement *agreement,
 int cs_world_finish(cs_world *world, bool ok, cs_error *error);
 
 // For a failure that the other ranks cannot be told of: prints it and ends them all. Any thread.
+// Under a guard it ends only the call, on all the ranks that make it.
 _Noreturn void cs_abort(const cs_error *error);
 
 // Waits without spinning against other work, as MPI's own waits do. MPI's errors end the job.

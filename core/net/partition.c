@@ -45,22 +45,38 @@ static bool gives_every_band_rows(const cs_graph *graph, const int *alike, int p
     return true;
 }
 
-static bool check_parts(const cs_graph *graph, const int *alike, int parts, cs_error *error) {
-    const int height = graph->tensors[graph->input].height;
+static double coarsest_step(const cs_graph *graph) {
     double coarsest = 1;
     for (int index = 0; index < graph->tensor_count; index++)
         coarsest = fmax(coarsest, graph->tensors[index].band_step);
-    const int most = (int)fmax(height / coarsest, 1);
+    return coarsest;
+}
+
+static int most_parts(const cs_graph *graph, const int *alike, int parts) {
+    const int most = (int)fmax(graph->tensors[graph->input].height / coarsest_step(graph), 1);
     int working = 1;
     while (working < (parts >= 1 ? CS_MIN(parts, most) : most) &&
            gives_every_band_rows(graph, alike, working + 1))
         working++;
+    return working;
+}
+
+int cs_graph_most_parts(cs_graph *graph, int parts) {
+    int *alike = find_first_alike(graph);
+    parts = most_parts(graph, alike, parts);
+    free(alike);
+    return parts;
+}
+
+static bool check_parts(const cs_graph *graph, const int *alike, int parts, cs_error *error) {
+    const int working = most_parts(graph, alike, parts);
     return working == parts ||
            cs_fail_usage(
                error,
                "--spatial-partitions %d is too fine for a grid of %d rows and a network of %d levels; "
                "choose from 1 to %d",
-               parts, height, (int)ceil(log2(coarsest)) + 1, working);
+               parts, graph->tensors[graph->input].height, (int)ceil(log2(coarsest_step(graph))) + 1,
+               working);
 }
 
 static int floor_divide(int value, int divisor) {

@@ -8,6 +8,9 @@
 // the values that work.
 bool cs_graph_partition(cs_graph *graph, int part, int parts, cs_error *error);
 
+// The most bands, up to `parts`, that a whole graph can be split into.
+int cs_graph_most_parts(cs_graph *graph, int parts);
+
 // The own rows that band `part` has of a tensor of this graph.
 cs_row_range cs_graph_band(const cs_graph *graph, int tensor, int part);
 

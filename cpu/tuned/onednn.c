@@ -274,10 +274,16 @@ bool cs_onednn_run(cs_onednn *onednn, const cs_stage *stage, void *scratch, cs_e
     return true;
 }
 
+static void release(void *onednn, size_t size) {
+    (void)size;
+    cs_onednn_free(onednn);
+}
+
 cs_onednn *cs_onednn_create(int stages, const cs_vector_kernels *kernels, cs_error *error) {
     cs_onednn *onednn = cs_alloc(1, sizeof *onednn);
     *onednn =
         (cs_onednn){.kernels = kernels, .plans = cs_alloc(stages, sizeof(stage_plan)), .stages = stages};
+    cs_hold(release, onednn, 0);
     if (succeeded(dnnl_engine_create(&onednn->engine, dnnl_cpu, 0), "start", error) &&
         succeeded(dnnl_stream_create(&onednn->stream, onednn->engine, dnnl_stream_default_flags), "start",
                   error) &&
@@ -292,6 +298,7 @@ cs_onednn *cs_onednn_create(int stages, const cs_vector_kernels *kernels, cs_err
 void cs_onednn_free(cs_onednn *onednn) {
     if (!onednn)
         return;
+    cs_let_go(onednn);
     for (stage_plan *plan = onednn->plans; plan < onednn->plans + onednn->stages; plan++) {
         for (int i = 0; i < PRIMITIVES; i++)
             dnnl_primitive_destroy(plan->primitives[i]);

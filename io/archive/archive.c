@@ -7,6 +7,7 @@
 #include "io/archive/mask_name.h"
 #include "io/file/files.h"
 #include "io/file/index_cache.h"
+#include "io/format/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -52,13 +53,17 @@ bool cs_data_archive_agree(const cs_data_archive *archive, bool ok, cs_error *er
     return (!archive->world || cs_world_agree(archive->world, ok, error)) && ok;
 }
 
+char *cs_data_archive_locate(const cs_data_archive *archive, const char *name) {
+    return cs_path_join(archive->selection.reading.memory ? "" : archive->folder, name);
+}
+
 char *cs_data_archive_path(const cs_data_archive *archive, int64_t file) {
-    return cs_path_join(archive->folder, archive->index.files[file].name);
+    return cs_data_archive_locate(archive, archive->index.files[file].name);
 }
 
 cs_source *cs_data_archive_source(const cs_data_archive *archive, const char *name,
                                   const cs_channels *channels, cs_source_detail detail, cs_error *error) {
-    char *path = cs_path_join(archive->folder, name);
+    char *path = cs_data_archive_locate(archive, name);
     cs_source *source;
     int attempt = 0;
     do {
@@ -98,6 +103,11 @@ static cs_index read_index(const cs_data_archive *archive, const char *path) {
 
 static bool list_files(opening *self, cs_error *error) {
     const cs_data_archive *archive = self->archive;
+    if (archive->selection.reading.memory) {
+        self->listing = (cs_listing){cs_copy_text(CS_MEMORY_NAME), 1, cs_alloc(1, sizeof(char *))};
+        self->listing.names[0] = cs_copy_text(CS_MEMORY_NAME);
+        return true;
+    }
     char *beside = cs_statistics_beside(&archive->selection), *cached = cached_index_path(archive);
     if (!archive->stats_path || archive->stats_path[0]) {
         self->known[0] = read_index(archive, beside);
@@ -134,9 +144,10 @@ static step_record step_record_of(cs_time time, cs_interval interval) {
 
 // The identity is taken first, so that a change while the header is read shows later.
 static bool open_file(opening *self, int64_t i, const char *path, cs_error *error) {
-    cs_data_identity identity;
+    cs_data_identity identity = {0};
     cs_error unidentified;
-    const bool identified = cs_identify_input(path, &identity, &unidentified);
+    const bool identified =
+        self->archive->selection.reading.memory || cs_identify_input(path, &identity, &unidentified);
     cs_source *source =
         cs_data_archive_source(self->archive, self->listing.names[i], self->channels, CS_OPTIONAL, error);
     if (!source)

@@ -42,7 +42,8 @@ void cs_data_archive_close(cs_data_archive *archive);
 // cs_world_agree, for an archive that may have no world.
 bool cs_data_archive_agree(const cs_data_archive *archive, bool ok, cs_error *error);
 
-// The caller frees it.
+// The path of a file, by its name or its number. The caller frees it.
+char *cs_data_archive_locate(const cs_data_archive *archive, const char *name);
 char *cs_data_archive_path(const cs_data_archive *archive, int64_t file);
 // Opens a file by its name, retrying errors that may pass. Returns NULL on failure.
 cs_source *cs_data_archive_source(const cs_data_archive *archive, const char *name,

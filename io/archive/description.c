@@ -16,6 +16,7 @@ static void describe_lead(cs_joined_data *data, const cs_source *lead) {
                     .inventory = cs_copy_text(lead->inventory),
                     .stored_channels = lead->stored_channels,
                     .store.path = cs_copy_text(lead->store.path)};
+    memcpy(whole->dimensions, lead->dimensions, sizeof whole->dimensions);
     for (int k = 0; k < whole->channel_count; k++) {
         cs_source_channel *channel = &whole->channels[k];
         *channel = (cs_source_channel){.position = -1};

@@ -74,7 +74,7 @@ static cs_source *keep_open(cs_open_files *files, int64_t file, cs_source *sourc
 }
 
 static bool is_as_listed(const cs_source *source, const cs_data_file *listed, cs_error *error) {
-    if (!cs_input_is_unchanged(source->store.path, &listed->identity)) {
+    if (!source->store.memory && !cs_input_is_unchanged(source->store.path, &listed->identity)) {
         cs_store_fail_changed(&source->store, error);
         return false;
     }

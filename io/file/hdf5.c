@@ -1,5 +1,6 @@
 #include "io/file/hdf5.h"
 
+#include "core/base/guard.h"
 #include "core/base/memory.h"
 #include "io/file/files.h"
 
@@ -17,7 +18,7 @@ enum { MAX_TEXT = 1 << 20 };
 // The libraries' state is global, so their lock has to be.
 static pthread_mutex_t library_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-// netCDF may bring an HDF5 of its own, which only its library's handle leads to. Set once, before main.
+// netCDF may bring an HDF5 of its own, which only its library's handle leads to. Set before any thread runs.
 static herr_t (*set_netcdf_error_printer)(hid_t, H5E_auto2_t, void *);
 
 static void find_netcdf_hdf5(void) {
@@ -38,7 +39,7 @@ static void find_netcdf_hdf5(void) {
 
 // Parallel file systems often refuse locks. Only the environment reaches the HDF5 inside netCDF, and it
 // must be set before any thread runs.
-__attribute__((constructor)) static void prepare_libraries(void) {
+void cs_hdf5_take_over(void) {
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     // HDF5's shutdown crashes on a file that a full disk kept from closing. It would run at exit, and in
     // MPI_Finalize too if HDF5 started after MPI.
@@ -63,16 +64,55 @@ int cs_hdf5_take_passing_errno(void) {
     return number;
 }
 
+// Under the lock.
+static struct {
+    int depth;
+    unsigned is_version_2;
+    H5E_auto2_t printer;
+    void *context;
+} before;
+
+// A host that has set a printer by HDF5's first interface can be asked for it only in that way.
+static void remember_printer(void) {
+    H5Eauto_is_v2(H5E_DEFAULT, &before.is_version_2);
+    if (before.is_version_2)
+        H5Eget_auto2(H5E_DEFAULT, &before.printer, &before.context);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    else
+        H5Eget_auto1((H5E_auto1_t *)&before.printer, &before.context);
+#endif
+}
+
+static void restore_printer(void) {
+    if (before.is_version_2)
+        H5Eset_auto2(H5E_DEFAULT, before.printer, before.context);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    else
+        H5Eset_auto1((H5E_auto1_t)(void (*)(void))before.printer, before.context);
+#endif
+}
+
+static void release_lock(void *lock, size_t size) {
+    (void)size;
+    if (--before.depth == 0 && cs_guard_current())
+        restore_printer();
+    pthread_mutex_unlock(lock);
+}
+
 void cs_hdf5_lock(void) {
     pthread_mutex_lock(&library_lock);
+    if (before.depth++ == 0 && cs_guard_current())
+        remember_printer();
     // Thread-safe builds keep this setting for each thread.
     H5Eset_auto2(H5E_DEFAULT, note_failure, NULL);
     if (set_netcdf_error_printer)
         set_netcdf_error_printer(H5E_DEFAULT, note_failure, NULL);
+    cs_hold(release_lock, &library_lock, 0);
 }
 
 void cs_hdf5_unlock(void) {
-    pthread_mutex_unlock(&library_lock);
+    cs_let_go(&library_lock);
+    release_lock(&library_lock, 0);
 }
 
 static bool unlock_with(bool result) {
@@ -100,17 +140,44 @@ static const char *why_unreadable(const char *path) {
     return "it is not an HDF5 file, or is damaged; copy it again or remove it";
 }
 
+// With whatever has been opened through it.
+static void release_file(void *id, size_t size) {
+    (void)size;
+    const unsigned kinds = H5F_OBJ_DATASET | H5F_OBJ_GROUP | H5F_OBJ_DATATYPE | H5F_OBJ_ATTR | H5F_OBJ_LOCAL;
+    const hid_t file = (hid_t)(uintptr_t)id;
+    hid_t object;
+    pthread_mutex_lock(&library_lock);
+    while (H5Fget_obj_ids(file, kinds, 1, &object) > 0 && H5Idec_ref(object) >= 0)
+        continue;
+    H5Fclose(file);
+    pthread_mutex_unlock(&library_lock);
+}
+
+// The library may not turn locks off for the whole process.
+static hid_t make_access_list(void) {
+    const hid_t list = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
+    if (cs_guard_current())
+        H5Pset_file_locking(list, false, true);
+#endif
+    return list;
+}
+
 hid_t cs_hdf5_open(const char *path, cs_error *error) {
     cs_hdf5_lock();
+    const hid_t list = make_access_list();
     errno = 0;
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, list);
     int cause = errno;
     if (file < 0 && (cs_errno_may_pass(cause) || access(path, R_OK) != 0))
         cs_error_set(error, CS_EXIT_FAILED, "%s: cannot open it: %s; check the path and its permissions",
                      path, strerror(errno));
     else if (file < 0)
         cs_error_set(error, CS_EXIT_FAILED, "%s: %s", path, why_unreadable(path));
+    H5Pclose(list);
     cs_hdf5_unlock();
+    if (file >= 0)
+        cs_hold(release_file, (void *)(uintptr_t)file, 0);
     errno = cause;
     return file;
 }
@@ -149,6 +216,7 @@ bool cs_hdf5_close(hid_t id) {
     if (id < 0)
         return true;
     cs_hdf5_lock();
+    cs_let_go((void *)(uintptr_t)id);
     return unlock_with((H5Iget_type(id) == H5I_FILE ? H5Fclose(id) : H5Idec_ref(id)) >= 0);
 }
 

@@ -7,8 +7,13 @@
 #include <hdf5.h>
 #include <stdint.h>
 
+// For a program's start, before MPI and any thread: no file locks, no shutdown at exit, and silence from
+// netCDF.
+void cs_hdf5_take_over(void);
+
 // Every HDF5 or netCDF call in the process is made under this lock, since reader threads may be running.
-// A thread may take it again while it holds it. The functions below take it themselves.
+// A thread may take it again while it holds it. The functions below take it themselves. In the
+// library, HDF5's error handler is the host's again once it is let go.
 void cs_hdf5_lock(void);
 void cs_hdf5_unlock(void);
 

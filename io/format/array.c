@@ -135,6 +135,18 @@ CS_READER_LOOP static void unshuffle(const uint8_t *from, size_t count, int size
             to[i * size + byte] = from[byte * count + i];
 }
 
+static herr_t read_stored_chunk(hid_t dataset, const hsize_t *start, uint32_t *skipped_filters, void *bytes,
+                                size_t room) {
+#if H5_VERS_MAJOR >= 2
+    const size_t given = room;
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, start, skipped_filters, bytes, &room) < 0 || room > given ? -1
+                                                                                                          : 0;
+#else
+    (void)room;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, start, skipped_filters, bytes);
+#endif
+}
+
 // Leaves the chunk as stored in tile->values. `stored` is 0 for one that is left to the library.
 static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uint32_t *skipped_filters,
                        cs_error *error) {
@@ -150,7 +162,7 @@ static bool read_chunk(const cs_array *array, cs_tile *tile, size_t *stored, uin
     bool ok = reserve(array, &tile->values, &tile->values_capacity, *stored, error);
     // HDF5 may give a size even for a chunk that was never written.
     if (ok && *stored && !array->few_chunks &&
-        H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped_filters, tile->values) < 0)
+        read_stored_chunk(array->dataset, start, skipped_filters, tile->values, *stored) < 0)
         *stored = 0;
     cs_hdf5_unlock();
     tile->bytes_read += (int64_t)*stored;

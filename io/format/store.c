@@ -26,6 +26,15 @@ bool cs_store_open(cs_store *store, const char *path, cs_error *error) {
     return true;
 }
 
+cs_store cs_store_of_memory(const struct cs_memory_data *memory, const char *name) {
+    return (cs_store){.path = cs_copy_text(name),
+                      .descriptor = -1,
+                      .parallel = MPI_FILE_NULL,
+                      .hdf5 = -1,
+                      .netcdf = -1,
+                      .memory = memory};
+}
+
 bool cs_store_has_signature(const cs_store *store, int64_t offset, const char *signature) {
     char found[32];
     const size_t length = strlen(signature);
@@ -40,7 +49,7 @@ void cs_store_fail_changed(const cs_store *store, cs_error *error) {
 }
 
 bool cs_store_check_unchanged(const cs_store *store, cs_error *error) {
-    if (!store->path)
+    if (!store->path || store->memory)
         return true;
     struct stat now;
     bool found = stat(store->path, &now) == 0;
@@ -69,9 +78,7 @@ void cs_store_use_mpi_io(cs_store *store) {
     cs_hdf5_unlock();
 }
 
-void cs_store_close(cs_store *store) {
-    if (!store->path)
-        return;
+static void close_file(cs_store *store) {
     cs_hdf5_lock();
     if (store->parallel != MPI_FILE_NULL)
         MPI_File_close(&store->parallel);
@@ -81,6 +88,11 @@ void cs_store_close(cs_store *store) {
     cs_hdf5_unlock();
     if (store->descriptor >= 0)
         close(store->descriptor);
+}
+
+void cs_store_close(cs_store *store) {
+    if (store->path && !store->memory)
+        close_file(store);
     free(store->path);
     *store = (cs_store){0};
 }

@@ -17,10 +17,12 @@ typedef struct {
     MPI_File parallel; // used instead of the descriptor for a merged file
     hid_t hdf5;
     int netcdf;
+    const struct cs_memory_data *memory; // borrowed; where there is no file, else NULL
 } cs_store;
 
 // Opens the descriptor. Close the store even after a failure.
 bool cs_store_open(cs_store *store, const char *path, cs_error *error);
+cs_store cs_store_of_memory(const struct cs_memory_data *memory, const char *name);
 // Whether the file has these bytes at this offset.
 bool cs_store_has_signature(const cs_store *store, int64_t offset, const char *signature);
 // Reads through MPI-IO from now on, where MPI runs and admits threads.

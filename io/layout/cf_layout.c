@@ -286,6 +286,15 @@ static bool place_labels(layout *self, const cs_cf_match *labels, cs_plane *plan
     return true;
 }
 
+static void name_dimensions(const layout *self) {
+    cs_source *source = self->source;
+    const cs_dimension *axes[] = {source->stored_steps ? NULL : self->steps, source->mesh ? NULL : self->lat,
+                                  source->mesh ? NULL : self->lon};
+    for (int i = 0; i < CS_COUNT(axes); i++)
+        if (axes[i])
+            memcpy(source->dimensions[i], axes[i]->name, CS_VARIABLE_NAME_SIZE);
+}
+
 static bool place_everything(layout *self, cs_error *error) {
     cs_source *source = self->source;
     cs_cf_match labels = {.variable = cs_cf_find_labels(&self->file, source->reading.labels),
@@ -318,6 +327,7 @@ static bool place_everything(layout *self, cs_error *error) {
     if (!read_grid(self, error) || !cs_cf_choose_steps(source, &self->file, self->steps, self->leads, error))
         return false;
     measure_sums(self);
+    name_dimensions(self);
     cs_run_from_header(&self->file, &source->run);
     return true;
 }

@@ -60,6 +60,8 @@ typedef struct cs_source {
     cs_grid grid;
     cs_mesh *mesh;           // which it is remapped from, or NULL
     cs_plane mesh_places[2]; // latitudes and longitudes; they have arrays only if the mesh moves
+    // The dimensions that its steps, rows and columns run along as they are stored; "" where none does.
+    char dimensions[3][CS_VARIABLE_NAME_SIZE];
     int steps;
     cs_time *times;
     cs_interval *intervals; // (steps), or NULL

@@ -12,12 +12,17 @@ enum { MOST_IDLE = 3 };
 // Degrees: a few steps of a float near 360.
 static const float SAME_ANGLE = 1e-4F;
 
-static struct {
+typedef struct {
     pthread_mutex_t mutex;
     cs_mesh **all;
     int count;
     int64_t uses;
-} kept = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+} kept_meshes;
+
+static kept_meshes *find_kept(void) {
+    static kept_meshes shared = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+    return cs_private_copy(&shared, sizeof shared);
+}
 
 static int *counting(int count) {
     int *numbers = cs_resize(NULL, (size_t)count, sizeof *numbers);
@@ -52,38 +57,40 @@ static void destroy(cs_mesh *mesh) {
 }
 
 // The mutex is held.
-static cs_mesh *use(uint64_t key) {
-    for (int i = 0; i < kept.count; i++) {
-        if (kept.all[i]->key == key) {
-            kept.all[i]->users++;
-            return kept.all[i];
+static cs_mesh *use(const kept_meshes *kept, uint64_t key) {
+    for (int i = 0; i < kept->count; i++) {
+        if (kept->all[i]->key == key) {
+            kept->all[i]->users++;
+            return kept->all[i];
         }
     }
     return NULL;
 }
 
 cs_mesh *cs_mesh_find(uint64_t key) {
-    pthread_mutex_lock(&kept.mutex);
-    cs_mesh *mesh = use(key);
-    pthread_mutex_unlock(&kept.mutex);
+    kept_meshes *kept = find_kept();
+    pthread_mutex_lock(&kept->mutex);
+    cs_mesh *mesh = use(kept, key);
+    pthread_mutex_unlock(&kept->mutex);
     return mesh;
 }
 
 void cs_mesh_release(cs_mesh *mesh) {
     if (!mesh)
         return;
-    pthread_mutex_lock(&kept.mutex);
+    kept_meshes *kept = find_kept();
+    pthread_mutex_lock(&kept->mutex);
     mesh->users--;
-    mesh->last_use = ++kept.uses;
+    mesh->last_use = ++kept->uses;
     int idle = 0, oldest = 0;
-    for (int i = 0; i < kept.count; i++)
-        if (kept.all[i]->users == 0 && (idle++ == 0 || kept.all[i]->last_use < kept.all[oldest]->last_use))
+    for (int i = 0; i < kept->count; i++)
+        if (kept->all[i]->users == 0 && (idle++ == 0 || kept->all[i]->last_use < kept->all[oldest]->last_use))
             oldest = i;
     if (idle > MOST_IDLE) {
-        destroy(kept.all[oldest]);
-        kept.all[oldest] = kept.all[--kept.count];
+        destroy(kept->all[oldest]);
+        kept->all[oldest] = kept->all[--kept->count];
     }
-    pthread_mutex_unlock(&kept.mutex);
+    pthread_mutex_unlock(&kept->mutex);
 }
 
 // Whether latitude changes along one axis alone, and longitude evenly along the other.
@@ -135,13 +142,14 @@ cs_mesh *cs_mesh_make(uint64_t key, cs_mesh_points points, const cs_mesh_extent 
         destroy(mesh);
         return NULL;
     }
-    pthread_mutex_lock(&kept.mutex);
-    cs_mesh *twin = use(key); // another thread may have been faster
+    kept_meshes *kept = find_kept();
+    pthread_mutex_lock(&kept->mutex);
+    cs_mesh *twin = use(kept, key); // another thread may have been faster
     if (!twin) {
-        kept.all = cs_resize((void *)kept.all, (size_t)kept.count + 1, sizeof(cs_mesh *));
-        kept.all[kept.count++] = mesh;
+        kept->all = cs_resize((void *)kept->all, (size_t)kept->count + 1, sizeof(cs_mesh *));
+        kept->all[kept->count++] = mesh;
     }
-    pthread_mutex_unlock(&kept.mutex);
+    pthread_mutex_unlock(&kept->mutex);
     if (twin)
         destroy(mesh);
     return twin ? twin : mesh;

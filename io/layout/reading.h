@@ -9,6 +9,7 @@ typedef struct {
     const char *labels; // "VARIABLE" or "VARIABLE=CLASS"
     const char *mesh;   // a file with the places of the points
     cs_assignments assignments;
+    const struct cs_memory_data *memory; // the library's arrays, in the place of any file; else NULL
 } cs_reading;
 
 #endif

@@ -5,6 +5,7 @@
 #include "io/field/vocabulary.h"
 #include "io/file/files.h"
 #include "io/format/formats.h"
+#include "io/format/memory.h"
 #include "io/format/netcdf.h"
 #include "io/layout/cf_layout.h"
 #include "io/layout/hdf5_layouts.h"
@@ -18,6 +19,8 @@ enum { OWN_CACHE_SHARERS = 8 };
 
 static bool open_layout(cs_source *source, cs_error *error) {
     cs_store *store = &source->store;
+    if (store->memory)
+        return cs_open_cf_layout(source, &cs_memory_format, error);
     const cs_file_format *format = cs_format_of(store, error);
     if (!format || (format == &cs_netcdf_format && !cs_netcdf_open_hdf5(store, error)))
         return false;
@@ -72,7 +75,9 @@ cs_source *cs_source_open(const char *path, const cs_channels *channels, const c
     source->not_offered = cs_copy_text("");
     source->offered = detail == CS_OFFER ? cs_alloc(1, sizeof *source->offered) : NULL;
 
-    bool ok = cs_store_open(&source->store, path, error);
+    if (source->reading.memory)
+        source->store = cs_store_of_memory(source->reading.memory, path);
+    bool ok = source->reading.memory || cs_store_open(&source->store, path, error);
     if (ok) {
         errno = 0;
         cs_hdf5_take_passing_errno();

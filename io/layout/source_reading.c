@@ -120,7 +120,8 @@ static bool judge_values(const cs_source *source, int step, const cs_source_chan
     // A field that is outside altogether, where nothing states its units, has simply been given other ones.
     if (channel->units_assumed && (met.max < bounds.least || met.min > bounds.most))
         unlikely = NAN;
-    if (isnan(absurd) && (isnan(unlikely) || atomic_flag_test_and_set(&warned)))
+    if (isnan(absurd) &&
+        (isnan(unlikely) || atomic_flag_test_and_set((atomic_flag *)cs_private_copy(&warned, sizeof warned))))
         return true;
     char *sample = cs_source_sample_path(source, step);
     if (isnan(absurd))

@@ -59,12 +59,12 @@ static checksum_state compare_trailer(FILE *in) {
 
 // Leaves the cause of CHECKSUM_UNREADABLE in errno.
 static checksum_state check_trailer(const char *path) {
-    FILE *in = fopen(path, "rbe");
+    FILE *in = cs_file_open(path, "rbe");
     if (!in)
         return CHECKSUM_UNREADABLE;
     checksum_state state = compare_trailer(in);
     int cause = errno;
-    fclose(in);
+    cs_file_close(in);
     errno = cause;
     return state;
 }

@@ -1,5 +1,6 @@
 #include "io/model/climatenet_config.h"
 
+#include "core/base/memory.h"
 #include "core/base/names.h"
 #include "core/base/numeric.h"
 
@@ -110,15 +111,22 @@ static json_t *load(const char *path, cs_error *error) {
     return root;
 }
 
+static void release_json(void *root, size_t size) {
+    (void)size;
+    json_decref(root);
+}
+
 bool cs_climatenet_config_read(cs_climatenet_config *config, const char *path, cs_error *error) {
     memset(config, 0, sizeof *config);
     json_t *root = load(path, error);
+    cs_hold(release_json, root, 0);
     const char *architecture = json_string_value(json_object_get(root, "architecture"));
     const bool ok = root &&
                     (!architecture || cs_same_name(architecture, "cgnet") ||
                      cs_fail(error, "its \"architecture\" is not cgnet; export other networks as ONNX")) &&
                     read_fields(&config->data, json_object_get(root, "fields"), error) &&
                     read_labels(config, json_object_get(root, "labels"), error);
+    cs_let_go(root);
     json_decref(root);
     return ok;
 }

@@ -123,22 +123,24 @@ bool cs_model_name_channels(cs_model *model, const char *path, const char *const
     return true;
 }
 
-// Rank 0's array, on every rank.
-static void *shared(void *entries, size_t count, size_t size, const cs_world *world) {
-    if (world->rank != 0)
-        entries = cs_alloc(count, size);
-    cs_broadcast(entries, count * size, 0, world->comm);
-    return entries;
-}
-
 void cs_model_broadcast(cs_model *model, const cs_world *world) {
     cs_definition *definition = &model->definition;
     cs_broadcast(model, sizeof *model, 0, world->comm);
-    definition->nodes = shared(definition->nodes, definition->node_count, sizeof(cs_node), world);
-    definition->inputs = shared(definition->inputs, definition->input_count, sizeof(int), world);
-    definition->parameters =
-        shared(definition->parameters, definition->parameter_count, sizeof(cs_parameter), world);
-    model->parameters = shared(model->parameters, definition->parameter_floats, sizeof(float), world);
+    const size_t nodes = definition->node_count * sizeof(cs_node),
+                 inputs = definition->input_count * sizeof(int),
+                 parameters = definition->parameter_count * sizeof(cs_parameter),
+                 values = definition->parameter_floats * sizeof(float);
+    if (world->rank != 0) {
+        definition->nodes = cs_alloc(nodes, 1);
+        definition->inputs = cs_alloc(inputs, 1);
+        definition->parameters = cs_alloc(parameters, 1);
+        model->parameters = cs_alloc(values, 1);
+    }
+    cs_world_agree(world, true, &(cs_error){0}); // that memory sufficed
+    cs_broadcast(definition->nodes, nodes, 0, world->comm);
+    cs_broadcast(definition->inputs, inputs, 0, world->comm);
+    cs_broadcast(definition->parameters, parameters, 0, world->comm);
+    cs_broadcast(model->parameters, values, 0, world->comm);
 }
 
 bool cs_model_load(cs_model *model, const char *path, const cs_world *world, cs_error *error) {

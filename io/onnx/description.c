@@ -1,5 +1,6 @@
 #include "io/onnx/description.h"
 
+#include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/output/classes.h"
 
@@ -41,7 +42,7 @@ static void add_entry(Onnx__Model *file, const char *key, json_t *value, cs_onnx
     Onnx__Entry *entry = file->metadata[file->n_metadata++] = cs_onnx_take(pool, 1, sizeof *entry);
     onnx__entry__init(entry);
     entry->key = (char *)key;
-    entry->value = cs_onnx_keep(pool, json_dumps(value, JSON_ENCODE_ANY));
+    entry->value = cs_onnx_keep(pool, cs_adopt(json_dumps(value, JSON_ENCODE_ANY)));
     json_decref(value);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 static void *take_allowed(void *context, size_t size) {
     enum { PER_BLOCK = 64 };
     allowance *allowed = context;
-    void *block = size + PER_BLOCK <= allowed->left ? malloc(size + 1) : NULL;
+    void *block = size + PER_BLOCK <= allowed->left ? cs_resize(NULL, size + 1, 1) : NULL;
     allowed->left -= block ? size + PER_BLOCK : allowed->left;
     return block ? cs_onnx_keep(allowed->pool, block) : NULL;
 }

@@ -41,7 +41,7 @@ static bool check_part(const cs_onnx_pool *pool, uint64_t length, uint64_t offse
 const void *cs_onnx_pool_read(cs_onnx_pool *pool, const char *path, uint64_t offset, size_t *size,
                               cs_error *error) {
     struct stat status;
-    FILE *in = fopen(path, "rbe");
+    FILE *in = cs_file_open(path, "rbe");
     void *bytes = NULL;
     bool ok =
         (in && fstat(fileno(in), &status) == 0) || cs_fail(error, "cannot open it: %s", strerror(errno));
@@ -51,7 +51,6 @@ const void *cs_onnx_pool_read(cs_onnx_pool *pool, const char *path, uint64_t off
         ok = (fseeko(in, (off_t)offset, SEEK_SET) == 0 && fread(bytes, 1, *size, in) == *size) ||
              cs_fail(error, "cannot read it: %s", strerror(errno));
     }
-    if (in)
-        fclose(in);
+    cs_file_close(in);
     return ok ? bytes : NULL;
 }

@@ -64,7 +64,7 @@ const cs_data_file *cs_dataset_file_of(const cs_dataset *dataset, int64_t sample
 }
 
 char *cs_dataset_path(const cs_dataset *dataset, int64_t file) {
-    return cs_path_join(dataset->folder, dataset->files[file].name);
+    return cs_data_archive_locate(&dataset->joined->archive, dataset->files[file].name);
 }
 
 static cs_piece lead_of_file(const cs_dataset *dataset, int64_t file) {
@@ -141,7 +141,8 @@ void cs_dataset_note_missing(cs_dataset *dataset, int64_t sample, int64_t count)
     struct cs_dataset_state *state = dataset->state;
     pthread_mutex_lock(&state->mutex);
     if (count > 0 && !state->missing_reported && !state->missing_report) {
-        char *name = cs_dataset_sample_name(dataset, sample), *path = cs_path_join(dataset->folder, name);
+        char *name = cs_dataset_sample_name(dataset, sample),
+             *path = cs_data_archive_locate(&dataset->joined->archive, name);
         char *report = cs_format(
             "%s has %lld missing or non-finite values, which %s; climseg-data check lists all such samples",
             path, (long long)count,
@@ -217,6 +218,18 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
     return ok;
 }
 
+bool cs_dataset_fail_to_fill(const cs_dataset *dataset, int64_t sample, int channel, cs_error *error) {
+    char *name = cs_dataset_sample_name(dataset, sample),
+         *path = cs_data_archive_locate(&dataset->joined->archive, name);
+    cs_error_set(
+        error, CS_EXIT_FAILED,
+        "%s: %s is missing everywhere, so nothing can fill it; take the sample out, or give --missing min",
+        path, dataset->channels.names[channel]);
+    free(path);
+    free(name);
+    return false;
+}
+
 static bool fill_sample(cs_dataset *dataset, int64_t sample, float *fields, cs_error *error) {
     const cs_source *source = acquire(dataset, dataset->samples[sample].file, error);
     if (!source)
@@ -227,14 +240,8 @@ static bool fill_sample(cs_dataset *dataset, int64_t sample, float *fields, cs_e
                                                         grid->height, grid->width, grid->wraps))
         k++;
     bool ok = k == dataset->channels.count;
-    if (!ok) {
-        char *name = cs_dataset_sample_name(dataset, sample);
-        cs_error_set(error, CS_EXIT_FAILED,
-                     "%s/%s: %s is missing everywhere, so nothing can fill it; take the sample out, or give "
-                     "--missing min",
-                     dataset->folder, name, dataset->channels.names[k]);
-        free(name);
-    }
+    if (!ok)
+        cs_dataset_fail_to_fill(dataset, sample, k, error);
     release(dataset, source);
     return ok;
 }

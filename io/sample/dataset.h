@@ -106,6 +106,8 @@ bool cs_dataset_read(cs_dataset *dataset, int64_t sample, cs_request *request, c
 // The same, but with holes filled as the option `missing` says. They are filled from the whole sample, so
 // that all who read bands of it agree.
 bool cs_dataset_read_filled(cs_dataset *dataset, int64_t sample, cs_request *request, cs_error *error);
+// Says that a channel has no value to fill its holes from. Returns false.
+bool cs_dataset_fail_to_fill(const cs_dataset *dataset, int64_t sample, int channel, cs_error *error);
 // The grid of one file, which the caller frees.
 bool cs_dataset_read_grid(cs_dataset *dataset, int64_t file, cs_grid *grid, cs_error *error);
 // Makes the pixels beyond the edge of a sample's mesh unlabelled in `mask`, and NaN in `count` planes.

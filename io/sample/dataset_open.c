@@ -14,9 +14,11 @@
 #include <string.h>
 
 static bool read_origin(cs_dataset *dataset, cs_error *error) {
+    if (!dataset->options.local)
+        return true;
     char *path = cs_path_join(dataset->joined->archive.selection.paths[0], CS_STAGE_NAME);
     bool ok = true;
-    if (dataset->options.local && cs_is_file(path)) {
+    if (cs_is_file(path)) {
         cs_index *origin = &dataset->state->origin;
         *origin = cs_index_read(path);
         cs_mark_repeats(origin->files, origin->samples, origin->count);

@@ -234,12 +234,17 @@ static bool spacings_differ(double a, double b) {
 }
 
 int cs_warn_if_unlike(cs_dataset *dataset, const cs_data_profile *model, bool regrids) {
-    int warnings = 0;
     // A sample that cannot be read is reported when its turn comes.
     cs_normalization seen = cs_normalization_empty(dataset->channels.count);
-    if (cs_dataset_widen_range(dataset, 0, &seen, &(cs_error){0}))
-        for (int k = 0; k < CS_MIN(dataset->channels.count, model->range.channels); k++)
-            warnings += warn_of_channel(dataset, model, &seen, k);
+    const bool read = cs_dataset_widen_range(dataset, 0, &seen, &(cs_error){0});
+    return cs_warn_if_seen_unlike(dataset, model, read ? &seen : NULL, regrids);
+}
+
+int cs_warn_if_seen_unlike(const cs_dataset *dataset, const cs_data_profile *model,
+                           const cs_normalization *seen, bool regrids) {
+    int warnings = 0;
+    for (int k = 0; seen && k < CS_MIN(dataset->channels.count, model->range.channels); k++)
+        warnings += warn_of_channel(dataset, model, seen, k);
     double lat = cs_grid_lat_spacing(&dataset->grid), lon = cs_grid_lon_spacing(&dataset->grid);
     if (!regrids && (spacings_differ(lat, model->lat_spacing) || spacings_differ(lon, model->lon_spacing))) {
         cs_warn("%s: its spacing is %.3g x %.3g degrees, but the model was trained on %.3g x %.3g, so storms "

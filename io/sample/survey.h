@@ -39,5 +39,8 @@ void cs_dataset_profile(const cs_dataset *dataset, const cs_normalization *range
 // range; and of a very different spacing, unless the caller `regrids`. Returns the number of warnings.
 // Not collective: call it on one rank.
 int cs_warn_if_unlike(cs_dataset *dataset, const cs_data_profile *model, bool regrids);
+// The same, for a caller that has found the range of a sample itself. `seen` may be NULL.
+int cs_warn_if_seen_unlike(const cs_dataset *dataset, const cs_data_profile *model,
+                           const cs_normalization *seen, bool regrids);
 
 #endif

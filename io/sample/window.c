@@ -9,13 +9,18 @@
 #include <string.h>
 
 static bool check_times(const cs_dataset *dataset, cs_error *error) {
-    for (int64_t sample = 0; sample < dataset->count; sample++)
-        if (dataset->samples[sample].time.calendar == CS_NO_TIME)
-            return cs_fail(error,
-                           "%s/%s: it has no time, so the steps before and after it cannot be found for the "
-                           "network's window; give it a time coordinate, or the name data-YYYY-MM-DD-SS-R.h5",
-                           dataset->folder, cs_dataset_file_of(dataset, sample)->name);
-    return true;
+    int64_t sample = 0;
+    while (sample < dataset->count && dataset->samples[sample].time.calendar != CS_NO_TIME)
+        sample++;
+    if (sample == dataset->count)
+        return true;
+    char *path = cs_dataset_path(dataset, dataset->samples[sample].file);
+    cs_error_set(error, CS_EXIT_FAILED,
+                 "%s: it has no time, so the steps before and after it cannot be found for the "
+                 "network's window; give it a time coordinate, or the name data-YYYY-MM-DD-SS-R.h5",
+                 path);
+    free(path);
+    return false;
 }
 
 // Windows that stopped at the edge of a node's share would make the result depend on the number of nodes.

@@ -109,14 +109,15 @@ static bool open_legacy(cs_torch_archive *archive, cs_error *error) {
 static uint8_t *read_member(cs_torch_archive *archive, const char *name, size_t *size) {
     char *path = cs_format("%s%s", archive->folder, name);
     zip_stat_t status;
-    zip_file_t *member = zip_stat(archive->zip, path, 0, &status) == 0 && status.size <= archive->unread
-                             ? zip_fopen(archive->zip, path, 0)
-                             : NULL;
+    const bool found = zip_stat(archive->zip, path, 0, &status) == 0 && status.size <= archive->unread;
+    uint8_t *bytes = found ? cs_alloc(status.size + 1, 1) : NULL;
+    zip_file_t *member = found ? zip_fopen(archive->zip, path, 0) : NULL;
     free(path);
-    if (!member)
+    if (!member) {
+        free(bytes);
         return NULL;
+    }
     archive->unread -= *size = status.size;
-    uint8_t *bytes = cs_alloc(*size + 1, 1);
     // The checksum is compared on reading past the end.
     const bool ok =
         zip_fread(member, bytes, *size) == (zip_int64_t)*size && zip_fread(member, bytes + *size, 1) == 0;
@@ -126,6 +127,11 @@ static uint8_t *read_member(cs_torch_archive *archive, const char *name, size_t 
     return ok ? bytes : NULL;
 }
 
+static void release_zip(void *zip, size_t size) {
+    (void)size;
+    zip_discard(zip);
+}
+
 static bool open_zip(cs_torch_archive *archive, const uint8_t *bytes, size_t size, cs_error *error) {
     zip_source_t *source = zip_source_buffer_create(bytes, size, 0, NULL);
     archive->zip = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
@@ -133,6 +139,7 @@ static bool open_zip(cs_torch_archive *archive, const uint8_t *bytes, size_t siz
         zip_source_free(source);
         return fail_damaged(error);
     }
+    cs_hold(release_zip, archive->zip, 0);
     const zip_int64_t index = zip_name_locate(archive->zip, "data.pkl", ZIP_FL_NODIR);
     const char *name = index < 0 ? NULL : zip_get_name(archive->zip, index, 0);
     if (!name)
@@ -166,6 +173,7 @@ void cs_torch_archive_close(cs_torch_archive *archive) {
         free(archive->storages[i].owned);
     free(archive->storages);
     cs_pickle_reader_free(&archive->reader);
+    cs_let_go(archive->zip);
     zip_discard(archive->zip);
     free(archive->folder);
     free(archive->pickle);

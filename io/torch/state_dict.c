@@ -121,6 +121,15 @@ bool cs_is_torch_file(const char *path) {
     return size > 0 && cs_torch_has_signature(start, size);
 }
 
+static void unmap(void *bytes, size_t size) {
+    munmap(bytes, size);
+}
+
+static void close_file(void *file, size_t size) {
+    (void)size;
+    close(*(const int *)file);
+}
+
 static bool parse_file(cs_state_dict *dict, int file, cs_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -130,17 +139,21 @@ static bool parse_file(cs_state_dict *dict, int file, cs_error *error) {
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED)
         return cs_fail(error, "cannot read it: %s", strerror(errno));
+    cs_hold(unmap, bytes, status.st_size);
     const bool ok = cs_state_dict_parse(dict, bytes, status.st_size, error);
-    munmap(bytes, status.st_size);
+    cs_let_go(bytes);
+    unmap(bytes, status.st_size);
     return ok;
 }
 
 bool cs_state_dict_read(cs_state_dict *dict, const char *path, cs_error *error) {
     *dict = (cs_state_dict){0};
-    const int file = open_file(path);
+    int file = open_file(path);
     if (file < 0)
         return cs_fail(error, "cannot open it: %s", strerror(errno));
+    cs_hold(close_file, &file, 0);
     const bool ok = parse_file(dict, file, error);
+    cs_let_go(&file);
     close(file);
     return ok;
 }

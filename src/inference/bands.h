@@ -14,6 +14,8 @@ typedef struct {
 // Collective over `band`; ranks after the first get NULLs.
 cs_joined_bands cs_join_bands(const cs_world *band, const cs_planes *own, int height,
                               bool keep_probabilities);
+// The sum alone, which allocates nothing. The first rank has `whole`, and `scratch` for one plane of it.
+void cs_add_bands(const cs_world *band, const cs_planes *own, const cs_planes *whole, float *scratch);
 void cs_joined_bands_free(cs_joined_bands *joined);
 
 #endif

@@ -113,9 +113,9 @@ bool cs_member_plan_place(cs_member_plan *plan, const cs_predictor *predictor, c
 
 void cs_member_plan_describe(const cs_member_plan *plan, const cs_grid *data, const cs_inference *settings) {
     const cs_tile_runner *runner = &plan->runner;
-    printf("Backend: %s\n", runner->backend->description);
+    cs_say("Backend: %s\n", runner->backend->description);
     if (plan->grid != data)
-        printf("Regridding: %d x %d to %d x %d, the model's spacing, and back\n", data->height, data->width,
+        cs_say("Regridding: %d x %d to %d x %d, the model's spacing, and back\n", data->height, data->width,
                plan->grid->height, plan->grid->width);
     double ratio = (double)plan->grid->width / data->width;
     if (fmax(ratio, 1 / ratio) > FAR_SPACING)
@@ -127,14 +127,14 @@ void cs_member_plan_describe(const cs_member_plan *plan, const cs_grid *data, co
     int overlap = CS_MIN(runner->rows.tile < runner->rows.size ? runner->rows.overlap : INT32_MAX,
                          runner->columns.tile < runner->columns.size ? runner->columns.overlap : INT32_MAX);
     if (runner->footprint.reach == CS_MAX_GRID_SIDE) {
-        printf("Tiles: %d x %d, overlap %d; the network's reach is the whole grid\n", runner->rows.tile,
+        cs_say("Tiles: %d x %d, overlap %d; the network's reach is the whole grid\n", runner->rows.tile,
                runner->columns.tile, overlap);
         cs_warn(
             "this network looks at the whole map at once, so tiles cannot give the whole map's masks; for "
             "those give more memory or --spatial-partitions, and no --tile");
         return;
     }
-    printf("Tiles: %d x %d, overlap %d; the network's reach is %d\n", runner->rows.tile, runner->columns.tile,
+    cs_say("Tiles: %d x %d, overlap %d; the network's reach is %d\n", runner->rows.tile, runner->columns.tile,
            overlap, runner->footprint.reach);
     if (overlap < runner->footprint.reach && !settings->overlap)
         cs_warn(

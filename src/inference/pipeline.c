@@ -84,9 +84,7 @@ static bool collect(cs_pipeline *self, slot *place, cs_error *error) {
     cs_prediction *prediction = &place->prediction;
     cs_verdict *verdict = place->verdict.data;
     bool ok = pixels->collect(pixels, (int)(self->collected % self->lanes), error) &&
-              (!verdict->not_finite ||
-               cs_fail(error, "the network's output is not finite; look for absurd values with climseg-data "
-                              "check, or try --dtype float32"));
+              cs_verdict_check(verdict, error);
     if (!ok)
         cs_error_prefix(error, "%s", cs_dataset_file_of(self->predictor->dataset, prediction->sample)->name);
     if (!agree(self, ok, error))

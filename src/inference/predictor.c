@@ -98,6 +98,18 @@ static bool have_same_samples(const cs_dataset *a, const cs_dataset *b) {
     return same;
 }
 
+static bool check_same_size(const cs_dataset *a, const cs_dataset *b, cs_error *error) {
+    for (int64_t i = 0; i < a->count; i++) {
+        const cs_data_file *first = cs_dataset_file_of(a, i), *second = cs_dataset_file_of(b, i);
+        if (first->height != second->height || first->width != second->width)
+            return cs_fail(error,
+                           "%s: one model's channels lie on a grid of %d x %d, and another's on %d x %d; put "
+                           "them on one grid",
+                           first->name, first->height, first->width, second->height, second->width);
+    }
+    return true;
+}
+
 // Models that read the same channels share one dataset, so a committee reads each sample once.
 static bool open_for(cs_predictor *predictor, cs_member *member, const cs_selection *selection,
                      cs_dataset_options options, cs_error *error) {
@@ -112,15 +124,17 @@ static bool open_for(cs_predictor *predictor, cs_member *member, const cs_select
             return true;
     options.missing = predictor->settings->missing;
     options.classes = predictor->classes;
-    cs_dataset *dataset = cs_dataset_open(selection, &options, predictor->groups->world, error);
+    const cs_world *sharers = selection->reading.memory ? NULL : predictor->groups->world;
+    cs_dataset *dataset = cs_dataset_open(selection, &options, sharers, error);
     if (!dataset)
         return false;
     predictor->datasets[predictor->dataset_count++] = dataset;
     predictor->dataset = predictor->datasets[0];
     if (!predictor->widest || dataset->window > predictor->widest->window)
         predictor->widest = dataset;
-    return have_same_samples(dataset, predictor->dataset) ||
-           cs_fail(error,
+    if (have_same_samples(dataset, predictor->dataset))
+        return check_same_size(predictor->dataset, dataset, error);
+    return cs_fail(error,
                    "%s: the models can read different samples of it (%lld and %lld); remove "
                    "the files that lack some model's channels",
                    dataset->folder, (long long)predictor->dataset->count, (long long)dataset->count);
@@ -131,19 +145,31 @@ bool cs_predictor_open(cs_predictor *predictor, const cs_selection *selection, c
     for (int i = 0; i < predictor->member_count; i++)
         if (!open_for(predictor, &predictor->members[i], selection, options, error))
             return false;
-    if (predictor->groups->world->rank == 0) {
-        fputs(predictor->dataset->matches, stdout);
+    if (predictor->groups->world->rank > 0)
+        return true;
+    cs_say("%s", predictor->dataset->matches);
+    // A simulation's arrays may have no values yet.
+    if (!selection->reading.memory)
         cs_warn_if_unlike(predictor->dataset, &predictor->members->model.info.data,
                           predictor->settings->regrid);
-    }
     return true;
+}
+
+void cs_predictor_forget_data(cs_predictor *predictor) {
+    predictor->dataset_count = 0;
+    predictor->dataset = predictor->widest = NULL;
+}
+
+void cs_predictor_close_data(cs_predictor *predictor) {
+    for (int i = 0; i < predictor->dataset_count; i++)
+        cs_dataset_close(predictor->datasets[i]);
+    cs_predictor_forget_data(predictor);
 }
 
 void cs_predictor_close(cs_predictor *predictor) {
     for (int i = 0; i < predictor->member_count; i++)
         cs_model_free(&predictor->members[i].model);
-    for (int i = 0; i < predictor->dataset_count; i++)
-        cs_dataset_close(predictor->datasets[i]);
+    cs_predictor_close_data(predictor);
     free(predictor->members);
     free((void *)predictor->datasets);
     *predictor = (cs_predictor){0};

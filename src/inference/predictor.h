@@ -27,9 +27,13 @@ typedef struct {
 // cs_predictor_close is safe after a failure, and on a zeroed predictor.
 bool cs_predictor_load(cs_predictor *predictor, const cs_inference *settings, const cs_groups *groups,
                        cs_error *error);
-// Opens the data with each model's channels in place of those of `options`.
+// Opens the data with each model's channels in place of those of `options`. Arrays in memory are each
+// rank's own, and opening them is not collective.
 bool cs_predictor_open(cs_predictor *predictor, const cs_selection *selection, cs_dataset_options options,
                        cs_error *error);
+// After either it can be opened again. The second is for data that has been released already.
+void cs_predictor_close_data(cs_predictor *predictor);
+void cs_predictor_forget_data(cs_predictor *predictor);
 void cs_predictor_close(cs_predictor *predictor);
 
 // The models' identities, and their paths, parted by spaces. The caller frees both.

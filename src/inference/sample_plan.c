@@ -9,12 +9,18 @@
 // A lane's buffers in the pixel back end's memory: these two, then the fields of each dataset.
 enum { VERDICT, SUMS, FIELDS };
 
+bool cs_verdict_check(const cs_verdict *verdict, cs_error *error) {
+    return !verdict->not_finite ||
+           cs_fail(error, "the network's output is not finite; look for absurd values with climseg-data "
+                          "check, or try --dtype float32");
+}
+
 static bool is_band(const cs_sample_plan *plan) {
     return plan->predictor->groups->band.size > 1;
 }
 
 static int buffers_a_lane(const cs_sample_plan *plan) {
-    return FIELDS + plan->predictor->dataset_count;
+    return FIELDS + plan->predictor->member_count; // no dataset is without a model
 }
 
 static size_t bytes_of(cs_planes planes) {

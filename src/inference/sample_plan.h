@@ -12,6 +12,8 @@ typedef struct {
     _Alignas(64) uint8_t mask[];
 } cs_verdict;
 
+bool cs_verdict_check(const cs_verdict *verdict, cs_error *error);
+
 // Start it as {.predictor = ..., .probabilities = ...}. It must stay where it is.
 typedef struct {
     const cs_predictor *predictor;

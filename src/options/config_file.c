@@ -142,11 +142,19 @@ static bool read_stream(reader *self, cs_error *error) {
     return false;
 }
 
+static void release_reader(void *object, size_t size) {
+    (void)size;
+    reader *self = object;
+    yaml_event_delete(&self->event);
+    yaml_parser_delete(&self->parser);
+}
+
 bool cs_config_apply(cs_options *options, const char *path, const unsigned char *bytes, size_t size,
                      cs_error *error) {
     reader self = {.options = options};
     if (!yaml_parser_initialize(&self.parser))
         return cs_fail(error, "%s: out of memory", path);
+    cs_hold(release_reader, &self, 0);
     self.line_of = cs_alloc(options->count + 1, sizeof *self.line_of);
     yaml_parser_set_input_string(&self.parser, bytes, size);
     bool ok = read_stream(&self, error);
@@ -156,14 +164,14 @@ bool cs_config_apply(cs_options *options, const char *path, const unsigned char 
         cs_error_prefix(error, "%s, line %zu", path, self.line);
     else if (!ok)
         cs_error_prefix(error, "%s", path);
-    yaml_event_delete(&self.event);
-    yaml_parser_delete(&self.parser);
+    cs_let_go(&self);
+    release_reader(&self, 0);
     free(self.line_of);
     return ok;
 }
 
 bool cs_config_load(cs_options *options, const char *path, cs_error *error) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = cs_file_open(path, "rb");
     if (!file)
         return cs_fail_usage(error, "--config %s: %s; name a YAML file", path, strerror(errno));
     unsigned char *bytes = cs_alloc(LARGEST_CONFIG + 1, 1);
@@ -178,6 +186,6 @@ bool cs_config_load(cs_options *options, const char *path, cs_error *error) {
     else
         ok = cs_config_apply(options, path, bytes, size, error);
     free(bytes);
-    fclose(file);
+    cs_file_close(file);
     return ok;
 }

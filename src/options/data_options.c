@@ -37,7 +37,7 @@ cs_selection cs_selection_of(const cs_archive_settings *settings, const cs_text_
     return (cs_selection){
         paths->count,        paths->values,
         settings->recursive, settings->start,
-        settings->end,       {settings->labels, settings->mesh, {channels->count, channels->values}}};
+        settings->end,       {settings->labels, settings->mesh, {channels->count, channels->values}, NULL}};
 }
 
 char *cs_list_text(const cs_text_list *list) {

@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/region.h"
+#include "io/file/hdf5.h"
 #include "src/options/help.h"
 #include "src/options/internal.h"
 #include "src/options/stop.h"
@@ -121,6 +122,7 @@ static bool start_world(cs_world *world, bool resumable, cs_error *error) {
 
 int cs_main(const cs_command *program, int argc, char **argv) {
     adapt_to_file_size_limit();
+    cs_hdf5_take_over();
     cs_error error = {.status = CS_EXIT_FAILED};
     const cs_command *command = choose_command(program, argc, argv, &error);
     if (answer_request(program, command ? command : program, argc, argv)) {

@@ -25,7 +25,6 @@ tests_gpu_standin_libcuda_so_1_SOURCES = \
 if HAVE_NCCL
 tests_gpu_standin_libcuda_so_1_SOURCES += tests/gpu/standin/nccl.c
 endif
-tests_gpu_standin_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC -fno-semantic-interposition
 tests_gpu_standin_libcuda_so_1_LDFLAGS = -shared -Wl,--as-needed
 tests_gpu_standin_libcuda_so_1_LDADD = $(DEPENDENCY_LIBS)
 
