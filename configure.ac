@@ -23,6 +23,7 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
+AC_CHECK_TOOL([NM], [nm], [false])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
@@ -34,7 +35,7 @@ AS_IF([test "$ac_cv_prog_c_openmp" = unsupported || test "$enable_openmp" = no],
 
 # The parallel HDF5 comes before netCDF, whose flags may lead to a serial one.
 CLIMSEG_MPI
-CLIMSEG_LIBRARY([hdf5], [parallel HDF5], [hdf5-mpich hdf5], [-lhdf5], [hdf5.h], [H5Pset_fapl_mpio],
+CLIMSEG_LIBRARY([hdf5], [parallel HDF5], [hdf5-mpich hdf5-openmpi hdf5], [-lhdf5], [hdf5.h], [H5Pset_fapl_mpio],
                 [H5_VERS_MAJOR . H5_VERS_MINOR . H5_VERS_RELEASE], [libhdf5-mpich-dev])
 CLIMSEG_LIBRARY([netcdf], [netCDF-C], [netcdf], [-lnetcdf], [netcdf.h], [nc_def_var_deflate], [],
                 [libnetcdf-dev])
@@ -82,8 +83,12 @@ CLIMSEG_LIBRARY([protobuf_c], [protobuf-c], [libprotobuf-c], [-lprotobuf-c], [pr
 AM_CONDITIONAL([HAVE_PROTOBUF_C], [test "$protobuf_c_summary" != no])
 AS_IF([test "$protobuf_c_summary" = no],
       [protobuf_c_summary='no; ONNX files need libprotobuf-c-dev and protobuf-c-compiler'])
+CLIMSEG_RUN_PATHS([run_paths], [$DEPENDENCY_LIBS $FETCH_LIBS])
 AC_SUBST([DEPENDENCY_CPPFLAGS])
-AC_SUBST([DEPENDENCY_LIBS], ["$DEPENDENCY_LIBS -lm -ldl"])
+AC_SUBST([DEPENDENCY_LIBS], ["$DEPENDENCY_LIBS -lm -ldl$run_paths"])
+
+AC_ARG_VAR([MAGICS_ROOT], [the prefix of Magics, whose share/magics has the coastlines])
+AC_DEFINE_UNQUOTED([MAPS_PREFIX], ["${MAGICS_ROOT:-/usr}"], [Where to look for coastlines before /usr.])
 
 AS_IF([test -n "$climseg_missing"], [AC_MSG_ERROR([these were not found (config.log says why):$climseg_missing
 On Debian: apt-get install$climseg_packages])])

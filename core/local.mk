@@ -4,6 +4,7 @@ libclimseg_a_SOURCES += \
 	core/base/crc32c.c core/base/crc32c.h \
 	core/base/error.c core/base/error.h \
 	core/base/guard.c core/base/guard.h \
+	core/base/launcher.c core/base/launcher.h \
 	core/base/ledger.c core/base/ledger.h \
 	core/base/memory.c core/base/memory.h \
 	core/base/names.c core/base/names.h \

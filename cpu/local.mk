@@ -27,6 +27,7 @@ libclimseg_a_SOURCES += \
 	cpu/tuned/kernels/sweep.h \
 	cpu/tuned/kernels/vector.h \
 	cpu/tuned/kernels/winograd.h \
+	cpu/tuned/neon.c \
 	cpu/tuned/onednn.c cpu/tuned/onednn.h \
 	cpu/tuned/portable.c \
 	cpu/tuned/stage.h \

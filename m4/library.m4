@@ -1,11 +1,25 @@
+# CLIMSEG_RUN_PATHS(VARIABLE, LIBS)
+# Flags that make a program remember the folders that it is linked from, beyond the system's own.
+AC_DEFUN([CLIMSEG_RUN_PATHS], [
+    $1=
+    for flag in $2 $LDFLAGS $(echo ":$LIBRARY_PATH" | sed 's/:/ -L/g'); do
+        AS_CASE([$cross_compiling:${flag%/}],
+            [yes:* | *:-L/lib | *:-L/lib64 | *:-L/usr/lib | *:-L/usr/lib64 | *:-L/usr/lib/*-linux-gnu | */stubs], [],
+            [*:-L/*], [AS_CASE(["$$1 "], [*",${flag@%:@-L} "*], [], [$1="$$1 -Wl,-rpath,${flag@%:@-L}"])])
+    done
+])
+
 # CLIMSEG_TRY_FLAGS(CFLAGS, LIBS, HEADER, FUNCTION, IF-IT-LINKS)
-# Libraries found earlier come first, as they do in the build.
+# Libraries found earlier come first, as they do in the build. One that brings a second MPI links too, but
+# crashes at its first call, so it only sets climseg_two_mpis.
 AC_DEFUN([CLIMSEG_TRY_FLAGS], [
     climseg_cppflags=$CPPFLAGS climseg_libs=$LIBS
-    CPPFLAGS="$DEPENDENCY_CPPFLAGS $1 $CPPFLAGS" LIBS="$DEPENDENCY_LIBS $2 $LIBS"
+    CLIMSEG_RUN_PATHS([run_paths], [$DEPENDENCY_LIBS $2])
+    CPPFLAGS="$DEPENDENCY_CPPFLAGS $1 $CPPFLAGS" LIBS="-Wl,--no-as-needed $DEPENDENCY_LIBS $2 $LIBS$run_paths"
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <$3>]],
-                                    [[void (*volatile used)(void) = (void (*)(void))$4; return !used;]])],
-                   [$5])
+                                    [[void (*volatile used)(void) = (void (*)(void))$4; return !used;]])], [
+        set -- $(climseg_mpis_of ./conftest$EXEEXT)
+        AS_IF([test $[#] -gt 1], [climseg_two_mpis="$[1] and $[2]"], [$5])])
     CPPFLAGS=$climseg_cppflags LIBS=$climseg_libs
 ])
 
@@ -33,7 +47,7 @@ AC_DEFUN([CLIMSEG_MISSING], [
 AC_DEFUN([CLIMSEG_LIBRARY], [
     AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [the prefix of $2])], [], [with_$1=yes])
     AC_MSG_CHECKING([for $2])
-    $1_summary=no
+    $1_summary=no climseg_two_mpis=
     for place in given root dir $3 plain; do
         found_cflags= found_libs="$4" found_prefix= found_where="from the compiler's paths"
         AS_CASE([$place:$with_$1],
@@ -52,7 +66,7 @@ AC_DEFUN([CLIMSEG_LIBRARY], [
             found_prefix=$(cd "$found_prefix" && pwd)
             found_cflags=-I$found_prefix/include found_where="in $found_prefix"
             for folder in "$found_prefix/lib" "$found_prefix/lib64"; do
-                test -d "$folder" && found_libs="-L$folder -Wl,-rpath,$folder $found_libs"
+                test -d "$folder" && found_libs="-L$folder $found_libs"
             done])
         CLIMSEG_TRY_FLAGS([$found_cflags], [$found_libs], [$5], [$6], [$1_summary=])
         test -z "$$1_summary" && break
@@ -62,6 +76,10 @@ AC_DEFUN([CLIMSEG_LIBRARY], [
         CLIMSEG_MACRO_VALUE([$1_version], [$5], [$7])
         $1_summary="${$1_version:-yes}, $found_where"
         m4_ifval([$9], [AC_DEFINE(m4_toupper([HAVE_$1]), [1], [Whether $2 is there.])])
+    ], [test -n "$climseg_two_mpis"], [
+        AC_MSG_RESULT([built for another MPI])
+        AC_MSG_ERROR([this $2 was built for another MPI: a program would load both $climseg_two_mpis.
+Give --with-$1=DIR one that was built with $MPICC, or set MPICC to the mpicc that built it.])
     ], [m4_ifval([$9], [test "$with_$1" != yes && test "$with_$1" != no], [true])],
        [CLIMSEG_MISSING([$2], [$8], [give its prefix with --with-$1=DIR])])
     AC_MSG_RESULT([$$1_summary])

@@ -3,6 +3,14 @@
 AC_DEFUN([CLIMSEG_MPI], [
     AC_ARG_VAR([MPICC], [MPI's compiler wrapper, which is only asked for its flags])
     AC_ARG_VAR([MPIEXEC], [MPI's launcher, for the tests])
+    # Prints the MPI libraries that a program would load. One that is not found counts too.
+    climseg_mpis_of () {
+        test "$cross_compiling" = yes || ldd "$[1]" 2>/dev/null | while read -r name arrow path rest; do
+            AS_CASE([$name:$path],
+                [libmpi*:not], [echo "$name"],
+                [*mpi*:/*], [$NM -D --defined-only "$path" 2>/dev/null | grep -q ' PMPI_Comm_dup' && echo "$path"])
+        done
+    }
     AC_MSG_CHECKING([for MPI])
     mpi_summary=no
     AS_IF([test -z "$MPICC"], [
@@ -26,7 +34,9 @@ AC_DEFUN([CLIMSEG_MPI], [
         CLIMSEG_MISSING([MPI], [libmpich-dev], [load its module, or set MPICC=DIR/bin/mpicc])
     ], [
         CLIMSEG_MACRO_VALUE([mpi_version], [mpi.h], [MPICH_VERSION])
-        AS_CASE([$mpi_version], [MPICH_VERSION], [], [mpi_summary="MPICH $mpi_version, $mpi_summary"])])
+        AS_CASE([$mpi_version], [MPICH_VERSION], [], [mpi_summary="MPICH $mpi_version, $mpi_summary"])
+        CLIMSEG_MACRO_VALUE([mpi_version], [mpi.h], [OMPI_MAJOR_VERSION . OMPI_MINOR_VERSION . OMPI_RELEASE_VERSION])
+        AS_CASE([$mpi_version], [OMPI*], [], [mpi_summary="Open MPI $mpi_version, $mpi_summary"])])
     AC_MSG_RESULT([$mpi_summary])
 
     AS_IF([test -z "$MPIEXEC"], [

@@ -7,6 +7,9 @@ TREE=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 JOBS=$(env -u OMP_NUM_THREADS nproc)
 # Where programs from conda-forge are kept.
 TOOLS=${CLIMSEG_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/climseg}
+CONDA=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+# shellcheck source=scripts/open-mpi.sh
+. "$TREE/scripts/open-mpi.sh"
 
 # logged FILE COMMAND...: shows the command's output only if it fails.
 logged() {
@@ -32,18 +35,55 @@ build() {
     logged "$folder/make.log" make -C "$folder" -j "$JOBS"
 }
 
-# conda_tool NAME [--no-deps] PACKAGE...: installs them in $TOOLS/NAME, once. Fails without micromamba.
+# conda_tool NAME [--no-deps] PACKAGE...: installs them in $TOOLS/NAME, once. Fails without $CONDA.
 conda_tool() {
     local prefix=$TOOLS/$1
     shift
     [[ $(cat "$prefix/.installed" 2>/dev/null) != "$*" ]] || return 0
-    command -v micromamba >/dev/null || return
+    [[ $CONDA ]] || return
     echo "Installing $* from conda-forge"
     mkdir -p "$TOOLS"
     rm -rf "$prefix"
-    logged "$prefix.log" micromamba create --yes --quiet --prefix "$prefix" --override-channels \
+    logged "$prefix.log" "$CONDA" create --yes --quiet --prefix "$prefix" --override-channels \
         --channel conda-forge "$@" || return
     echo "$*" >"$prefix/.installed"
+}
+
+# use_conda_libraries MPI: a compiler and all the libraries, in their newest versions. MPI is mpich or openmpi.
+use_conda_libraries() {
+    local prefix=$TOOLS/$1 packages
+    mapfile -t packages < <(grep '^[^#]' "$TREE/scripts/conda-packages.txt")
+    conda_tool "$1" "$1" "hdf5=*=mpi_$1_*" "${packages[@]}" || return
+    # Only its coastlines are used.
+    conda_tool maps --no-deps 'magics<5' || return
+    # With whole paths, the build folder also works in a shell that knows nothing of all this.
+    export PATH=$prefix/bin:$PATH CC=$prefix/bin/gcc AR=$prefix/bin/ar MPICC=$prefix/bin/mpicc
+    export PKG_CONFIG=$prefix/bin/pkg-config PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    export CPPFLAGS=-I$prefix/include LDFLAGS=-L$prefix/lib MAGICS_ROOT=$TOOLS/maps
+}
+
+# use_libraries build|test: Debian's packages where they can be had, and conda-forge's elsewhere.
+use_libraries() {
+    case ${CLIMSEG_LIBRARIES:-} in
+    system) ;;
+    conda-mpich | conda-openmpi)
+        [[ $CONDA ]] || echo "CLIMSEG_LIBRARIES=$CLIMSEG_LIBRARIES needs micromamba, mamba or conda on the PATH" >&2
+        use_conda_libraries "${CLIMSEG_LIBRARIES#conda-}"
+        ;;
+    '')
+        "$TREE/scripts/install-packages.sh" "$1" && return
+        if [[ $CONDA ]]; then
+            use_conda_libraries mpich
+        else
+            echo "Going on with this system's libraries. With micromamba, mamba or conda on the PATH, they would" \
+                "come from conda-forge, without root." >&2
+        fi
+        ;;
+    *)
+        echo "CLIMSEG_LIBRARIES is '$CLIMSEG_LIBRARIES'; it can be system, conda-mpich or conda-openmpi" >&2
+        return 2
+        ;;
+    esac
 }
 
 # Debian has neither TensorBoard nor Nsight Systems, whose own readers check our files, nor ruff.

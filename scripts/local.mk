@@ -1,6 +1,6 @@
 EXTRA_DIST += \
 	.clang-format .clang-tidy ruff.toml \
-	scripts/common.sh \
+	scripts/common.sh scripts/open-mpi.sh scripts/conda-packages.txt \
 	scripts/install-packages.sh \
 	scripts/lint.sh \
 	scripts/local-slurm.sh \

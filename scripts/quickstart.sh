@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 folder=$(realpath -m "${1:-$TREE/quickstart}")
 
-"$TREE/scripts/install-packages.sh" build
+use_libraries build
 echo "Building in $TREE/build"
 build "$TREE/build"
 mpiexec=$(sed -n 's/^MPIEXEC = //p' "$TREE/build/Makefile")

@@ -3,7 +3,7 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-"$TREE/scripts/install-packages.sh" test
+use_libraries test
 use_python_tools || echo "Without micromamba, the test that needs TensorBoard may be skipped."
 use_cf_checker || echo "Without micromamba, the test that needs a CF checker may be skipped."
 use_mlperf_checker || echo "Without micromamba, the test that needs MLPerf's checker is skipped."

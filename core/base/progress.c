@@ -1,5 +1,6 @@
 #include "core/base/progress.h"
 
+#include "core/base/launcher.h"
 #include "core/base/numeric.h"
 #include "core/base/world.h"
 
@@ -16,7 +17,9 @@ static bool is_watched(void) {
     const char *wish = getenv("CLIMSEG_PROGRESS"), *terminal = getenv("TERM");
     if (wish && *wish)
         return strcmp(wish, "0") != 0;
-    return isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    // Open MPI gives each rank a terminal, wherever the output goes.
+    return isatty(STDOUT_FILENO) && !cs_launcher_is_open_mpi() &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 cs_progress cs_progress_start(bool speaks, const char *label, int64_t done, int64_t total) {

@@ -1,6 +1,7 @@
 #include "core/base/world.h"
 
 #include "core/base/guard.h"
+#include "core/base/launcher.h"
 #include "core/base/numeric.h"
 #include "core/base/threads.h"
 
@@ -15,44 +16,22 @@ static const size_t PIECE = (size_t)1 << 28;
 
 enum { MESSAGE_TAG = 7001 };
 
-static long environment_number(const char *name) {
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : 0;
-}
-
-static bool check_launcher(const cs_world *world, cs_error *error) {
-    if (world->size > 1)
-        return true;
-    // PMI_SIZE=1 is an mpiexec -n 1 inside a wider step: one rank was meant.
-    long slurm_tasks = environment_number("SLURM_STEP_NUM_TASKS");
-    if (slurm_tasks > 1 && environment_number("PMI_SIZE") != 1)
-        return cs_fail(
-            error,
-            "srun started %ld tasks, but MPI sees each as a job of its own; use srun --mpi=pmi2, or "
-            "the entry of `srun --mpi=list` that suits this MPI library",
-            slurm_tasks);
-    long open_mpi_tasks = environment_number("OMPI_COMM_WORLD_SIZE");
-    if (open_mpi_tasks > 1)
-        return cs_fail(error,
-                       "Open MPI's mpiexec started %ld tasks, but MPI sees each as a job of its own; use the "
-                       "mpiexec of the library that climseg was built with (mpiexec.mpich)",
-                       open_mpi_tasks);
-    return true;
-}
-
 // A core that n ranks may use counts 1/n for each: right for bound, unbound and socket-bound ranks.
-static int share_cores(MPI_Comm node_comm) {
+static void share_cores(cs_world *world) {
     cpu_set_t cores;
     cs_allowed_cores(&cores);
     int claims[CPU_SETSIZE];
     for (int core = 0; core < CPU_SETSIZE; core++)
         claims[core] = CPU_ISSET(core, &cores) != 0;
-    cs_allreduce(claims, CPU_SETSIZE, MPI_INT, MPI_SUM, node_comm);
+    cs_allreduce(claims, CPU_SETSIZE, MPI_INT, MPI_SUM, world->node_comm);
     double share = 1e-6;
-    for (int core = 0; core < CPU_SETSIZE; core++)
+    for (int core = 0; core < CPU_SETSIZE; core++) {
         share += CPU_ISSET(core, &cores) ? 1.0 / claims[core] : 0;
-    long granted = environment_number("SLURM_CPUS_PER_TASK");
-    return CS_MAX((int)(granted > 0 ? CS_MIN(share, (double)granted) : share), 1);
+        world->node_cores += claims[core] > 0;
+    }
+    const char *granted = getenv("SLURM_CPUS_PER_TASK");
+    const long most = granted ? strtol(granted, NULL, 10) : 0;
+    world->cores = CS_MAX((int)(most > 0 ? CS_MIN(share, (double)most) : share), 1);
 }
 
 cs_world cs_world_of(MPI_Comm comm) {
@@ -71,15 +50,20 @@ cs_world cs_world_of(MPI_Comm comm) {
     cs_broadcast(&world.node, sizeof world.node, 0, world.node_comm);
     world.nodes = leads_node;
     cs_allreduce(&world.nodes, 1, MPI_INT, MPI_SUM, comm);
-    world.cores = share_cores(world.node_comm);
+    share_cores(&world);
     return world;
 }
 
 cs_world cs_world_alone(void) {
     cpu_set_t cores;
     cs_allowed_cores(&cores);
-    return (cs_world){MPI_COMM_NULL,  MPI_COMM_NULL, .size = 1,
-                      .node_size = 1, .nodes = 1,    .cores = CPU_COUNT(&cores)};
+    return (cs_world){MPI_COMM_NULL,
+                      MPI_COMM_NULL,
+                      .size = 1,
+                      .node_size = 1,
+                      .nodes = 1,
+                      .cores = CPU_COUNT(&cores),
+                      .node_cores = CPU_COUNT(&cores)};
 }
 
 bool cs_world_start(cs_world *world, cs_error *error) {
@@ -90,7 +74,11 @@ bool cs_world_start(cs_world *world, cs_error *error) {
     setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
     *world = cs_world_of(MPI_COMM_WORLD);
     world->threads = cs_threads_start(world->cores);
-    return check_launcher(world, error);
+    if (world->size == 1 && !cs_launcher_check_alone(error))
+        return false;
+    if (world->rank == 0)
+        cs_launcher_warn_of_binding(world->node_cores);
+    return true;
 }
 
 typedef enum { UNWINDING = -1, FAILED, SUCCEEDED } outcome;
@@ -137,8 +125,7 @@ bool cs_world_agree_at_last(const cs_world *world, cs_late_agreement *agreement,
 int cs_world_finish(cs_world *world, bool ok, cs_error *error) {
     ok = cs_world_agree(world, ok, error);
     // Lone ranks of one launch all have rank 0; the first speaks for them.
-    bool echo = world->size == 1 && !check_launcher(world, &(cs_error){0}) &&
-                environment_number("SLURM_PROCID") + environment_number("OMPI_COMM_WORLD_RANK") > 0;
+    bool echo = world->size == 1 && !cs_launcher_check_alone(&(cs_error){0}) && cs_launcher_task() > 0;
     if (!ok && world->rank == 0 && !echo && error->message[0])
         cs_error_print(error);
     fflush(stdout);

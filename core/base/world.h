@@ -16,6 +16,7 @@ typedef struct cs_world {
     int node_rank, node_size; // this rank among those of its node
     int node, nodes;          // this node among the job's
     int cores, threads;       // this rank's share of the node's cores; OpenMP's threads, by default as many
+    int node_cores;           // those that its node's ranks may use together
 } cs_world;
 
 // Starts MPI, asking for MPI_THREAD_MULTIPLE, and shares out the cores. Collective. Fails, with `world`

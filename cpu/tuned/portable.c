@@ -1,4 +1,4 @@
-// The vector kernels for any processor: 128 bits, which is SSE2 on x86 and NEON on Arm.
+// The vector kernels for any processor: 128 bits, which is SSE2 on x86.
 #include "cpu/tuned/vector_kernels.h"
 
 #define LANES 4

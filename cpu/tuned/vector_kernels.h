@@ -61,6 +61,8 @@ typedef struct {
 extern const cs_vector_kernels cs_portable_kernels;
 #ifdef __x86_64__
 extern const cs_vector_kernels cs_avx2_kernels, cs_avx512_kernels;
+#elif defined(__aarch64__)
+extern const cs_vector_kernels cs_neon_kernels;
 #endif
 
 #endif

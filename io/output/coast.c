@@ -1,5 +1,6 @@
 #include "io/output/coast.h"
 
+#include "config.h"
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 
@@ -16,9 +17,6 @@
 // shapelib refuses a .shp file without its .shx index, and users may have only the first.
 enum { LIMIT_MIB = 64, MAGIC = 9994, FILE_HEADER = 100, RECORD_HEADER = 8, SHAPE_HEADER = 44, POINT = 16 };
 enum { NULL_SHAPE = 0, POLYLINE = 3, POLYGON = 5 };
-
-static const char *const PACKAGED[] = {"/usr/share/plplot*/globe.shp",
-                                       "/usr/share/magics/110m/ne_110m_land.shp"};
 
 static size_t big_number(const uint8_t *bytes) {
     uint32_t number;
@@ -97,24 +95,32 @@ static bool read_shapefile(cs_coast *coast, const char *path, cs_error *error) {
                          path, LIMIT_MIB);
 }
 
-bool cs_coast_read(cs_coast *coast, const char *path, cs_error *error) {
-    *coast = (cs_coast){0};
-    if (path)
-        return strcasecmp(path, "none") == 0 || read_shapefile(coast, path, error);
+// Reads the first file that the pattern finds among the packages' maps, unless there is a coast already.
+static bool read_packaged(cs_coast *coast, const char *pattern, cs_error *error) {
+    static const char *const PREFIXES[] = {MAPS_PREFIX, "/usr"};
     bool ok = true;
-    for (int i = 0; i < CS_COUNT(PACKAGED) && ok && !coast->count; i++) {
+    for (int i = 0; i < CS_COUNT(PREFIXES) && ok && !coast->count; i++) {
+        char *whole = cs_format("%s/share/%s", PREFIXES[i], pattern);
         glob_t found;
-        if (glob(PACKAGED[i], 0, NULL, &found) == 0)
+        if (glob(whole, 0, NULL, &found) == 0)
             ok = read_shapefile(coast, found.gl_pathv[0], error);
         globfree(&found);
+        free(whole);
     }
     return ok;
 }
 
-bool cs_coast_read_land(cs_coast *coast, cs_error *error) {
-    static const char POLYGONS[] = "/usr/share/magics/50m/ne_50m_land.shp";
+bool cs_coast_read(cs_coast *coast, const char *path, cs_error *error) {
     *coast = (cs_coast){0};
-    return stat(POLYGONS, &(struct stat){0}) != 0 || read_shapefile(coast, POLYGONS, error);
+    if (path)
+        return strcasecmp(path, "none") == 0 || read_shapefile(coast, path, error);
+    return read_packaged(coast, "plplot*/globe.shp", error) &&
+           read_packaged(coast, "magics/110m/ne_110m_land.shp", error);
+}
+
+bool cs_coast_read_land(cs_coast *coast, cs_error *error) {
+    *coast = (cs_coast){0};
+    return read_packaged(coast, "magics/50m/ne_50m_land.shp", error);
 }
 
 void cs_coast_free(cs_coast *coast) {

@@ -23,30 +23,34 @@ static double receive_time(int from, MPI_Comm comm) {
     return time;
 }
 
-static double tell_time(int nodes, MPI_Comm leaders) {
+static double offset_to_unix_time(void) {
     struct timespec unix_time;
     clock_gettime(CLOCK_REALTIME, &unix_time);
-    double offset = (double)unix_time.tv_sec + 1e-9 * (double)unix_time.tv_nsec - cs_now();
+    return (double)unix_time.tv_sec + 1e-9 * (double)unix_time.tv_nsec - cs_now();
+}
+
+static double tell_time(int nodes, MPI_Comm leaders) {
+    const double offset = offset_to_unix_time();
     for (int node = 1; node < nodes; node++)
         while (!isnan(receive_time(node, leaders)))
             send_time(cs_now() + offset, node, leaders);
     return offset;
 }
 
-// The answer of the quickest round trip is off by at most half of that trip.
+// Each round trip bounds the offset. Where those bounds are wide, the node's own time of day is the better
+// guess, as long as it lies between them.
 static double ask_time(MPI_Comm leaders) {
-    double quickest = INFINITY, offset = 0;
-    for (int trip = 0; trip < (quickest < QUICK_TRIP_S ? FEWEST_TRIPS : MOST_TRIPS); trip++) {
-        double asked = cs_now();
+    double least = -INFINITY, most = INFINITY;
+    for (int trip = 0; trip < (most - least < QUICK_TRIP_S ? FEWEST_TRIPS : MOST_TRIPS); trip++) {
+        const double asked = cs_now();
         send_time(asked, 0, leaders);
-        double answer = receive_time(0, leaders), answered = cs_now();
-        if (answered - asked < quickest) {
-            quickest = answered - asked;
-            offset = answer - (asked + answered) / 2;
-        }
+        const double answer = receive_time(0, leaders);
+        least = fmax(least, answer - cs_now());
+        most = fmin(most, answer - asked);
     }
     send_time(NAN, 0, leaders); // no more questions
-    return offset;
+    const double own = offset_to_unix_time();
+    return most - least >= QUICK_TRIP_S && own >= least && own <= most ? own : (least + most) / 2;
 }
 
 cs_origin cs_origin_find(const cs_world *world) {

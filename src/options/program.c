@@ -1,6 +1,7 @@
 #include "src/options/program.h"
 
 #include "config.h"
+#include "core/base/launcher.h"
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "core/base/region.h"
@@ -17,13 +18,7 @@
 
 // Help needs no MPI, so that it works on a login node; a launcher's variables tell who prints it.
 static bool is_first_task(void) {
-    static const char *const names[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID"};
-    for (int i = 0; i < CS_COUNT(names); i++) {
-        const char *rank = getenv(names[i]);
-        if (rank)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
+    return cs_launcher_task() == 0;
 }
 
 // Returns whether the arguments asked for help or the version.

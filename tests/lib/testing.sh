@@ -9,6 +9,8 @@
 set -Eeuo pipefail
 trap 'echo "FAIL: ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 
+# shellcheck source=scripts/open-mpi.sh
+. "$CLIMSEG_SOURCE/scripts/open-mpi.sh"
 export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}
 SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/climseg-test.XXXXXX")
 cd "$SCRATCH"
@@ -176,7 +178,8 @@ need_shared() {
 need_python() {
     local finds='import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))'
     export PYTHONDONTWRITEBYTECODE=1
-    for PYTHON in ${CLIMSEG_PYTHON:+"$CLIMSEG_PYTHON"} /usr/bin/python3 python3; do
+    for PYTHON in ${CLIMSEG_PYTHON:+"$CLIMSEG_PYTHON"} /usr/bin/python3 python3 \
+        ${CLIMSEG_ARCHIVE_TOOLS:+"$CLIMSEG_ARCHIVE_TOOLS/bin/python"}; do
         if "$PYTHON" -c "$finds" "$@" 2>/dev/null; then
             return
         fi
@@ -187,4 +190,8 @@ need_python() {
 # True in a build with AddressSanitizer, which cannot start under `ulimit -v`.
 sanitized() {
     [[ $CLIMSEG_CFLAGS == *-fsanitize=*address* ]]
+}
+
+on_open_mpi() {
+    [[ $("$MPIEXEC" --version 2>&1) == *open-mpi.org* ]]
 }
