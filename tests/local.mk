@@ -4,7 +4,7 @@ AM_TESTS_ENVIRONMENT = export CLIMSEG_SOURCE='$(abs_top_srcdir)' CLIMSEG_BUILD='
 	CLIMSEG_POISON_BUFFERS=1 OMP_WAIT_POLICY=passive \
 	HWLOC_COMPONENTS=-pci \
 	LSAN_OPTIONS='suppressions=$(abs_top_srcdir)/tests/lib/known-leaks.txt:print_suppressions=0' \
-	CLIMSEG_CFLAGS='$(CFLAGS)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
+	CLIMSEG_CFLAGS='$(CFLAGS)' MPICC='$(MPICC)' MPIEXEC='$(MPIEXEC)' PATH='$(abs_top_builddir)':"$$PATH";
 
 EXTRA_DIST += tests/lib/cluster.sh tests/lib/known-leaks.txt tests/lib/not-fuzzed.txt tests/lib/testing.sh
 
@@ -45,4 +45,5 @@ include tests/events/local.mk
 include tests/unet3d/local.mk
 include tests/deeplab/local.mk
 include tests/onnx/local.mk
+include tests/library/local.mk
 include tests/infra/local.mk

@@ -2,6 +2,7 @@ gpu_test_scripts = \
 	tests/gpu/bundle.sh \
 	tests/gpu/on_gpu.sh \
 	tests/gpu/paced.sh \
+	tests/gpu/library.sh \
 	tests/gpu/predictions.sh \
 	tests/gpu/programs.sh \
 	tests/gpu/protocol.sh \
