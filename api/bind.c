@@ -221,7 +221,7 @@ static bool bind_arrays(void *context, cs_error *error) {
 climseg_status climseg_bind(climseg_model *model, const climseg_array *arrays, int count,
                             const climseg_layout **layout) {
     const climseg_status status =
-        cs_call_on_model(model, false, bind_arrays, &(binding){model, arrays, count});
+        cs_call_on_model(model, true, bind_arrays, &(binding){model, arrays, count});
     if (layout)
         *layout = status == CLIMSEG_OK ? &model->work.layout : NULL;
     return status;

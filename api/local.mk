@@ -12,11 +12,11 @@ api_sources = \
 	api/model.c api/model.h \
 	api/predict.c \
 	api/row_shares.c api/row_shares.h
-API_LDFLAGS = -Wl,--wrap=free
+API_LINK_FLAGS = -Wl,--wrap=free
 libclimseg_so_1_0_0_SOURCES = $(api_sources)
 # OpenMP's threads may still be in its code when a host unloads it.
 libclimseg_so_1_0_0_LDFLAGS = -shared -Wl,-soname,$(SONAME),--version-script=$(srcdir)/api/exports.map \
-	-Wl,--as-needed,--gc-sections,-z,nodelete $(API_LDFLAGS)
+	-Wl,--as-needed,--gc-sections,-z,nodelete $(API_LINK_FLAGS)
 EXTRA_libclimseg_so_1_0_0_DEPENDENCIES = api/exports.map
 
 include_HEADERS = api/climseg.h api/climseg_mpi.h api/fortran/climseg.f90

@@ -8,6 +8,9 @@ EXTRA_DIST += \
 	scripts/quickstart.sh \
 	scripts/test.sh
 
+dist_pkgdata_SCRIPTS = scripts/first-run.sh
+EXTRA_DIST += packaging/climseg.def packaging/recipe.yaml packaging/variants.yaml
+
 # Each program prints its own man page.
 if MAN_PAGES
 man1_MANS = $(bin_PROGRAMS:%=man/%.1)

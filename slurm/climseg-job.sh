@@ -120,14 +120,28 @@ job_place() {
     ((${SLURM_GPUS_ON_NODE:-0} == 0)) || job_layout+=(--gpu-bind=none)
 }
 
+# job_choose_mpi WORD...: srun's plugin for the climseg program among the words. Without the right one, srun
+# starts the ranks as jobs of their own.
+job_choose_mpi() {
+    local word default
+    default=$(scontrol show config | awk '$1 == "MpiDefault" { print $3 }')
+    for word; do
+        [[ ${word##*/} == climseg-* && -x $word && $(ldd "$word" 2>&1) == *libopen-pal* ]] || continue
+        [[ $default != pmix* ]] || return 0
+        [[ $(srun --mpi=list 2>&1) == *pmix* ]] ||
+            job_fail "${word##*/} was built with Open MPI, which needs srun --mpi=pmix, and this Slurm has no such" \
+                "plugin; build with MPICH, or start the program with mpiexec --bind-to none"
+        export SLURM_MPI_TYPE=pmix
+        return
+    done
+    [[ $default != none && $default != '(null)' ]] || export SLURM_MPI_TYPE=pmi2
+}
+
 # job_run [SRUN-FLAG...] PROGRAM ARGUMENT...: runs it on all ranks.
 job_run() {
     local site_flags
     read -ra site_flags <<<"${CLIMSEG_SRUN_FLAGS:-}"
-    # Where the site has no default, srun would start MPICH's ranks as jobs of their own.
-    if [[ ! ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ *=\ (none|\(null\)) ]]; then
-        export SLURM_MPI_TYPE=pmi2
-    fi
+    [[ ${SLURM_MPI_TYPE:-} || ${site_flags[*]} == *--mpi* ]] || job_choose_mpi "$@"
     # Killing the others at the first exit would turn their status 75 into a failure. So a rank that dies
     # ends the job after --wait seconds.
     srun --export=ALL --kill-on-bad-exit=0 --wait=30 "${job_layout[@]}" "${site_flags[@]}" "$@"

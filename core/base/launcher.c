@@ -44,9 +44,8 @@ bool cs_launcher_check_alone(cs_error *error) {
             srun);
     return CS_MAX(mpich, open_mpi) <= 1 ||
            cs_fail(error,
-                   "%s's mpiexec started %ld tasks, but MPI sees each as a job of its own; use the mpiexec "
-                   "of the "
-                   "library that climseg was built with (" OWN_LAUNCHER ")",
+                   "%s's mpiexec started %ld tasks, but MPI sees each as a job of its own; "
+                   "use the mpiexec of the library that climseg was built with (" OWN_LAUNCHER ")",
                    open_mpi > 1 ? "Open MPI" : "MPICH", CS_MAX(mpich, open_mpi));
 }
 
@@ -58,8 +57,7 @@ void cs_launcher_warn_of_binding(int used) {
     const long wanted =
         environment_number("OMP_NUM_THREADS") * environment_number("OMPI_COMM_WORLD_LOCAL_SIZE");
     if (used < CS_MIN(CPU_COUNT(&offered), wanted > 0 ? wanted : CPU_SETSIZE))
-        cs_warn("Open MPI's mpiexec has bound this node's ranks to %d of its %d cores; give it --bind-to "
-                "none, or "
-                "--map-by slot:PE=N for N cores a rank",
+        cs_warn("Open MPI's mpiexec has bound this node's ranks to %d of its %d cores; "
+                "give it --bind-to none, or --map-by slot:PE=N for N cores a rank",
                 used, CPU_COUNT(&offered));
 }

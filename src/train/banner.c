@@ -1,5 +1,6 @@
 #include "src/train/banner.h"
 
+#include "core/base/launcher.h"
 #include "core/base/text_stream.h"
 
 #include <inttypes.h>
@@ -63,6 +64,10 @@ void cs_banner_print(cs_journal *journal, const cs_train_settings *settings, int
                 data->height, data->width);
     if (dataset)
         fputs(dataset->matches, out);
+    if (cs_launcher_is_open_mpi())
+        fputs("To stop with a checkpoint, send SIGUSR1 or set --max-time: after SIGTERM or Ctrl-C, "
+              "Open MPI's mpiexec kills the ranks before they can write one\n",
+              out);
     char *lines = cs_text_stream_close(&text);
     cs_journal_say(journal, "%s", lines);
     free(lines);

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import traceback
+import unittest
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -90,6 +91,8 @@ def run(*command, ranks=1, nodes=None, status=0, limit=None):
     command = [str(word) for word in command]
     environment = dict(os.environ)
     if nodes:
+        if b"open-mpi.org" in subprocess.check_output([os.environ["MPIEXEC"], "--version"]):
+            raise unittest.SkipTest("only MPICH can take one machine for several nodes")
         environment.update(MPIR_CVAR_NUM_CLIQUES=str(nodes), MPIR_CVAR_CLIQUES_BY_BLOCK="1")
         parts = [[":", "-n", str(ranks // nodes)] + [w.format(node=node) for w in command] for node in range(nodes)]
         command = [os.environ["MPIEXEC"]] + [word for part in parts for word in part][1:]
@@ -152,6 +155,8 @@ def run_tests(namespace):
             os.chdir(home / name)
             try:
                 test()
+            except unittest.SkipTest as reason:
+                print(f"left out the rest of {name}: {reason}", flush=True)
             except AssertionError as failure:
                 failed += 1
                 lines = [f"{frame.lineno}: {frame.line}" for frame in traceback.extract_tb(failure.__traceback__)]

@@ -32,7 +32,7 @@ expect_stdout '^Num workers: 3$'
 
 SLURM_MPI_TYPE=none submit --ntasks=2 "${train[@]}" --output lone
 await_job 1
-expect_equal "$(grep -c 'error: srun started 2 tasks.*--mpi=pmi2' "$STDOUT")" 1
+expect_equal "$(grep -c 'error: srun started 2 tasks.*--mpi=pmi[2x]' "$STDOUT")" 1
 expect_no_file lone
 
 submit --ntasks=2 "${train[@]}" --epocsh 3

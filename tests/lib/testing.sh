@@ -195,3 +195,8 @@ sanitized() {
 on_open_mpi() {
     [[ $("$MPIEXEC" --version 2>&1) == *open-mpi.org* ]]
 }
+
+# Only MPICH can take the ranks of one machine for several nodes.
+can_feign_nodes() {
+    ! on_open_mpi || ! echo "Open MPI leaves out the part on several nodes."
+}

@@ -90,7 +90,7 @@ static void binding(void **state) {
     wind->strides = (int64_t[]){INT64_MIN, 4};
     refuse_binding(CLIMSEG_INVALID, "beyond any memory");
     wind->shape = (int64_t[]){HEIGHT - 1, WIDTH};
-    refuse_binding(CLIMSEG_FAILED, "lat");
+    refuse_binding(CLIMSEG_INVALID, "32 entries along lat");
     wind->attributes = TEXTS("units");
     refuse_binding(CLIMSEG_INVALID, "no value");
     wind->attributes = TEXTS("units", "kg");

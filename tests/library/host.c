@@ -23,7 +23,7 @@ static void use_library(void) {
     static result found;
     assert_int_equal(run_model(damaged, options, 0, &found), CLIMSEG_FAILED);
     assert_int_equal(run_model(models[0], options, 0, &found), CLIMSEG_OK);
-    assert_memory_equal(&found, &expected[0], sizeof found);
+    assert_true(same_result(&found, &expected[0], strcmp(options[1], "cuda") == 0));
 }
 
 static int hdf5_errors;
@@ -45,7 +45,7 @@ static int count_descriptors(void) {
 // It comes first, as it also sees what loading the library has done.
 static void the_process_is_left_alone(void **state) {
     (void)state;
-    struct sigaction before[NSIG] = {0}, after = {0};
+    struct sigaction before[NSIG] = {0};
     for (int number = 1; number < SIGRTMIN; number++)
         sigaction(number, NULL, &before[number]);
     H5Eset_auto2(H5E_DEFAULT, count_error, &hdf5_errors);
@@ -59,6 +59,7 @@ static void the_process_is_left_alone(void **state) {
 
     assert_int_equal(count_descriptors(), descriptors);
     for (int number = 1; number < SIGRTMIN; number++) {
+        struct sigaction after = {0};
         sigaction(number, NULL, &after);
         assert_true(after.sa_handler == before[number].sa_handler);
     }
@@ -136,7 +137,7 @@ static void *count_wrong_runs(void *own) {
     for (int round = 0; round < 12; round++) {
         result found;
         wrong += run_model(models[which], options, which, &found) != CLIMSEG_OK ||
-                 memcmp((char *)&found, (char *)&expected[which], sizeof found) != 0;
+                 !same_result(&found, &expected[which], false);
         // Each thread has its own last error.
         wrong += run_model(which ? damaged : "absent.h5", options, 0, &found) != CLIMSEG_FAILED ||
                  !strstr(climseg_error(), which ? damaged : "absent.h5");

@@ -14,6 +14,6 @@ tests_library_host_LDADD = $(SHARED_TEST_LIBS)
 tests_library_host_LDFLAGS = -Wl,-rpath,$(abs_builddir)
 
 tests_library_no_memory_SOURCES = tests/library/no_memory.c $(api_sources)
-tests_library_no_memory_LDFLAGS = $(API_LDFLAGS) \
+tests_library_no_memory_LDFLAGS = $(API_LINK_FLAGS) \
 	-Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=realloc,--wrap=vasprintf,--wrap=open_memstream,--wrap=mmap
 tests_library_test_ledger_LDADD = $(UNIT_TEST_LIBS)

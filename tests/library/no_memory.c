@@ -96,7 +96,8 @@ int main(int argc, char **argv) {
             doomed = rank == victim ? which : -1;
             memset(&found, 0, sizeof found);
             failed += live_through(&found);
-            require(memcmp((char *)&found, (char *)&expected, sizeof found) == 0, "the result has changed");
+            require(same_result(&found, &expected, strcmp(argv[argc - 1], "cuda") == 0),
+                    "the result has changed");
         }
     }
     require(failed > tried / 2, "the allocations did not fail");

@@ -5,7 +5,9 @@
 #include "api/climseg.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 enum { HEIGHT = 33, WIDTH = 48, CLASSES = 3, ARRAYS = 4 };
 
@@ -57,6 +59,14 @@ static inline void make_scene(scene *self, int seed) {
 static inline climseg_status bind_and_predict(climseg_model *model, const scene *weather, result *found) {
     const climseg_status status = climseg_bind(model, weather->arrays, ARRAYS, NULL);
     return status == CLIMSEG_OK ? climseg_predict(model, 0, found->labels, found->probabilities) : status;
+}
+
+// A CPU repeats its bits. A GPU sums in any order, and rounds to TF32 between layers.
+static inline bool same_result(const result *a, const result *b, bool on_gpu) {
+    bool same = on_gpu || memcmp(a->labels, b->labels, sizeof a->labels) == 0;
+    for (int i = 0; i < CLASSES * HEIGHT * WIDTH; i++)
+        same = same && fabsf(a->probabilities[i] - b->probabilities[i]) <= (on_gpu ? 1e-2F : 0);
+    return same;
 }
 
 // A model's whole life.

@@ -31,6 +31,8 @@ ok climseg-train "${TINY[@]}" --epochs 2 --batch 3 --output adam_one
 ok_ranks 3 climseg-train "${TINY[@]}" --epochs 2 --output adam_three
 expect_close_weights adam_one adam_three
 
+can_feign_nodes || exit 0
+
 # Two nodes with five and two files of their own: every sample counts once, and the range is that of all.
 mkdir node0 node1 all
 files=(data/*.h5)

@@ -56,6 +56,8 @@ expect_error 1 'timeless.nc: it has no time' 'time coordinate'
 run climseg-train "${NET[@]}" --datadir-train lone.nc
 expect_error 1 'no sample has a step before or after it' '--network unet'
 
+can_feign_nodes || exit 0
+
 # on_two_nodes COMMAND...: MPICH takes each rank for a node, whose folder is the last argument.
 on_two_nodes() {
     MPIR_CVAR_NUM_CLIQUES=2 run_ranks 1 "$@" node0 : -n 1 "$@" node1
