@@ -5,6 +5,7 @@ EXTRA_DIST += \
 	bench/rivers.py \
 	bench/feeding.sh \
 	bench/measure.py \
+	bench/python_call.py \
 	bench/reader.sh \
 	bench/reader_peer.py \
 	bench/scaling_common.sh \

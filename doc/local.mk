@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	doc/files.md \
 	doc/gpu.md \
 	doc/install.md \
+	doc/library.md \
 	doc/models.md \
 	doc/network.md \
 	doc/onnx.md \

@@ -66,7 +66,11 @@ AC_DEFUN([CLIMSEG_LIBRARY], [
             found_prefix=$(cd "$found_prefix" && pwd)
             found_cflags=-I$found_prefix/include found_where="in $found_prefix"
             for folder in "$found_prefix/lib" "$found_prefix/lib64"; do
-                test -d "$folder" && found_libs="-L$folder $found_libs"
+                test -d "$folder" || continue
+                # By its path, since the folder of an earlier library may hold another copy.
+                file=$folder/lib$(echo '$4' | sed 's/^-l//').so
+                test ! -f "$file" || found_libs=$file
+                found_libs="-L$folder $found_libs"
             done])
         CLIMSEG_TRY_FLAGS([$found_cflags], [$found_libs], [$5], [$6], [$1_summary=])
         test -z "$$1_summary" && break

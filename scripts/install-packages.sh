@@ -8,7 +8,7 @@ build=(gcc libc6-dev make autoconf automake pkgconf mpich libmpich-dev libhdf5-m
     libprotobuf-c-dev protobuf-c-compiler libeccodes-dev
     libcairo2-dev libssl-dev libplplot-data libmagics++-data) # libnetcdf-dev brings one of the rival packages of libcurl
 test=(libcmocka-dev g++ gfortran locales git jq procps iproute2 bsdutils man-db netcdf-bin hdf5-tools patchelf xz-utils
-    slurmctld slurmd slurm-client munge libdw1 chromium fonts-dejavu-core
+    slurmctld slurmd slurm-client munge libpmix-dev libdw1 chromium fonts-dejavu-core
     python3 python3-pip python3-setuptools python3-wheel python3-numpy python3-scipy python3-h5py python3-netcdf4 python3-xarray python3-pil)
 lint=(clang clang-format clang-tidy libomp-dev libclang-rt-dev shellcheck)
 

@@ -101,6 +101,7 @@ def run(*command, ranks=1, nodes=None, status=0, limit=None):
     if limit:
         command = ["bash", "-c", f'trap "" XFSZ; ulimit {limit}; exec "$@"', "-"] + command
     result = subprocess.run(command, capture_output=True, text=True, timeout=240, env=environment, check=False)
+    result.stderr = re.sub(r"(?ms)^-{74}$.*?^-{74}\n", "", result.stderr)  # Open MPI's notice
     report = f"{' '.join(command)} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
     assert result.returncode == status or (status is None and result.returncode in (0, 1)), report
     assert not re.search("Sanitizer|runtime error|HDF5-DIAG", result.stderr), report

@@ -2,13 +2,8 @@
 #ifndef CS_TESTS_ENGINE_CHECKS_H
 #define CS_TESTS_ENGINE_CHECKS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tests/infra/unit_test.h"
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 // cmocka's failures do not return either, but do not tell the compiler so.
 #define require(condition, ...)                                                                              \

@@ -6,14 +6,11 @@
 #include "io/output/text.h"
 #include "io/output/validation_pictures.h"
 
+#include "tests/infra/unit_test.h"
+#include <jansson.h>
 #include <png.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
-#include <jansson.h>
 
 static char *written(void (*write)(FILE *, const char *), const char *text) {
     cs_text_stream stream;

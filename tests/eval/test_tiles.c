@@ -1,12 +1,7 @@
 #include "core/base/random.h"
 #include "core/networks/network.h"
 #include "src/inference/tiles.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/infra/unit_test.h"
 
 enum { LARGEST = 700 };
 

@@ -16,6 +16,7 @@ infra_scripts = \
 	tests/infra/help.sh \
 	tests/infra/install.sh \
 	tests/infra/nsys.sh \
+	tests/infra/open_mpi.sh \
 	tests/infra/summary.sh \
 	tests/infra/tensorboard.sh \
 	tests/infra/timeline.sh

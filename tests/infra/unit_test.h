@@ -9,4 +9,7 @@
 
 #include <cmocka.h>
 
+// cmocka 2 would rather have names that cmocka 1 lacks.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #endif

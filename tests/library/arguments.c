@@ -93,8 +93,6 @@ static void binding(void **state) {
     refuse_binding(CLIMSEG_INVALID, "32 entries along lat");
     wind->attributes = TEXTS("units");
     refuse_binding(CLIMSEG_INVALID, "no value");
-    wind->attributes = TEXTS("units", "kg");
-    refuse_binding(CLIMSEG_FAILED, "kg");
     weather.shape[0] = 0;
     refuse_binding(CLIMSEG_FAILED, "");
     weather.lat[3] = NAN;

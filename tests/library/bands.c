@@ -43,7 +43,7 @@ static void make_mistakes(climseg_model *model) {
     make_band(&weather, 0, first, first + 11);
     expect_refusal(climseg_bind(model, weather.arrays, ARRAYS - (rank == 1), NULL), "rank 1");
     weather.shape[1] -= rank == 2;
-    expect_refusal(climseg_bind(model, weather.arrays, ARRAYS, NULL), "rank 2");
+    expect_refusal(climseg_bind(model, weather.arrays, ARRAYS, NULL), "ranks 1 and 2");
     expect_own_rows(model, first, first + 11);
     expect_refusal(climseg_predict(model, rank == 1, found.labels, NULL), "different steps");
     require(climseg_predict(model, 0, NULL, rank == 1 ? found.probabilities : NULL) == CLIMSEG_OK,

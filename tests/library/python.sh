@@ -15,9 +15,11 @@ expect_file site/climseg/_model.py
 export PYTHONPATH=$SCRATCH/site:$PYTHONPATH
 
 need_python xarray netCDF4 h5py
-ok "$PYTHON" "$CLIMSEG_SOURCE/tests/library/with_python.py"
-# These have an HDF5 and an OpenMP of their own.
-for other in ${CLIMSEG_ARCHIVE_TOOLS:+"$CLIMSEG_ARCHIVE_TOOLS/bin/python"} ${CLIMSEG_TORCH_PYTHON:+"$CLIMSEG_TORCH_PYTHON"}; do
+# conda-forge's libraries need a later C++ runtime than Debian's Python loads.
+[[ $(ldd "$CLIMSEG_BUILD/libclimseg.so.1") =~ libstdc\+\+[.so0-9]*\ =\>\ (/usr)?/lib || $PYTHON != /usr/bin/* ]] || PYTHON=
+[[ $PYTHON${CLIMSEG_ARCHIVE_TOOLS:-} ]] || skip "there is no Python from conda-forge"
+# The last two have an HDF5 and an OpenMP of their own.
+for other in ${PYTHON:+"$PYTHON"} ${CLIMSEG_ARCHIVE_TOOLS:+"$CLIMSEG_ARCHIVE_TOOLS/bin/python"} ${CLIMSEG_TORCH_PYTHON:+"$CLIMSEG_TORCH_PYTHON"}; do
     ok "$other" "$CLIMSEG_SOURCE/tests/library/with_python.py"
     cat "$STDOUT"
 done
