@@ -1,6 +1,6 @@
 EXTRA_DIST += \
 	bench/archives.py \
-	bench/beside_pytorch.py \
+	bench/beside_peers.py \
 	bench/events.sh \
 	bench/rivers.py \
 	bench/feeding.sh \

@@ -79,6 +79,7 @@ def test_zstandard_and_blosc():
         refused("a.nc", "TMQ has a damaged chunk", channels="TMQ")
 
 
+@mock.patch.dict(os.environ, HDF5_PLUGIN_PRELOAD="::")  # no plugins, though conda-forge has this one
 def test_a_filter_that_is_lacking():
     write_filtered("a.nc", BZIP2, (1, 7, 12))
     refused("a.nc", "TMQ is compressed with filter 307", "HDF5_PLUGIN_PATH", channels="TMQ")

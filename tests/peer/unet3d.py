@@ -13,22 +13,23 @@ def middle_steps(x, reach):
 class Unit(nn.Module):
     """`later` units follow it, so only so many steps on either side of the middle can reach the head."""
 
-    def __init__(self, inputs, outputs, later, batchnorm, periodic):
+    def __init__(self, inputs, outputs, later, batchnorm, periodic, cuts):
         super().__init__()
-        self.later, self.periodic = later, periodic
+        self.later, self.periodic, self.cuts = later, periodic, cuts
         self.filter = nn.Conv3d(inputs, outputs, 3, padding=(1, 1, 0 if periodic else 1), bias=not batchnorm)
         self.norm = nn.BatchNorm3d(outputs, eps=1e-3, momentum=0.01) if batchnorm else None
 
     def forward(self, x):
         x = self.filter(torch.cat([x[..., -1:], x, x[..., :1]], -1) if self.periodic else x)
-        # Without batch normalisation nothing is cut, which shows that the steps climseg leaves out do not matter.
-        return torch.relu(self.norm(middle_steps(x, self.later)) if self.norm else x)
+        # Where nothing is cut, the result shows that the steps climseg leaves out do not matter.
+        x = middle_steps(x, self.later) if self.norm or self.cuts else x
+        return torch.relu(self.norm(x) if self.norm else x)
 
 
 class UNet3d(nn.Module):
     """A periodic one needs a width that every level can halve."""
 
-    def __init__(self, channels, classes, stem, blocks, batchnorm, periodic):
+    def __init__(self, channels, classes, stem, blocks, batchnorm, periodic, cuts=False):
         super().__init__()
         self.blocks, self.layers = blocks, nn.ModuleDict()
         bottom, later = len(blocks) - 1, 2 * sum(blocks) - blocks[-1]
@@ -39,7 +40,7 @@ class UNet3d(nn.Module):
                 channels = 2 * (stem << i)
             for j in range(blocks[i]):
                 later -= 1
-                self.layers[f"{name}/layer{j}"] = Unit(channels, stem << i, later, batchnorm, periodic)
+                self.layers[f"{name}/layer{j}"] = Unit(channels, stem << i, later, batchnorm, periodic, cuts)
                 channels = stem << i
         self.layers["head"] = nn.Conv3d(channels, classes, 1)
 
