@@ -9,14 +9,19 @@ libclimseg_a_SOURCES += \
 	cpu/host/pixel_backend.c cpu/host/pixel_backend.h \
 	cpu/host/primitives.c \
 	cpu/host/update.c \
+	cpu/reference/channels.c cpu/reference/channels.h \
 	cpu/reference/primitives.c cpu/reference/primitives.h \
 	cpu/reference/reference.c cpu/reference/reference.h \
 	cpu/tuned/avx2.c \
 	cpu/tuned/avx512.c \
 	cpu/tuned/cpu.c cpu/tuned/cpu.h \
+	cpu/tuned/depthwise.c cpu/tuned/depthwise.h \
 	cpu/tuned/dispatch.c \
+	cpu/tuned/fusing.c cpu/tuned/fusing.h \
 	cpu/tuned/grouped.c cpu/tuned/grouped.h \
 	cpu/tuned/kernels/all.h \
+	cpu/tuned/kernels/channels.h \
+	cpu/tuned/kernels/depthwise.h \
 	cpu/tuned/kernels/filters.h \
 	cpu/tuned/kernels/groups.h \
 	cpu/tuned/kernels/lookahead.h \

@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	scripts/local-slurm.sh \
 	scripts/options-page.sh \
 	scripts/quickstart.sh \
+	scripts/test-arm.sh \
 	scripts/test.sh
 
 dist_pkgdata_SCRIPTS = scripts/first-run.sh

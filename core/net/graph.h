@@ -29,6 +29,11 @@ typedef struct {
     // The rows that this rank stores, and among them those that it answers for, both counted in the whole
     // sample. Tensors of one height store the same rows.
     int first_row, rows, first_own_row, own_rows;
+
+    // Only the CPU's own fusions set these. One that borrows lies within tensor `whole`, from `first_channel`
+    // on. A narrow one has less padding.
+    bool borrows, narrow;
+    int whole, first_channel;
 } cs_tensor;
 
 // A filter and bias, then batch normalisation, then its output's activation.
@@ -38,6 +43,9 @@ typedef struct {
     // Parameters, or CS_NONE. With batch normalisation the bias's gradient is exactly 0.
     int weight, bias, gamma, beta, mean, variance;
     double epsilon, momentum; // the share that the running statistics keep
+    // Only the CPU's own fusions set these: a PReLU's parameter, or CS_NONE; and the layer's first entry in
+    // that and in the four of batch normalisation.
+    int slope, first_entry;
 } cs_layer;
 
 typedef enum {
@@ -82,6 +90,7 @@ typedef struct {
     int tensor_count, op_count, layer_count, primitive_count, tap_table_count;
     int input, logits; // tensors
     int channels, classes;
+    bool unfused;    // every node is on its own, and is to stay so
     bool normalises; // so a training pass must hold the whole batch
     // Some op wraps round the rows. Margins then reach beyond the first and last row, even in a sample that
     // is not split, and hold the rows from the other end. Ops that pad with zeros leave those out.

@@ -13,13 +13,13 @@ static void note_user(int *first_user, int parameter, int op) {
 }
 
 // A gradient is complete after the backward pass of the first op that uses its parameter.
-static void find_gradient_ends(cs_graph *graph) {
+void cs_find_gradient_ends(cs_graph *graph) {
     int *first_user = cs_alloc(graph->parameter_count, sizeof(int));
     for (int index = graph->op_count - 1; index >= 0; index--) {
         const cs_op *op = &graph->ops[index];
         for (int j = op->first_layer; j < op->first_layer + op->layers; j++) {
             const cs_layer *layer = &graph->layers[j];
-            const int used[] = {layer->weight, layer->bias, layer->gamma, layer->beta};
+            const int used[] = {layer->weight, layer->bias, layer->gamma, layer->beta, layer->slope};
             for (int i = 0; i < CS_COUNT(used); i++)
                 note_user(first_user, used[i], index);
             graph->normalises |= layer->gamma != CS_NONE;
@@ -78,6 +78,7 @@ static bool lower(cs_graph *graph, const cs_definition *definition, int height, 
     *graph = (cs_graph){.definition = cs_definition_copy(definition),
                         .channels = definition->nodes[0].channels,
                         .classes = cs_definition_classes(definition),
+                        .unfused = !fuses,
                         .ring = cs_definition_wraps(definition, CS_ROWS),
                         .parameter_count = definition->parameter_count,
                         .trainable_floats = definition->trainable_floats,
@@ -102,7 +103,7 @@ static bool lower(cs_graph *graph, const cs_definition *definition, int height, 
         cs_graph_free(graph);
         return false;
     }
-    find_gradient_ends(graph);
+    cs_find_gradient_ends(graph);
     return cs_graph_partition(graph, 0, 1, error);
 }
 

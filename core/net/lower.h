@@ -12,4 +12,7 @@ bool cs_lower(cs_graph *graph, const cs_definition *definition, int height, int 
 bool cs_lower_unfused(cs_graph *graph, const cs_definition *definition, int height, int width,
                       cs_error *error);
 
+// For a graph whose ops have been changed.
+void cs_find_gradient_ends(cs_graph *graph);
+
 #endif

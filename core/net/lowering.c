@@ -135,8 +135,13 @@ int cs_begin_primitives(cs_lowering *lowering, cs_tensor grid) {
 cs_layer *cs_add_layer(cs_lowering *lowering, cs_tensor grid) {
     cs_graph *graph = lowering->graph;
     cs_op *op = last_op(lowering);
-    cs_layer layer = {
-        0, lowering->node->channels, CS_NONE, CS_NONE, CS_NONE, CS_NONE, CS_NONE, CS_NONE, CS_NONE, 0, 0};
+    cs_layer layer = {0,       lowering->node->channels,
+                      CS_NONE, CS_NONE,
+                      CS_NONE, CS_NONE,
+                      CS_NONE, CS_NONE,
+                      CS_NONE, 0,
+                      0,       CS_NONE,
+                      0};
     for (int i = 0; i < op->inputs + op->outputs; i++)
         layer.in_channels += graph->tensors[op->stack[i]].channels;
     layer.output = add_output(lowering, grid);

@@ -132,7 +132,7 @@ static const char *algorithm_of(const cs_host *host, const cs_op *op) {
 
 static void print_plan(const cs_backend *self, FILE *out) {
     const cs_host *host = (const cs_host *)self;
-    const cs_graph *graph = self->graph;
+    const cs_graph *graph = host->graph;
     fputs(CS_OP_TABLE_HEADING, out);
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
         cs_print_op(graph, op, out);
@@ -153,6 +153,7 @@ static void destroy(cs_backend *self) {
         free(host->filters);
     for (int slot = 0; slot < CS_COUNT(host->slots); slot++)
         cs_pages_free(host->slots[slot], slot_bytes(self, slot));
+    cs_graph_free(&host->fused);
     free(host);
 }
 
@@ -228,6 +229,8 @@ cs_backend *cs_host_create(const cs_graph *graph, const cs_backend_settings *set
                       .poison = poison && strcmp(poison, "1") == 0};
     if (settings->dtype == CS_DTYPE_AUTO)
         host->backend.settings.dtype = CS_FLOAT32;
+    if (kernels->fuse && kernels->fuse(graph, &host->backend.settings, &host->fused))
+        host->graph = &host->fused;
     bool ok = plan(host, error);
     // A rank that failed alone would leave the others waiting in the collective calls below.
     if (settings->training && settings->world && !settings->plan_only)

@@ -1,80 +1,31 @@
-// Work that sums each channel over a pass's pixels: batch normalisation and the bias's gradient.
+// Work that goes by channel: batch normalisation with its activation, and the bias's gradient.
 #include "cpu/host/parts.h"
 
 #include <omp.h>
 #include <string.h>
 
-enum { RUN = 32 }; // pixels summed in float before the sum goes into a double
-
-typedef struct {
-    const float *first, *second;               // `second` may be NULL
-    const float *first_centre, *second_centre; // subtracted by channel; may be NULL
-} factors;
-
-static void load_plane(const float *values, int channel, int channels, float *plane) {
-    for (int c = 0; c < CS_PLANE; c++)
-        plane[c] = values && channel + c < channels ? values[channel + c] : 0;
+// The rows of all samples follow one another.
+static cs_image row_of(cs_image image, int row) {
+    image.data = cs_pixel(&image, row, 0);
+    return image;
 }
 
-static void sum_run(const factors *of, const cs_image *shape, size_t start, int pixels, double *sums) {
-    for (int channel = 0; channel < shape->stride; channel += CS_PLANE) {
-        float single[CS_PLANE] = {0}, product[CS_PLANE] = {0}, first_centre[CS_PLANE],
-              second_centre[CS_PLANE];
-        const float *first = of->first + start + channel;
-        if (!of->second) {
-            for (int i = 0; i < pixels; i++, first += shape->stride)
-#pragma GCC unroll 16
-                for (int c = 0; c < CS_PLANE; c++)
-                    single[c] += first[c];
-        } else {
-            const float *second = of->second + start + channel;
-            load_plane(of->first_centre, channel, shape->channels, first_centre);
-            load_plane(of->second_centre, channel, shape->channels, second_centre);
-            for (int i = 0; i < pixels; i++, first += shape->stride, second += shape->stride)
-#pragma omp simd
-                for (int c = 0; c < CS_PLANE; c++) {
-                    single[c] += first[c] - first_centre[c];
-                    product[c] += (first[c] - first_centre[c]) * (second[c] - second_centre[c]);
-                }
-        }
-        for (int c = 0; c < CS_PLANE; c++) {
-            sums[channel + c] += single[c];
-            sums[shape->stride + channel + c] += product[c];
-        }
-    }
+static bool is_own(const cs_tensor *band, int row) {
+    return cs_owns_row(band, band->first_row + row % band->rows);
 }
 
-static void clear_sums(cs_host *host, int tensor) {
-    memset(host->channel_sums, 0,
-           (size_t)omp_get_max_threads() * 2 * cs_host_shape(host, tensor).stride * sizeof(double));
+double *cs_host_clear_sums(const cs_host *host, size_t count) {
+    return memset(host->channel_sums, 0, omp_get_max_threads() * count * sizeof(double));
 }
 
-// Each thread adds to sums of its own.
-static void add_to_sums(cs_host *host, int tensor, factors of, bool own_rows_only) {
-    const cs_tensor *band = &host->graph->tensors[tensor];
-    cs_image shape = cs_host_shape(host, tensor);
-    int skipped = own_rows_only ? band->first_own_row - band->first_row : 0;
-    int rows = own_rows_only ? band->own_rows : band->rows, count = 2 * shape.stride;
-#pragma omp parallel for collapse(2) schedule(static)
-    for (int sample = 0; sample < host->samples; sample++)
-        for (int row = skipped; row < skipped + rows; row++)
-            for (int column = 0; column < shape.width; column += RUN) {
-                size_t pixel = ((size_t)sample * shape.rows + row) * shape.width + column;
-                sum_run(&of, &shape, pixel * shape.stride, CS_MIN(RUN, shape.width - column),
-                        host->channel_sums + (size_t)omp_get_thread_num() * count);
-            }
-}
-
-// Returns each padded channel's sum of `first`, followed by those of its product with `second`.
-static double *total_sums(cs_host *host, int tensor) {
-    const int threads = omp_get_max_threads(), count = 2 * cs_host_shape(host, tensor).stride;
-    for (int thread = 1; thread < threads; thread++)
-        for (int i = 0; i < count; i++)
-            host->channel_sums[i] += host->channel_sums[(size_t)thread * count + i];
+double *cs_host_total_sums(const cs_host *host, size_t count) {
+    for (int thread = 1, threads = omp_get_max_threads(); thread < threads; thread++)
+        for (size_t i = 0; i < count; i++)
+            host->channel_sums[i] += host->channel_sums[thread * count + i];
     return host->channel_sums;
 }
 
-static void join_bands(const cs_host *host, int tensor, double *sums, int count) {
+static void join_bands(const cs_host *host, int tensor, double *sums, size_t count) {
     if (cs_is_split(host->graph, tensor))
         cs_allreduce(sums, count, MPI_DOUBLE, MPI_SUM, host->backend.settings.band_comm);
 }
@@ -83,121 +34,166 @@ static double pixels_of(const cs_host *host, int tensor) {
     return (double)host->samples * host->graph->tensors[tensor].height * host->graph->tensors[tensor].width;
 }
 
+static float *entries_of(const cs_host *host, cs_slot slot, const cs_layer *layer, int parameter) {
+    return cs_host_parameter(host, slot, parameter) + layer->first_entry;
+}
+
 void cs_host_add_bias_gradient(cs_host *host, int index) {
     const cs_layer *layer = &host->graph->layers[index];
-    clear_sums(host, layer->output);
-    add_to_sums(host, layer->output, (factors){.first = host->gradients[layer->output]}, false);
-    const double *sums = total_sums(host, layer->output);
+    const cs_image image = cs_host_gradient(host, layer->output, 0);
+    const size_t padded = cs_padded_channels(&image);
+    double *sums = cs_host_clear_sums(host, padded);
+#pragma omp parallel for schedule(static) if (image.width > 1)
+    for (int row = 0; row < host->samples * image.rows; row++) {
+        const cs_image terms = row_of(image, row);
+        host->rows->sum(&terms, false, sums + omp_get_thread_num() * padded);
+    }
+    cs_host_total_sums(host, padded);
     float *gradient = cs_host_parameter(host, CS_SLOT_GRADIENT, layer->bias);
     for (int c = 0; c < layer->out_channels; c++)
         gradient[c] += (float)sums[c];
 }
 
-// The variance is taken about the mean in a second pass: the mean may be far larger than the spread.
-static void measure_batch(cs_host *host, int index, int count) {
-    const cs_layer *layer = &host->graph->layers[index];
-    const int channels = layer->out_channels, stride = CS_ROUND_UP(channels, CS_PLANE);
-    const double pixels = count * pixels_of(host, layer->output), keep = layer->momentum;
-    float *mean = host->batch_statistics[index], *scale = mean + channels;
-
-    clear_sums(host, layer->output);
-    for (int j = 0; j < count; j++)
-        add_to_sums(host, layer[j].output, (factors){.first = host->sums[index + j]}, true);
-    double *sums = total_sums(host, layer->output);
-    join_bands(host, layer->output, sums, channels);
-    for (int c = 0; c < channels; c++)
-        mean[c] = (float)(sums[c] / pixels);
-    clear_sums(host, layer->output);
-    for (int j = 0; j < count; j++)
-        add_to_sums(host, layer[j].output,
-                    (factors){host->sums[index + j], host->sums[index + j], mean, mean}, true);
-    double *squares = total_sums(host, layer->output) + stride;
-    join_bands(host, layer->output, squares, channels);
-
-    float *running_mean = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean);
-    float *running_variance = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance);
-    for (int c = 0; c < channels; c++) {
-        scale[c] = (float)(1 / sqrt(squares[c] / pixels + layer->epsilon));
-        running_mean[c] = (float)(keep * running_mean[c] + (1 - keep) * mean[c]);
-        running_variance[c] =
-            (float)(keep * running_variance[c] + (1 - keep) * squares[c] / CS_MAX(pixels - 1, 1));
-    }
-}
-
-static void apply_statistics(cs_host *host, int index, const float *mean, const float *scale) {
-    const cs_layer *layer = &host->graph->layers[index];
-    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma);
-    const float *beta = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->beta);
-    cs_image input = cs_host_sum(host, index, 0), output = cs_host_value(host, layer->output, 0);
-    size_t pixels = (size_t)host->samples * input.rows * input.width;
-#pragma omp parallel for
-    for (size_t pixel = 0; pixel < pixels; pixel++) {
-        const float *x = input.data + pixel * input.stride;
-        float *y = output.data + pixel * output.stride;
-#pragma omp simd
-        for (int c = 0; c < input.channels; c++)
-            y[c] = (x[c] - mean[c]) * scale[c] * gamma[c] + beta[c];
-        for (int c = input.channels; c < input.stride; c++)
-            y[c] = 0;
-    }
-}
-
-void cs_host_normalise(cs_host *host, int index, int count) {
-    const cs_layer *layer = &host->graph->layers[index];
-    float *mean = host->batch_statistics[index], *scale = mean + layer->out_channels;
-    if (host->mode == CS_TRAIN)
-        measure_batch(host, index, count);
-    for (int c = 0; host->mode == CS_EVALUATE && c < layer->out_channels; c++) {
-        mean[c] = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->mean)[c];
-        scale[c] = (float)(1 / sqrt(cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->variance)[c] +
-                                    layer->epsilon));
-    }
-    for (int j = 0; j < count; j++)
-        apply_statistics(host, index + j, mean, scale);
-}
-
-// Turns the output's gradient into that of the convolution's sum, in place. Every stored row was normalised
-// with the statistics, but only own rows went into them, so only those get the statistics' share.
-static void apply_statistics_backward(cs_host *host, int index, const float *mean, const double *sums,
-                                      double pixels) {
+// Returns the channels' means and, a padded list further on, their variances.
+static const double *measure_batch(cs_host *host, int index, int count, size_t padded) {
     const cs_layer *layer = &host->graph->layers[index];
     const cs_tensor *band = &host->graph->tensors[layer->output];
-    cs_image input = cs_host_sum(host, index, 0), gradient = cs_host_gradient(host, layer->output, 0);
-    const float *gamma = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->gamma),
-                *scale = mean + input.channels;
-    const double *products = sums + input.stride;
-#pragma omp parallel for
-    for (int row = 0; row < host->samples * input.rows; row++) {
-        int own_row = band->first_row + row % input.rows - band->first_own_row;
-        float share = own_row >= 0 && own_row < band->own_rows ? (float)(1 / pixels) : 0;
-        for (int column = 0; column < input.width; column++) {
-            const float *x = cs_pixel(&input, row, column);
-            float *d = cs_pixel(&gradient, row, column);
-#pragma omp simd
-            for (int c = 0; c < input.channels; c++) {
-                float through_statistics =
-                    (float)sums[c] + (x[c] - mean[c]) * scale[c] * scale[c] * (float)products[c];
-                d[c] = gamma[c] * scale[c] * (d[c] - share * through_statistics);
-            }
+    double *sums = cs_host_clear_sums(host, 2 * padded), *squares = sums + padded;
+    for (int j = 0; j < count; j++) {
+#pragma omp parallel for schedule(static)
+        for (int row = 0; row < host->samples * band->rows; row++) {
+            const cs_image x = row_of(cs_host_sum(host, index + j, 0), row);
+            if (is_own(band, row))
+                host->rows->sum(&x, true, sums + omp_get_thread_num() * 2 * padded);
+        }
+    }
+    join_bands(host, layer->output, cs_host_total_sums(host, 2 * padded), 2 * padded);
+
+    const double pixels = count * pixels_of(host, layer->output), keep = layer->momentum;
+    float *running_mean = entries_of(host, CS_SLOT_PARAMETERS, layer, layer->mean);
+    float *running_variance = entries_of(host, CS_SLOT_PARAMETERS, layer, layer->variance);
+    for (int c = 0; c < layer->out_channels; c++) {
+        sums[c] /= pixels;
+        const double variance = squares[c] / pixels - sums[c] * sums[c];
+        squares[c] = variance < 0 ? 0 : variance;
+        running_mean[c] = (float)(keep * running_mean[c] + (1 - keep) * (float)sums[c]);
+        running_variance[c] =
+            (float)(keep * running_variance[c] + (1 - keep) * squares[c] * pixels / CS_MAX(pixels - 1, 1));
+    }
+    return sums;
+}
+
+bool cs_host_maps_activation(const cs_host *host, int layer) {
+    const int output = host->graph->layers[layer].output;
+    return cs_has_map(&host->graph->layers[layer]) && host->graph->tensors[output].activated &&
+           cs_host_dropout(host, output) == 0;
+}
+
+static void set_slopes(const cs_host *host, int index) {
+    const cs_layer *layer = &host->graph->layers[index];
+    for (int c = 0; c < layer->out_channels; c++)
+        host->maps[index].slope[c] = layer->slope != CS_NONE
+                                         ? entries_of(host, CS_SLOT_PARAMETERS, layer, layer->slope)[c]
+                                         : (float)!cs_host_maps_activation(host, index);
+}
+
+// `tilt` keeps 1 / deviation for the backward pass.
+void cs_host_make_map(cs_host *host, int index, int count) {
+    const cs_layer *layer = &host->graph->layers[index];
+    const size_t padded = CS_ROUND_UP(layer->out_channels, CS_PLANE);
+    const bool normalises = layer->gamma != CS_NONE;
+    const double *batch =
+        normalises && host->mode == CS_TRAIN ? measure_batch(host, index, count, padded) : NULL;
+    for (const cs_channel_map *map = &host->maps[index]; map < &host->maps[index + count]; map++) {
+        set_slopes(host, (int)(map - host->maps));
+        for (int c = 0; c < layer->out_channels; c++) {
+            map->scale[c] = 1;
+            if (!normalises)
+                continue;
+            const double variance =
+                batch ? batch[padded + c] : entries_of(host, CS_SLOT_PARAMETERS, layer, layer->variance)[c];
+            map->centre[c] =
+                batch ? (float)batch[c] : entries_of(host, CS_SLOT_PARAMETERS, layer, layer->mean)[c];
+            map->tilt[c] = (float)(1 / sqrt(variance + layer->epsilon));
+            map->scale[c] = map->tilt[c] * entries_of(host, CS_SLOT_PARAMETERS, layer, layer->gamma)[c];
+            map->shift[c] = entries_of(host, CS_SLOT_PARAMETERS, layer, layer->beta)[c];
         }
     }
 }
 
-void cs_host_normalise_backward(cs_host *host, int index, int count) {
-    const cs_layer *layer = &host->graph->layers[index];
-    const cs_image shape = cs_host_shape(host, layer->output);
-    const float *mean = host->batch_statistics[index], *scale = mean + shape.channels;
-    clear_sums(host, layer->output);
-    for (int j = 0; j < count; j++)
-        add_to_sums(host, layer[j].output,
-                    (factors){host->gradients[layer[j].output], host->sums[index + j], NULL, mean}, false);
-    double *sums = total_sums(host, layer->output);
-    for (int c = 0; c < shape.channels; c++) {
-        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->beta)[c] += (float)sums[c];
-        cs_host_parameter(host, CS_SLOT_GRADIENT, layer->gamma)[c] +=
-            (float)(sums[shape.stride + c] * scale[c]);
+void cs_host_apply_map(cs_host *host, int first, int count) {
+    for (int index = first; index < first + count; index++) {
+        const cs_image input = cs_host_sum(host, index, 0),
+                       output = cs_host_value(host, host->graph->layers[index].output, 0);
+#pragma omp parallel for schedule(static)
+        for (int row = 0; row < host->samples * input.rows; row++) {
+            const cs_image x = row_of(input, row), y = row_of(output, row);
+            host->rows->map(&host->maps[index], &x, &y);
+        }
     }
-    join_bands(host, layer->output, sums, 2 * shape.stride);
-    for (int j = 0; j < count; j++)
-        apply_statistics_backward(host, index + j, mean, sums, count * pixels_of(host, layer->output));
+}
+
+// Adds the parameters' gradients, and returns the sums of cs_row_kernels' `correlate` over all bands.
+static const double *correlate(cs_host *host, int index, int count, size_t padded) {
+    const cs_layer *layer = &host->graph->layers[index];
+    double *sums = cs_host_clear_sums(host, 3 * padded);
+    for (int j = 0; j < count; j++) {
+        const cs_image input = cs_host_sum(host, index + j, 0),
+                       gradient = cs_host_gradient(host, layer[j].output, 0);
+#pragma omp parallel for schedule(static)
+        for (int row = 0; row < host->samples * input.rows; row++) {
+            const cs_image x = row_of(input, row), dy = row_of(gradient, row);
+            host->rows->correlate(&host->maps[index + j], &x, &dy, sums + omp_get_thread_num() * 3 * padded);
+        }
+    }
+    cs_host_total_sums(host, 3 * padded);
+    for (int c = 0; c < layer->out_channels; c++) {
+        entries_of(host, CS_SLOT_GRADIENT, layer, layer->beta)[c] += (float)sums[c];
+        entries_of(host, CS_SLOT_GRADIENT, layer, layer->gamma)[c] +=
+            (float)(sums[padded + c] * host->maps[index].tilt[c]);
+        if (layer->slope != CS_NONE)
+            entries_of(host, CS_SLOT_GRADIENT, layer, layer->slope)[c] += (float)sums[2 * padded + c];
+    }
+    join_bands(host, layer->output, sums, 2 * padded);
+    return sums;
+}
+
+// Every stored row was normalised with the statistics, but only own rows went into them, so only those get
+// the statistics' share.
+static void map_gradient(cs_host *host, int index, int input_tensor) {
+    const int output = host->graph->layers[index].output;
+    const cs_tensor *band = &host->graph->tensors[output];
+    const cs_image input = cs_host_sum(host, index, 0), gradient = cs_host_gradient(host, output, 0);
+#pragma omp parallel for schedule(static)
+    for (int row = 0; row < host->samples * input.rows; row++) {
+        const cs_image x = row_of(input, row), dy = row_of(gradient, row);
+        cs_image dx = dy;
+        dx.data = input_tensor == CS_NONE ? dy.data : cs_host_thread_row(host);
+        host->rows->map_gradient(&host->maps[index], is_own(band, row), &x, &dy, &dx);
+        if (input_tensor != CS_NONE)
+            cs_host_add_gradient_row(host, input_tensor, row / band->rows, band->first_row + row % band->rows,
+                                     dx.data);
+    }
+    if (input_tensor != CS_NONE)
+        host->gradient_begun[input_tensor] = true;
+}
+
+void cs_host_map_backward(cs_host *host, int index, int count, const int *inputs) {
+    const cs_layer *layer = &host->graph->layers[index];
+    const size_t padded = CS_ROUND_UP(layer->out_channels, CS_PLANE);
+    // ReLU has gated the gradient already.
+    for (int j = 0; j < count && layer->slope == CS_NONE; j++)
+        for (int c = 0; c < layer->out_channels; c++)
+            host->maps[index + j].slope[c] = 1;
+    const double *sums = correlate(host, index, count, padded),
+                 pixels = count * pixels_of(host, layer->output);
+    for (int j = 0; j < count; j++) {
+        const cs_channel_map *map = &host->maps[index + j];
+        for (int c = 0; c < layer->out_channels; c++) {
+            map->offset[c] = (float)(sums[c] / pixels);
+            map->tilt[c] = (float)((double)map->tilt[c] * map->tilt[c] * sums[padded + c] / pixels);
+        }
+        if (!inputs || host->gradients[inputs[j]])
+            map_gradient(host, index + j, inputs ? inputs[j] : CS_NONE);
+    }
 }

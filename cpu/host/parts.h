@@ -10,7 +10,8 @@ void cs_host_allocate_buffers(cs_host *host);
 void cs_host_free_buffers(cs_host *host);
 // Rounds a buffer of the tensor's shape to the precision in use.
 void cs_host_round(const cs_host *host, float *buffer, int tensor);
-void cs_host_fill(const cs_host *host, float *buffer, int tensor, float value);
+// Fills it with NaN, if the host has `poison`. Takes NULL.
+void cs_host_poison(const cs_host *host, float *buffer, int tensor);
 
 // passes.c
 // Fills the channels of one of the input's own rows, whose `pixels` hold zeros.
@@ -23,8 +24,16 @@ bool cs_host_backward(cs_backend *self, bool last_pass, cs_error *error);
 
 // channels.c; `layer` counts in the graph. Normalisation is collective over the bands.
 // The `count` layers from `layer` on share their parameters and statistics.
-void cs_host_normalise(cs_host *host, int layer, int count);
-void cs_host_normalise_backward(cs_host *host, int layer, int count);
+// The first measures their sums in training, and the second applies the map that it has made.
+void cs_host_make_map(cs_host *host, int layer, int count);
+void cs_host_apply_map(cs_host *host, int layer, int count);
+// Whether the map includes the ReLU.
+bool cs_host_maps_activation(const cs_host *host, int layer);
+// Turns the outputs' gradients into those of the sums: in place, or else added to those of tensors `inputs`.
+void cs_host_map_backward(cs_host *host, int layer, int count, const int *inputs);
+// Each thread has `count` sums, one thread's after another's. Both return the first thread's.
+double *cs_host_clear_sums(const cs_host *host, size_t count);
+double *cs_host_total_sums(const cs_host *host, size_t count);
 void cs_host_add_bias_gradient(cs_host *host, int layer);
 
 // primitives.c

@@ -43,13 +43,14 @@ static void run_primitives(cs_host *host, const cs_op *op, bool backward) {
 }
 
 static void poison_outputs(const cs_host *host, const cs_op *op) {
-    for (int i = op->inputs; host->poison && i < op->inputs + op->outputs; i++)
-        cs_host_fill(host, host->values[op->stack[i]], op->stack[i], NAN);
+    for (int i = op->inputs; i < op->inputs + op->outputs; i++)
+        cs_host_poison(host, host->values[op->stack[i]], op->stack[i]);
 }
 
 static void finish_layer(cs_host *host, const cs_op *op, int index) {
     const int output = host->graph->layers[index].output;
-    if (host->graph->tensors[output].activated && !cs_host_fuses_activation(host, op, index))
+    if (host->graph->tensors[output].activated && !cs_host_fuses_activation(host, op, index) &&
+        !cs_host_maps_activation(host, index))
         host->kernels->activate(host, index);
     if (output != host->graph->logits)
         cs_host_round(host, host->values[output], output);
@@ -58,16 +59,20 @@ static void finish_layer(cs_host *host, const cs_op *op, int index) {
 static void normalise(cs_host *host, int first, int count) {
     for (int index = first; index < first + count; index++)
         cs_host_round(host, host->sums[index], host->graph->layers[index].output);
-    cs_host_normalise(host, first, count);
+    cs_host_make_map(host, first, count);
+    cs_host_apply_map(host, first, count);
 }
 
 static bool forward_layers(cs_host *host, const cs_op *op, cs_error *error) {
     poison_outputs(host, op);
     for (int j = 0; j < op->layers; j++) {
         const int index = op->first_layer + j;
+        const bool folds = cs_host_folds(host, op, index);
+        if (folds)
+            cs_host_make_map(host, index, 1);
         if (!host->kernels->forward(host, op, j, error))
             return false;
-        if (host->graph->layers[index].gamma != CS_NONE)
+        if (cs_has_map(&host->graph->layers[index]) && !folds)
             normalise(host, index, 1);
         finish_layer(host, op, index);
     }
@@ -157,17 +162,18 @@ static void backward_normalisation(cs_host *host, const cs_op *op) {
     const int *outputs = op->stack + op->inputs;
     for (int j = 0; j < op->layers; j++)
         cs_host_begin_gradient(host, outputs[j]);
-    cs_host_normalise_backward(host, op->first_layer, op->layers);
-    for (int j = 0; j < op->layers; j++) {
+    const bool rounds = host->backend.settings.dtype != CS_FLOAT32;
+    cs_host_map_backward(host, op->first_layer, op->layers, rounds ? NULL : op->stack);
+    for (int j = 0; rounds && j < op->layers; j++) {
         cs_host_round(host, host->gradients[outputs[j]], outputs[j]);
         pass_gradient_on(host, outputs[j], op->stack[j]);
     }
 }
 
 static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
-    for (int i = 0; host->poison && i < op->inputs + op->outputs; i++)
-        if (host->gradients[op->stack[i]] && !host->gradient_begun[op->stack[i]])
-            cs_host_fill(host, host->gradients[op->stack[i]], op->stack[i], NAN);
+    for (int i = 0; i < op->inputs + op->outputs; i++)
+        if (!host->gradient_begun[op->stack[i]])
+            cs_host_poison(host, host->gradients[op->stack[i]], op->stack[i]);
     if (op->kind == CS_OP_HALO)
         cs_host_halo_backward(host);
     if (op > host->graph->ops && op[-1].kind == CS_OP_HALO)
@@ -185,7 +191,7 @@ static bool backward_op(cs_host *host, const cs_op *op, cs_error *error) {
         const cs_layer *layer = &host->graph->layers[index];
         cs_host_begin_gradient(host, layer->output);
         if (layer->gamma != CS_NONE)
-            cs_host_normalise_backward(host, index, 1);
+            cs_host_map_backward(host, index, 1, NULL);
         cs_host_round(host, host->gradients[layer->output], layer->output);
         if (layer->gamma == CS_NONE && layer->bias != CS_NONE)
             cs_host_add_bias_gradient(host, index);

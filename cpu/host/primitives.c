@@ -38,31 +38,19 @@ static size_t row_floats(const cs_host *host, int tensor) {
     return (size_t)shape.width * shape.stride;
 }
 
-void cs_host_add_gradient_row(const cs_host *host, int tensor, int sample, int row, float *terms) {
-    const size_t count = row_floats(host, tensor);
+void cs_host_add_gradient_row(const cs_host *host, int tensor, int sample, int row, const float *terms) {
     float *gradient = row_of(host, (cs_operand){CS_GRADIENT, tensor, 0}, sample, row);
-    if (host->graph->tensors[tensor].activated) {
-        const float *value = row_of(host, (cs_operand){CS_VALUE, tensor, 0}, sample, row);
-        const float gate = cs_host_gate(host, tensor);
-#pragma omp simd
-        for (size_t i = 0; i < count; i++) {
-            const float passed = terms[i] * gate;
-            terms[i] = value[i] > 0 ? passed : 0;
-        }
-    }
-    if (!host->gradient_begun[tensor]) {
-        memcpy(gradient, terms, count * sizeof(float));
-        return;
-    }
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        gradient[i] += terms[i];
+    const float *values = host->graph->tensors[tensor].activated
+                              ? row_of(host, (cs_operand){CS_VALUE, tensor, 0}, sample, row)
+                              : NULL;
+    host->rows->add_terms(terms, values, cs_host_gate(host, tensor),
+                          host->gradient_begun[tensor] ? gradient : NULL, row_floats(host, tensor), gradient);
 }
 
 static void store_row(const cs_host *host, cs_operand result, int sample, int row, float *values) {
     if (result.kind == CS_GRADIENT)
         cs_host_add_gradient_row(host, result.index, sample, row, values);
-    else if (values != row_of(host, result, sample, row))
+    else
         memcpy(row_of(host, result, sample, row), values, row_floats(host, result.index) * sizeof(float));
 }
 
@@ -90,15 +78,40 @@ static void sum_channels(const cs_image *shape, float *values) {
     }
 }
 
+static bool is_number(cs_operand operand, float value) {
+    return operand.kind == CS_CONSTANT && operand.constant == value;
+}
+
+// Whether its values are those of its first operand times the third, which is a constant.
+static bool only_scales(const cs_host *host, const cs_primitive *primitive) {
+    const cs_operand *operands = primitive->operands;
+    const cs_tensor *tensors = host->graph->tensors, *domain = &tensors[cs_primitive_domain(primitive)];
+    return (primitive->kind == CS_POINTWISE || primitive->kind == CS_SUM_PIXELS) &&
+           primitive->function == CS_AFFINE && primitive->dropout == 0 && cs_is_tensor(operands[0]) &&
+           tensors[operands[0].index].channels == domain->channels &&
+           tensors[operands[0].index].global == domain->global && is_number(operands[1], 0) &&
+           operands[2].kind == CS_CONSTANT && is_number(operands[3], 0);
+}
+
 static void write_rows(const cs_host *host, const cs_primitive *primitive) {
     const int domain = cs_primitive_domain(primitive);
     const cs_tensor *band = &host->graph->tensors[domain];
     const cs_image shape = cs_host_shape(host, domain);
     const bool into_margins = primitive->backward && cs_looks_further(primitive);
-    const bool in_place = primitive->result.kind == CS_VALUE && primitive->kind != CS_SUM_CHANNELS;
+    const cs_operand result = primitive->result;
+    const bool overwrites =
+        result.kind == CS_VALUE || (!host->gradient_begun[result.index] && !band->activated);
+    const bool in_place = overwrites && primitive->kind != CS_SUM_CHANNELS;
+    const bool adds_operand =
+        !overwrites && only_scales(host, primitive) && primitive->operands[2].constant == 1;
 #pragma omp parallel for collapse(2) if (!band->global)
     for (int sample = 0; sample < host->samples; sample++)
         for (int row = band->first_row; row < band->first_row + band->rows; row++) {
+            if (adds_operand && cs_owns_row(band, row)) {
+                cs_host_add_gradient_row(host, result.index, sample, row,
+                                         row_of(host, primitive->operands[0], sample, row));
+                continue;
+            }
             float *values =
                 in_place ? row_of(host, primitive->result, sample, row) : cs_host_thread_row(host);
             if (into_margins || cs_owns_row(band, row))
@@ -109,28 +122,29 @@ static void write_rows(const cs_host *host, const cs_primitive *primitive) {
                 drop_out(host, primitive, sample, row, values);
             if (primitive->kind == CS_SUM_CHANNELS)
                 sum_channels(&shape, values);
-            store_row(host, primitive->result, sample, row, values);
+            if (!in_place)
+                store_row(host, result, sample, row, values);
         }
 }
 
 // Returns the sums by padded channel.
 static double *sum_pixels(const cs_host *host, const cs_primitive *primitive, int sample) {
-    const int domain = cs_primitive_domain(primitive), threads = omp_get_max_threads();
+    const int domain = cs_primitive_domain(primitive);
     const cs_tensor *band = &host->graph->tensors[domain];
     const cs_image shape = cs_host_shape(host, domain);
-    double *totals = memset(host->channel_sums, 0, (size_t)threads * shape.stride * sizeof(double));
+    const bool direct = only_scales(host, primitive);
+    double *totals = cs_host_clear_sums(host, shape.stride);
 #pragma omp parallel for schedule(static) if (!band->global)
     for (int row = band->first_own_row; row < band->first_own_row + band->own_rows; row++) {
-        float *values = cs_host_thread_row(host);
-        double *sums = totals + (size_t)omp_get_thread_num() * shape.stride;
-        host->kernels->compute_row(host, primitive, sample, row, values);
-        for (int column = 0; column < shape.width; column++, values += shape.stride)
-#pragma omp simd
-            for (int c = 0; c < shape.stride; c++)
-                sums[c] += values[c];
+        cs_image terms = shape;
+        terms.data = direct ? row_of(host, primitive->operands[0], sample, row) : cs_host_thread_row(host);
+        if (!direct)
+            host->kernels->compute_row(host, primitive, sample, row, terms.data);
+        host->rows->sum(&terms, false, totals + (size_t)omp_get_thread_num() * shape.stride);
     }
-    for (int i = shape.stride; i < threads * shape.stride; i++)
-        totals[i % shape.stride] += totals[i];
+    cs_host_total_sums(host, shape.stride);
+    for (int c = 0; direct && c < shape.stride; c++)
+        totals[c] *= primitive->operands[2].constant;
     if (primitive->all_bands && host->graph->parts > 1)
         cs_allreduce(totals, shape.stride, MPI_DOUBLE, MPI_SUM, host->backend.settings.band_comm);
     return totals;
@@ -153,8 +167,8 @@ static void write_sums(const cs_host *host, const cs_primitive *primitive) {
 
 void cs_host_run_primitive(cs_host *host, const cs_primitive *primitive) {
     const cs_operand result = primitive->result;
-    if (host->poison && result.kind == CS_VALUE)
-        cs_host_fill(host, host->values[result.index], result.index, NAN);
+    if (result.kind == CS_VALUE)
+        cs_host_poison(host, host->values[result.index], result.index);
     if (primitive->kind == CS_SUM_PIXELS)
         write_sums(host, primitive);
     else

@@ -1,6 +1,7 @@
 #include "cpu/reference/reference.h"
 
 #include "core/base/memory.h"
+#include "cpu/reference/channels.h"
 #include "cpu/reference/primitives.h"
 
 #include <stdlib.h>
@@ -205,6 +206,7 @@ static size_t scratch_bytes(const cs_host *host) {
 
 static bool plan(cs_host *host, cs_error *error) {
     (void)error;
+    host->rows = &cs_reference_rows;
     host->backend.settings.kind = CS_BACKEND_REFERENCE;
     host->backend.host_bytes += scratch_bytes(host);
     snprintf(host->backend.description, sizeof host->backend.description, "reference (plain loops)");
@@ -226,8 +228,8 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
 
 cs_backend *cs_reference_backend_create(const cs_graph *graph, const cs_backend_settings *settings,
                                         cs_error *error) {
-    static const cs_host_kernels kernels = {plan,    allocate,      release,  algorithm,
-                                            forward, activate,      backward, cs_reference_row,
-                                            measure, loss_gradient, softmax};
+    static const cs_host_kernels kernels = {NULL,      NULL,          plan,     allocate, release,
+                                            algorithm, forward,       activate, backward, cs_reference_row,
+                                            measure,   loss_gradient, softmax};
     return cs_host_create(graph, settings, &kernels, NULL, error);
 }

@@ -2,6 +2,8 @@
 #include "cpu/tuned/vector_kernels.h"
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
 #else
@@ -10,6 +12,8 @@
 
 #define LANES 8
 #define PRODUCT_ROWS 6
+#define STREAM _mm256_stream_ps
+#define END_STREAMS _mm_sfence
 #include "cpu/tuned/kernels/all.h"
 
 const cs_vector_kernels cs_avx2_kernels = VECTOR_KERNELS("AVX2");

@@ -2,10 +2,12 @@
 #include "cpu/tuned/cpu.h"
 
 #include "core/base/memory.h"
+#include "cpu/tuned/depthwise.h"
+#include "cpu/tuned/fusing.h"
+#include "cpu/tuned/grouped.h"
 #include "cpu/tuned/onednn.h"
 #include "cpu/tuned/stager.h"
 
-#include "cpu/tuned/grouped.h"
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +43,9 @@ static int cut_at_halo(const cs_stage *stage, cs_stage *pieces) {
         return 1;
     const int above = tensor->first_own_row - tensor->first_row, own_end = above + tensor->own_rows,
               reach = stage->kernel / 2;
-    const int start = above ? CS_ROUND_UP(above + reach, CS_TILE) : 0;
-    const int end = own_end < tensor->rows ? (own_end - reach) / CS_TILE * CS_TILE : tensor->rows;
-    if (end - start < 8 * CS_TILE)
+    const int start = above ? CS_ROUND_UP(above + reach, stage->tile) : 0;
+    const int end = own_end < tensor->rows ? (own_end - reach) / stage->tile * stage->tile : tensor->rows;
+    if (end - start < 8 * stage->tile)
         return 1;
     pieces[TOP].rows = pieces[INTERIOR].first_row = start;
     pieces[INTERIOR].rows = end - start;
@@ -58,8 +60,9 @@ static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
         cs_stage pieces[MOST_PIECES];
         for (int i = cut_at_halo(stage, pieces) - 1; i >= 0; i--)
             if (pieces[i].rows > 0)
-                cpu->thread_floats =
-                    CS_MAX(cpu->thread_floats, cs_tiling_of(&pieces[i], cpu->threads).scratch);
+                cpu->thread_floats = CS_MAX(
+                    cpu->thread_floats,
+                    cs_tiling_of(&pieces[i], cpu->threads, cpu->options.kernels->chunk_planes).scratch);
         return true;
     }
     if (!cpu->onednn)
@@ -78,7 +81,7 @@ static void sweep(const cpu_state *cpu, const cs_stage *stage) {
     if (stage->rows == 0)
         return;
     const cs_vector_kernels *kernels = cpu->options.kernels;
-    const cs_tiling tiling = cs_tiling_of(stage, cpu->threads);
+    const cs_tiling tiling = cs_tiling_of(stage, cpu->threads, kernels->chunk_planes);
     const int teams = cpu->threads / tiling.team;
     for (int group = 0; group < tiling.groups; group++)
         atomic_init(&cpu->spares_taken[group], 0);
@@ -127,7 +130,8 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
     const cpu_state *cpu = host->kernel_state;
     if (op->groups > 1) {
         cs_host_await_halo(host);
-        cs_grouped_forward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_forward : cs_grouped_forward)(
+            host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
         return true;
     }
     for (int sample = 0; sample < host->samples; sample++)
@@ -139,13 +143,21 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
 static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
     if (op->groups > 1) {
-        cs_grouped_backward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_backward : cs_grouped_backward)(
+            host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
         return true;
     }
     for (int sample = 0; sample < host->samples; sample++)
         if (!cs_stager_backward(&cpu->stager, op, layer, sample, error))
             return false;
     return true;
+}
+
+// A transposed convolution that wraps comes back to pixels that it has written.
+static bool can_map(const cs_host *host, const cs_op *op) {
+    if (op->kind == CS_OP_TRANSPOSED)
+        return !op->axes[CS_COLUMNS].wraps && !host->graph->ring;
+    return op->groups == 1 || cs_is_usual_depthwise(host->graph, op);
 }
 
 static void activate(cs_host *host, int layer) {
@@ -175,7 +187,7 @@ static void measure(cs_host *host, int sample, cs_loss_sums *sums) {
     memset(cpu->tallies, 0, cpu->threads * sizeof *cpu->tallies);
 #pragma omp parallel for schedule(static) num_threads(cpu->threads)
     for (int row = 0; row < logits.rows; row++)
-        cpu->options.kernels->measure(&host->backend.settings.loss, logits.channels,
+        cpu->options.kernels->measure(&host->backend.settings.loss, logits.channels, logits.stride,
                                       cs_pixel(&logits, row, 0), labels + (size_t)row * logits.width,
                                       logits.width, &cpu->tallies[omp_get_thread_num()]);
     for (const cs_loss_tally *tally = cpu->tallies; tally < cpu->tallies + cpu->threads; tally++) {
@@ -197,15 +209,16 @@ static void loss_gradient(cs_host *host, int sample, const cs_loss_slopes *slope
     const uint8_t *labels = cs_host_labels(host, sample);
 #pragma omp parallel for
     for (int row = 0; row < logits.rows; row++)
-        cpu->options.kernels->loss_gradient(&host->backend.settings.loss, slopes, logits.channels,
-                                            cs_pixel(&logits, row, 0), labels + (size_t)row * logits.width,
-                                            logits.width, cs_pixel(&gradient, row, 0));
+        cpu->options.kernels->loss_gradient(
+            &host->backend.settings.loss, slopes, logits.channels, logits.stride, cs_pixel(&logits, row, 0),
+            labels + (size_t)row * logits.width, logits.width, cs_pixel(&gradient, row, 0));
 }
 
 static void softmax(const cs_host *host, const float *logits, int count,
                     float (*probabilities)[CS_PIXEL_RUN]) {
     const cpu_state *cpu = host->kernel_state;
-    cpu->options.kernels->probabilities(host->graph->classes, logits, count, probabilities);
+    cpu->options.kernels->probabilities(host->graph->classes, cs_host_shape(host, host->graph->logits).stride,
+                                        logits, count, probabilities);
 }
 
 static void describe(cs_backend *backend, const cpu_state *cpu) {
@@ -220,7 +233,10 @@ static void describe(cs_backend *backend, const cpu_state *cpu) {
 static bool plan_convolution(cpu_state *cpu, const cs_op *op, cs_error *error) {
     const cs_host *host = cpu->stager.host;
     if (op->groups > 1) {
-        cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, cs_grouped_scratch_bytes(host, op, cpu->threads));
+        const size_t bytes =
+            (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_scratch_bytes
+                                                    : cs_grouped_scratch_bytes)(host, op, cpu->threads);
+        cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, bytes);
         return true;
     }
     for (int layer = 0; layer < op->layers; layer++)
@@ -234,6 +250,7 @@ static bool plan(cs_host *host, cs_error *error) {
     const cs_graph *graph = host->graph;
     cpu_state *cpu = host->kernel_state = cs_alloc(1, sizeof *cpu);
     cpu->options = *(const cpu_options *)host->kernel_options;
+    host->rows = &cpu->options.kernels->rows;
     cpu->threads = omp_get_max_threads();
     cpu->stager =
         (cs_stager){host, cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane)), plan_stage, cpu};
@@ -269,7 +286,7 @@ static void release(cs_host *host) {
 static const char *algorithm(const cs_host *host, const cs_op *op) {
     const int kernel = op->axes[CS_ROWS].kernel;
     if (op->groups > 1)
-        return "direct, in groups";
+        return cs_is_usual_depthwise(host->graph, op) ? "direct, depthwise" : "direct, in groups";
     if (!op->centred || kernel == 1)
         return "matrix product";
     if (!has_own_kernel(host->kernel_state, kernel))
@@ -279,8 +296,8 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
 
 cs_backend *cs_cpu_backend_create_with(const cs_graph *graph, const cs_backend_settings *settings,
                                        const cs_vector_kernels *kernels, bool winograd, cs_error *error) {
-    static const cs_host_kernels host_kernels = {plan,    allocate,      release,  algorithm,
-                                                 forward, activate,      backward, compute_row,
-                                                 measure, loss_gradient, softmax};
+    static const cs_host_kernels host_kernels = {
+        cs_fuse_for_cpu, can_map,  plan,        allocate, release,       algorithm, forward,
+        activate,        backward, compute_row, measure,  loss_gradient, softmax};
     return cs_host_create(graph, settings, &host_kernels, &(cpu_options){kernels, winograd}, error);
 }

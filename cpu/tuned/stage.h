@@ -13,6 +13,7 @@ typedef struct {
     float *data; // their place in the first pixel; NULL for a gradient that nobody needs
     int stride;  // floats from one pixel to the next
     int first_channel, channels;
+    int place;       // of a source: where its channels begin among those of all
     int row, column; // the pixel that belongs to the stage's position (0, 0)
 
     // The weight that joins channel o of a layer's plane to channel i of a tensor's plane is at
@@ -21,9 +22,11 @@ typedef struct {
     int position;                     // of the tensor's plane in the layer's input
 
     // For a target: result = gate(result + bias), added to what is there if asked, then activated.
-    const float *bias;  // may be NULL
-    const float *value; // backward: the tensor itself, laid out as `data`
+    float bias[CS_PLANE];
+    const float *value;        // backward: the tensor itself, laid out as `data`
+    const cs_channel_map *map; // may be NULL; it takes the place of the activation
     bool gated, accumulate, activate;
+    bool streams; // it is written past the cache
     uint64_t dropout_key;
     uint32_t dropout_threshold;
     float gate;
@@ -46,6 +49,7 @@ typedef struct {
     int first_row;         // where those rows begin: a multiple of a tile's height
     const cs_tensor *halo; // if the features' margins travel meanwhile: one of those tensors
     int kernel;            // each position reads kernel x kernel source pixels around it
+    int tile;              // positions along each side of what is computed at once
     int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;
@@ -72,7 +76,12 @@ static inline int cs_stage_tap(const cs_stage *stage, int tap) {
 
 // Planes are padded, but the last one's padding can be left out of a sum over channels.
 static inline int cs_side_depth(const cs_side *side) {
-    return CS_PLANE * (side->count - 1) + side->planes[side->count - 1].channels;
+    return side->planes[side->count - 1].place + side->planes[side->count - 1].channels;
+}
+
+// With that padding, in whole planes.
+static inline size_t cs_side_room(const cs_side *side) {
+    return CS_ROUND_UP((size_t)side->planes[side->count - 1].place + CS_PLANE, CS_PLANE);
 }
 
 #endif

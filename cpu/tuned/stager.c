@@ -1,5 +1,9 @@
 #include "cpu/tuned/stager.h"
 
+#include <string.h>
+
+enum { STREAMED_BYTES = 20 << 20 };
+
 // What all planes of one filter tap share.
 typedef struct {
     int index, row, column;
@@ -27,6 +31,7 @@ int cs_stager_planes(const cs_graph *graph) {
 
 static cs_stage begin_stage(const cs_host *host, int kernel, int layer, bool backward) {
     return (cs_stage){.kernel = kernel,
+                      .tile = 1,
                       .id = 2 * layer + backward,
                       .backward = backward,
                       .filters = host->filters,
@@ -49,7 +54,8 @@ static cs_stage_plane *add_plane(const cs_host *host, cs_side *side, int tensor,
                                  filter_tap tap) {
     int channels = host->graph->tensors[tensor].channels;
     cs_stage_plane *plane = &side->planes[side->count++];
-    *plane = (cs_stage_plane){.stride = CS_ROUND_UP(channels, CS_PLANE),
+    *plane = (cs_stage_plane){.stride = cs_host_shape(host, tensor).stride,
+                              .place = (side->count - 1) * CS_PLANE,
                               .first_channel = channel,
                               .channels = CS_MIN(CS_PLANE, channels - channel),
                               .row = tap.row,
@@ -99,9 +105,11 @@ static void add_layer(const staging *at, cs_stage *stage, int j, filter_tap tap,
         if (stage->backward) {
             plane->data = plane_of(host, host->gradients, layer->output, layer->output, at->sample, channel);
         } else if (host->arena) {
-            plane->data = plane_of(host, host->sums, index, layer->output, at->sample, channel);
+            plane->data = cs_host_result(host, at->op, index, at->sample).data + channel;
+            plane->map = part.last && cs_host_folds(host, at->op, index) ? &host->maps[index] : NULL;
             if (part.first && layer->bias != CS_NONE)
-                plane->bias = cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->bias) + channel;
+                memcpy(plane->bias, cs_host_parameter(host, CS_SLOT_PARAMETERS, layer->bias) + channel,
+                       plane->channels * sizeof(float));
             plane->accumulate = !part.first;
             plane->activate = part.last && cs_host_fuses_activation(host, at->op, index);
             plane->dropout_key = cs_host_dropout_key(host, layer->output, at->sample);
@@ -109,7 +117,35 @@ static void add_layer(const staging *at, cs_stage *stage, int j, filter_tap tap,
     }
 }
 
-static bool visit(const staging *at, const cs_stage *stage, cs_error *error) {
+// What is far too large for the cache would be gone from it before it is read again.
+static void choose_streams(const cs_stage *stage) {
+    const double bytes =
+        (double)stage->target.rows * stage->target.width * stage->target.count * CS_PLANE * sizeof(float);
+    for (cs_stage_plane *plane = stage->target.planes; plane < stage->target.planes + stage->target.count;
+         plane++)
+        plane->streams = !plane->accumulate && plane->stride >= CS_PLANE && bytes >= STREAMED_BYTES;
+}
+
+// A forward product need not multiply its sources' padding.
+static void close_ranks(const cs_side *source) {
+    for (cs_stage_plane *plane = source->planes + 1; plane < source->planes + source->count; plane++)
+        plane->place = plane[-1].place + plane[-1].channels;
+}
+
+// Tiles of 6 take a fifth fewer multiplications than those of 4, but more of the cache. So they gain nothing
+// with deep sources or backward, and a small map does not repay the transform of their filters.
+static int tile_of(const cs_stage *stage) {
+    if (stage->kernel == 3 && !stage->backward && stage->source.count <= 13 &&
+        (int64_t)stage->rows * stage->columns >= 40000)
+        return 6;
+    return stage->kernel == 1 ? 1 : 4;
+}
+
+static bool visit(const staging *at, cs_stage *stage, cs_error *error) {
+    stage->tile = tile_of(stage);
+    choose_streams(stage);
+    if (stage->kernel == 1 && !stage->backward)
+        close_ranks(&stage->source);
     return stage->rows <= 0 || stage->columns <= 0 || at->stager->visit(at->stager->context, stage, error);
 }
 
@@ -223,7 +259,7 @@ static bool stage_phase(const staging *at, int row, int end_row, int column, int
     if (stage.source.count == 0) // these pixels get the bias alone
         add_source_tap(at, &stage, 0, 0, stage.source.first_row + stage.source.rows, 0);
     add_target(at, &stage, row, column - turn * at->host->graph->tensors[target_tensor(at)].width,
-               (sum_part){turn == 0, false});
+               (sum_part){turn == 0, !columns->wraps});
     stage.target.row_step = rows->stride;
     stage.target.step = columns->stride;
     return visit(at, &stage, error);

@@ -1,26 +1,21 @@
 // How the own kernels cut up a stage: by rule, never by timing, so that a run repeats bit for bit.
 //
-// Positions are taken in tiles: 4 x 4 for Winograd's method, single pixels for a 1 x 1 filter. A tile is
-// transformed into `points` values a channel, and for each point the convolution is one matrix product.
-// A team of threads takes a group of target planes. Each member sweeps its own share of the tiles, a batch
-// at a time, and then small spare shares as long as any are left, so that a slow core holds nobody up.
+// Positions are taken in tiles: 4 x 4 or 6 x 6 for Winograd's method, single pixels for a 1 x 1 filter. A
+// tile is transformed into `points` values a channel, and for each point the convolution is one matrix
+// product. A team of threads takes a group of target planes. Each member sweeps its own share of the tiles, a
+// batch at a time, and then small spare shares as long as any are left, so that a slow core holds nobody up.
 // Every share sums its own filter gradient, so the result does not depend on who took it.
 #ifndef CS_CPU_TUNED_TILING_H
 #define CS_CPU_TUNED_TILING_H
 
 #include "cpu/tuned/stage.h"
 
-enum {
-    CS_TILE = 4,
-    CS_CHUNK_PLANES = 3, // target planes multiplied before they are transformed back
-};
-
 typedef struct {
     int side, points; // a tile's positions along each axis; its transformed values
     int first_row, tile_columns;
     int64_t tiles;
     int batch; // tiles
-    int groups, group_planes;
+    int groups, group_planes, chunk_planes;
     int team, shares;              // the members' own shares come first
     int64_t own_tiles, spare_size; // in all the own shares; in each spare one
 
@@ -36,7 +31,7 @@ static inline bool cs_tiling_supports(int kernel) {
     return kernel == 1 || kernel == 3 || kernel == 5;
 }
 
-cs_tiling cs_tiling_of(const cs_stage *stage, int threads);
+cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes);
 
 // Also of the share after the last, where the tiles end.
 static inline int64_t cs_share_start(const cs_tiling *tiling, int share) {

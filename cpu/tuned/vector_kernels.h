@@ -28,9 +28,27 @@ typedef struct {
     float *input_gradient, *filter_gradient; // NULL forward
 } cs_grouped_rows;
 
+enum { CS_DEPTHWISE_TAPS = 9 };
+
+// Each of `count` results is the sum over the taps of a source times the filter. Steps are in floats.
+typedef struct {
+    int count;
+    size_t padded, source_step, step;
+    const float *sources[CS_DEPTHWISE_TAPS];
+    const float *filter; // (tap, padded channel), and then the bias
+    float *results;
+    const cs_channel_map *map; // may be NULL
+    // Backward: the input, laid out as the results, and the gradient that its products with the sources go
+    // to.
+    const float *values;
+    float *filter_gradient;
+} cs_depthwise_run;
+
 // Each call is one thread's work.
 typedef struct {
     const char *name;
+    int chunk_planes; // target planes that are multiplied before they are transformed back
+    cs_row_kernels rows;
 
     // Sweeps the member's own share and the spare ones that it wins. Backward, it leaves their transformed
     // filter gradients in the team's scratch memory.
@@ -47,15 +65,17 @@ typedef struct {
 
     // Adds to the output, or to both gradients.
     void (*convolve_groups)(const cs_grouped_rows *rows);
+    void (*convolve_depthwise)(const cs_depthwise_run *run);
     void (*compute_row)(const cs_host *host, const cs_primitive *primitive, int sample, int row,
                         float *values);
 
-    // On `count` pixels whose logits and gradients are CS_PLANE floats apart.
-    void (*measure)(const cs_loss *loss, int classes, const float *logits, const uint8_t *labels, int count,
-                    cs_loss_tally *tally);
-    void (*loss_gradient)(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, const float *logits,
-                          const uint8_t *labels, int count, float *gradient);
-    void (*probabilities)(int classes, const float *logits, int count, float (*result)[CS_PIXEL_RUN]);
+    // On `count` pixels whose logits and gradients are `stride` floats apart.
+    void (*measure)(const cs_loss *loss, int classes, int stride, const float *logits, const uint8_t *labels,
+                    int count, cs_loss_tally *tally);
+    void (*loss_gradient)(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, int stride,
+                          const float *logits, const uint8_t *labels, int count, float *gradient);
+    void (*probabilities)(int classes, int stride, const float *logits, int count,
+                          float (*result)[CS_PIXEL_RUN]);
 } cs_vector_kernels;
 
 extern const cs_vector_kernels cs_portable_kernels;

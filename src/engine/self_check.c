@@ -47,6 +47,13 @@ static bool compare(cs_backend_factory *create, cs_backend_factory *create_stand
     }
     result->against_cpu = create_standard == cs_cpu_backend_create;
     bool ok = standard && cs_trial_compare(tested, standard, seed, &result->worst, error);
+    // A CPU fuses more where it does not train.
+    if (ok && tested->settings.kind == CS_BACKEND_CPU) {
+        settings.training = false;
+        tested->destroy(tested);
+        tested = create(graph, &settings, error);
+        ok = tested && cs_trial_compare(tested, standard, seed, &result->worst, error);
+    }
     if (tested)
         tested->destroy(tested);
     if (standard)

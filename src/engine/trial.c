@@ -216,9 +216,11 @@ bool cs_trial_compare(cs_backend *tested, cs_backend *reference, uint64_t seed, 
 
     draw_samples(&run);
     draw_parameters(&run, false);
-    bool ok = compare_passes(&run, CS_EVALUATE, false, error) && compare_passes(&run, CS_TRAIN, false, error);
+    const bool trains = tested->settings.training;
+    bool ok = compare_passes(&run, CS_EVALUATE, false, error) &&
+              (!trains || compare_passes(&run, CS_TRAIN, false, error));
     // The second step shows what the first left behind.
-    for (int step = 0; ok && step < 2; step++) {
+    for (int step = 0; ok && trains && step < 2; step++) {
         draw_samples(&run);
         draw_parameters(&run, true);
         ok = compare_passes(&run, CS_TRAIN, true, error) && compare_gradients(&run, error) &&

@@ -143,7 +143,9 @@ int main(void) {
     for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES; i++) {
         const bool drawn = i >= CS_COUNT(cases);
         const band_case check = drawn ? (band_case){.loss = i % 5, .backend = i % 3} : cases[i];
-        random_graph subject = drawn ? draw_graph(1000 * world.size + i, world.size) : (random_graph){0};
+        random_graph subject =
+            drawn ? draw_graph(1000 * world.size + i + (i % 4 == 1) * FUSABLE_SEEDS, world.size)
+                  : (random_graph){0};
         outcome outcomes[2] = {0};
         ok = (drawn || define(&check, &subject, &error)) &&
              compute(&check, &subject, NULL, &outcomes[0], &error) &&

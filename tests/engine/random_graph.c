@@ -153,7 +153,46 @@ static int dense_block(drawing *self, int x) {
                               between(self, 0, 1));
 }
 
-static bool define(drawing *self, cs_definition *definition) {
+// The next four have the patterns that the CPU fuses, and others that only look like them.
+
+static int depthwise(drawing *self, int x, int stride) {
+    cs_node node = {
+        .groups = channels_of(self, x), .channels = channels_of(self, x), .bias = between(self, 0, 1)};
+    for (int i = 0; i < CS_AXES; i++) {
+        const int dilation = between(self, 1, 4);
+        node.axes[i] = (cs_axis){3,        stride,   dilation,
+                                 dilation, dilation, (i == CS_COLUMNS || self->ring) && between(self, 0, 1)};
+    }
+    return add(self, "convolution", node, CS_INPUTS(x));
+}
+
+static int finish(drawing *self, int x) {
+    x = between(self, 0, 5) ? normalise(self, x) : x;
+    x = between(self, 0, 2) ? add(self, "prelu", (cs_node){0}, CS_INPUTS(x)) : activate(self, x);
+    return between(self, 0, 5) ? x : activate(self, x);
+}
+
+static int finished_layer(drawing *self, int x) {
+    int (*const layers[])(drawing *, int) = {convolve, transpose, dense_block, concatenate};
+    return finish(self, between(self, 0, 3) ? layers[between(self, 0, 3)](self, x)
+                                            : depthwise(self, x, between(self, 1, 2)));
+}
+
+static int gated_views(drawing *self, int input) {
+    int x = finish(self, dense(self, input, between(self, 0, 3) ? 16 : between(self, 1, 20)));
+    const int near = depthwise(self, x, 1), far = between(self, 0, 5) ? depthwise(self, x, 1) : x;
+    x = finish(self, add(self, "concatenate", (cs_node){0}, CS_INPUTS(near, far)));
+    const int mean = add(self, "global_average_pool", (cs_node){0}, CS_INPUTS(x));
+    const int factor = between(self, 0, 3) ? add(self, "sigmoid", (cs_node){0}, CS_INPUTS(mean)) : x;
+    const int gated = add(self, "multiply", (cs_node){0}, CS_INPUTS(x, factor));
+    const int others[] = {dense(self, input, channels_of(self, x)), x, mean, gated},
+              other = others[between(self, 0, 3)];
+    const bool first = between(self, 0, 1);
+    x = add(self, "add", (cs_node){0}, CS_INPUTS(first ? gated : other, first ? other : gated));
+    return add(self, "add", (cs_node){0}, CS_INPUTS(x, others[0]));
+}
+
+static bool define(drawing *self, bool fusable, cs_definition *definition) {
     int (*const steps[])(drawing *, int) = {
         convolve,  convolve, convolve, convolve_twice, transpose, enlarge,     pool,  pool,
         normalise, activate, activate, combine,        combine,   concatenate, slice, dense_block};
@@ -163,9 +202,10 @@ static bool define(drawing *self, cs_definition *definition) {
     self->builder.dropout = 0.2;
     const int input = self->earlier[self->steps++] = cs_add_input(&self->builder, RANDOM_CHANNELS);
     int x = between(self, 0, 3) ? dense(self, input, between(self, 0, 3) ? between(self, 1, 19) : 16) : input;
-    for (int left = between(self, 1, MOST_STEPS); left > 0; left--) {
+    for (int left = between(self, 1, fusable ? 3 : MOST_STEPS); left > 0; left--) {
         self->earlier[self->steps++] = x;
-        x = steps[between(self, 0, CS_COUNT(steps) - 1)](self, x);
+        x = !fusable || left % 3 == 0 ? steps[between(self, 0, CS_COUNT(steps) - 1)](self, x)
+                                      : (between(self, 0, 1) ? finished_layer : gated_views)(self, x);
     }
     if (between(self, 0, 1))
         dense(self, resized_like(self, x, input), RANDOM_CLASSES);
@@ -194,8 +234,8 @@ random_graph draw_graph(uint64_t seed, int parts) {
     for (uint64_t attempt = 0;; attempt++) {
         drawing self = {.random.key = cs_random_key(seed, attempt)};
         random_graph drawn = {.height = between(&self, parts, 13 + 3 * parts)};
-        drawn.width = between(&self, 1, 13);
-        if (define(&self, &drawn.definition) && is_usable(&drawn, parts))
+        drawn.width = between(&self, 1, seed >= FUSABLE_SEEDS ? 45 : 13);
+        if (define(&self, seed >= FUSABLE_SEEDS, &drawn.definition) && is_usable(&drawn, parts))
             return drawn;
         cs_definition_free(&drawn.definition);
     }
@@ -213,6 +253,11 @@ cs_deviation try_random_graph(cs_backend_factory *create, cs_backend_settings se
     cs_backend *tested = create(&graph, &settings, &error);
     cs_backend *reference = cs_reference_backend_create(&graph, &settings, &error);
     if (!tested || !reference || !cs_trial_compare(tested, reference, seed, &worst, &error))
+        cs_abort(&error);
+    tested->destroy(tested);
+    settings.training = false;
+    tested = create(&graph, &settings, &error);
+    if (!tested || !cs_trial_compare(tested, reference, seed, &worst, &error))
         cs_abort(&error);
     tested->destroy(tested);
     reference->destroy(reference);

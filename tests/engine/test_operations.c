@@ -119,6 +119,19 @@ static void random_graphs_agree(void **state) {
     assert_int_equal(failed, 0);
 }
 
+static void fusable_graphs_agree(void **state) {
+    (void)state;
+    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
+    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 160); seed++) {
+        const test_backend *tested = &test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)];
+        omp_set_num_threads(1 + (int)(seed % 3));
+        const cs_deviation worst =
+            try_random_graph(tested->create, (cs_backend_settings){0}, FUSABLE_SEEDS + seed);
+        require(worst.error <= 1e-4, "%s, seed %ld: %.1e in %s", tested->name, seed, worst.error,
+                worst.where);
+    }
+}
+
 static void the_longest_dense_block_agrees(void **state) {
     (void)state;
     const cs_network network = {.channels = 1,
@@ -165,6 +178,18 @@ static void shared_sweeps_agree(void **state) {
     compare_with_reference(&test_backends[1], &slim_network, 131, 157, 1, 0);
 }
 
+// Large enough for tiles of 6, and to be written past the cache.
+static void large_maps_agree(void **state) {
+    (void)state;
+    cs_network network = slim_network;
+    omp_set_num_threads(2);
+    compare_with_reference(&test_backends[1], &network, 571, 580, 1, 0);
+    network.periodic = true;
+    network.blocks[0] = 2;
+    for (int i = 3; i < TEST_BACKENDS; i++)
+        compare_with_reference(&test_backends[i], &network, 203, 200 + i, 1, i);
+}
+
 int main(int argc, char **argv) {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
@@ -175,9 +200,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(one_wrong_value_fails_the_table),
         cmocka_unit_test(random_networks_agree),
         cmocka_unit_test(random_graphs_agree),
+        cmocka_unit_test(fusable_graphs_agree),
         cmocka_unit_test(the_longest_dense_block_agrees),
         cmocka_unit_test(large_layers_agree),
         cmocka_unit_test(shared_sweeps_agree),
+        cmocka_unit_test(large_maps_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

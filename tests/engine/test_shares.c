@@ -19,9 +19,13 @@ static void shares_cover_the_tiles_and_keep_their_gradients_apart(void **state) 
         stage.rows = 1 + (int)cs_random_below(&random, 800);
         stage.columns = 1 + (int)cs_random_below(&random, 800);
         stage.source.count = 1 + (int)cs_random_below(&random, 12);
+        cs_stage_plane planes[12] = {0};
+        planes[stage.source.count - 1].place = (stage.source.count - 1) * CS_PLANE;
+        stage.source.planes = planes;
+        stage.tile = stage.kernel == 1 ? 1 : stage.kernel == 3 && trial % 4 < 2 ? 6 : 4;
         stage.target.count = 1 + (int)cs_random_below(&random, 12);
         const int threads = 1 + (int)cs_random_below(&random, 40);
-        const cs_tiling tiling = cs_tiling_of(&stage, threads);
+        const cs_tiling tiling = cs_tiling_of(&stage, threads, 3 + trial / 2 % 2);
         assert_in_range(tiling.team, 1, threads);
         assert_int_equal(cs_share_start(&tiling, 0), 0);
         assert_int_equal(cs_share_start(&tiling, tiling.shares), tiling.tiles);

@@ -3,6 +3,7 @@
 #ifndef CS_CPU_TUNED_KERNELS_ALL_H
 #define CS_CPU_TUNED_KERNELS_ALL_H
 
+#include "cpu/tuned/kernels/depthwise.h"
 #include "cpu/tuned/kernels/groups.h"
 #include "cpu/tuned/kernels/loss.h"
 #include "cpu/tuned/kernels/primitives.h"
@@ -10,8 +11,9 @@
 
 #define VECTOR_KERNELS(name)                                                                                 \
     {                                                                                                        \
-        name, sweep, add_filter_gradient, read_row, write_row, convolve_groups, compute_row, measure,        \
-            loss_gradient, probabilities                                                                     \
+        name, CHUNK_PLANES, {sum_row, map_row, correlate_row, map_gradient_row, add_terms}, sweep,           \
+            add_filter_gradient, read_row, write_row_for_all, convolve_groups, convolve_depthwise,           \
+            compute_row, measure, loss_gradient, probabilities                                               \
     }
 
 #endif

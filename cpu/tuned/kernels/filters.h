@@ -7,21 +7,25 @@
 
 #include "cpu/tuned/kernels/winograd.h"
 
-// `kernel` is a constant in these.
-#define SPAN_OF(kernel) ((kernel) == 1 ? 1 : CS_TILE + (kernel)-1)
+// Calls a function with the stage's kernel and tile, as constants, before its other arguments.
+#define WITH_SIZES(stage, function, ...)                                                                     \
+    ((stage)->kernel == 1   ? function(1, 1, __VA_ARGS__)                                                    \
+     : (stage)->kernel == 5 ? function(5, 4, __VA_ARGS__)                                                    \
+     : (stage)->tile == 4   ? function(3, 4, __VA_ARGS__)                                                    \
+                            : function(3, 6, __VA_ARGS__))
 
-CS_INLINE void find_point_weights(int kernel, float *weights) {
-    const int span = SPAN_OF(kernel);
+CS_INLINE void find_point_weights(int kernel, int tile, float *weights) {
+    const int span = tile + kernel - 1;
     for (int point = 0; point < span * span; point++)
         weights[point] =
             kernel == 1 ? 1 : point_weight(span, point / span) * point_weight(span, point % span);
 }
 
-CS_INLINE void pack_filters(int kernel, const cs_stage *stage, const cs_tiling *tiling, int first, int planes,
-                            float *packed) {
-    const int span = SPAN_OF(kernel), taps = kernel * kernel;
+CS_INLINE void pack_filters(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling, int first,
+                            int planes, float *all) {
+    const int span = tile + kernel - 1, taps = kernel * kernel;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, weights);
+    find_point_weights(kernel, tile, weights);
     ALIGNED float filter[CS_PLANE][MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int target = first; target < first + planes; target++)
         for (int source = 0; source < stage->source.count; source++) {
@@ -35,6 +39,9 @@ CS_INLINE void pack_filters(int kernel, const cs_stage *stage, const cs_tiling *
                     _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) filter[s][tap][t] =
                         real ? stage->filters[at + (stage->backward ? taps - 1 - tap : tap)] : 0;
                 }
+            float *packed =
+                all + ((target - first) * cs_side_room(&stage->source) + stage->source.planes[source].place) *
+                          CS_PLANE;
             for (int s = 0; s < CS_PLANE; s++, packed += CS_PLANE) {
                 if (kernel > 1)
                     transform(EVALUATE, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE, points[0],
@@ -52,8 +59,8 @@ CS_INLINE void pack_filters(int kernel, const cs_stage *stage, const cs_tiling *
 
 // A tap's gradient is often exactly 0, but here it is a difference of larger terms, and Adam would magnify
 // the rounding that remains. So a value within the last bit of those terms is taken as 0.
-CS_INLINE void collect_gradient(int kernel, float points[][CS_PLANE], float filter[][CS_PLANE]) {
-    const int span = SPAN_OF(kernel);
+CS_INLINE void collect_gradient(int kernel, int tile, float points[][CS_PLANE], float filter[][CS_PLANE]) {
+    const int span = tile + kernel - 1;
     transform(COLLECT, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
     for (int lane = 0; lane < CS_PLANE; lane += LANES) {
         vec terms = {0};
@@ -67,9 +74,9 @@ CS_INLINE void collect_gradient(int kernel, float points[][CS_PLANE], float filt
 }
 
 // Adds the gradient between one source and one target plane.
-CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tiling *tiling, int source,
-                               int target, const float *weights, const float *packed) {
-    const int span = SPAN_OF(kernel), taps = kernel * kernel;
+CS_INLINE void unpack_gradient(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling,
+                               int source, int target, const float *weights, const float *packed) {
+    const int span = tile + kernel - 1, taps = kernel * kernel;
     const cs_filter_block block = cs_stage_filter_block(stage, source, target);
     ALIGNED float filter[MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int t = 0; t < stage->target.planes[target].channels; t++, packed += CS_PLANE) {
@@ -80,7 +87,7 @@ CS_INLINE void unpack_gradient(int kernel, const cs_stage *stage, const cs_tilin
                       weights[point] * load(packed + point * tiling->filter_point_step + lane));
         }
         if (kernel > 1)
-            collect_gradient(kernel, points, filter);
+            collect_gradient(kernel, tile, points, filter);
         for (int s = 0; s < stage->source.planes[source].channels; s++) {
             float *gradient =
                 stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;
@@ -102,7 +109,7 @@ static void sum_shares(const cs_tiling *tiling, const cs_team_thread *member, si
         }
 }
 
-CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tiling *tiling,
+CS_INLINE void unpack_gradients(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling,
                                 const cs_team_thread *member) {
     const int first = member->group * tiling->group_planes,
               planes = CS_MIN(tiling->group_planes, stage->target.count - first);
@@ -110,21 +117,16 @@ CS_INLINE void unpack_gradients(int kernel, const cs_stage *stage, const cs_tili
               end = pairs * (member->number + 1) / tiling->team;
     const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, weights);
+    find_point_weights(kernel, tile, weights);
     sum_shares(tiling, member, start * pair_floats, (end - start) * pair_floats);
     for (int pair = start; pair < end; pair++)
-        unpack_gradient(kernel, stage, tiling, pair / planes, first + pair % planes, weights,
+        unpack_gradient(kernel, tile, stage, tiling, pair / planes, first + pair % planes, weights,
                         member->team_scratch + tiling->filter_gradients + pair * pair_floats);
 }
 
 static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling,
                                 const cs_team_thread *member) {
-    if (stage->kernel == 1)
-        unpack_gradients(1, stage, tiling, member);
-    else if (stage->kernel == 3)
-        unpack_gradients(3, stage, tiling, member);
-    else
-        unpack_gradients(5, stage, tiling, member);
+    WITH_SIZES(stage, unpack_gradients, stage, tiling, member);
 }
 
 #endif

@@ -46,4 +46,13 @@ CS_INLINE line_span take_lines(lookahead *ahead, int lines) {
     return taken;
 }
 
+// For what the products were too short to fetch.
+static void fetch_rest(lookahead *ahead) {
+    for (; ahead->next < ahead->count; ahead->next++) {
+        const line_span span = ahead->spans[ahead->next];
+        for (int line = 0; line < span.lines; line++)
+            __builtin_prefetch((const void *)(span.address + (size_t)line * span.step), 0, 2);
+    }
+}
+
 #endif

@@ -34,13 +34,13 @@ typedef struct {
     vec_mask label, labelled, prediction;
 } softmax_lanes;
 
-CS_INLINE void softmax(const cs_loss *loss, int classes, const float *logits, const uint8_t *labels,
-                       int count, softmax_lanes *out) {
+CS_INLINE void softmax(const cs_loss *loss, int classes, int stride, const float *logits,
+                       const uint8_t *labels, int count, softmax_lanes *out) {
     vec *values = out->probability;
     for (int lane = 0; lane < LANES; lane++) {
         out->label[lane] = lane < count ? labels[lane] : CS_UNLABELLED;
         for (int c = 0; c < classes; c++)
-            values[c][lane] = lane < count ? logits[lane * CS_PLANE + c] : 0;
+            values[c][lane] = lane < count ? logits[lane * stride + c] : 0;
     }
     out->labelled = out->label < classes;
     out->prediction = (vec_mask){0};
@@ -64,10 +64,11 @@ CS_INLINE void softmax(const cs_loss *loss, int classes, const float *logits, co
     }
 }
 
-static void probabilities(int classes, const float *logits, int count, float (*result)[CS_PIXEL_RUN]) {
+static void probabilities(int classes, int stride, const float *logits, int count,
+                          float (*result)[CS_PIXEL_RUN]) {
     for (int pixel = 0; pixel < CS_ROUND_UP(count, LANES); pixel++)
         for (int c = 0; c < classes; c++)
-            result[c][pixel] = pixel < count ? logits[pixel * CS_PLANE + c] : 0;
+            result[c][pixel] = pixel < count ? logits[pixel * stride + c] : 0;
     for (int first = 0; first < count; first += LANES) {
         vec largest = load(result[0] + first), sum = {0};
         for (int c = 1; c < classes; c++)
@@ -86,12 +87,12 @@ CS_INLINE vec floored_log(vec log_p) {
     return choose(log_p < CS_FOCAL_LOG_FLOOR, splat(CS_FOCAL_LOG_FLOOR), log_p);
 }
 
-static void measure(const cs_loss *loss, int classes, const float *logits, const uint8_t *labels, int count,
-                    cs_loss_tally *tally) {
+static void measure(const cs_loss *loss, int classes, int stride, const float *logits, const uint8_t *labels,
+                    int count, cs_loss_tally *tally) {
     vec pixel_loss = {0}, both[CS_MAX_CLASSES] = {{0}}, total[CS_MAX_CLASSES] = {{0}}, labelled = {0};
     for (int first = 0; first < count; first += LANES) {
         softmax_lanes at;
-        softmax(loss, classes, logits + (size_t)first * CS_PLANE, labels + first, count - first, &at);
+        softmax(loss, classes, stride, logits + (size_t)first * stride, labels + first, count - first, &at);
         pixel_loss -= loss->kind == CS_LOSS_FOCAL ? (1 - at.p) * (1 - at.p) * floored_log(at.log_p)
                                                   : at.weight * at.log_p;
         labelled += only_where(at.labelled, splat(1));
@@ -113,11 +114,11 @@ static void measure(const cs_loss *loss, int classes, const float *logits, const
     }
 }
 
-static void loss_gradient(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, const float *logits,
-                          const uint8_t *labels, int count, float *gradient) {
+static void loss_gradient(const cs_loss *loss, const cs_loss_slopes *slopes, int classes, int stride,
+                          const float *logits, const uint8_t *labels, int count, float *gradient) {
     for (int first = 0; first < count; first += LANES) {
         softmax_lanes at;
-        softmax(loss, classes, logits + (size_t)first * CS_PLANE, labels + first, count - first, &at);
+        softmax(loss, classes, stride, logits + (size_t)first * stride, labels + first, count - first, &at);
         vec factor = at.weight, expected = {0}, result[CS_MAX_CLASSES];
         if (loss->kind == CS_LOSS_FOCAL)
             factor *= (1 - at.p) * (only_where(at.log_p >= CS_FOCAL_LOG_FLOOR, 1 - at.p) -
@@ -130,10 +131,9 @@ static void loss_gradient(const cs_loss *loss, const cs_loss_slopes *slopes, int
             result[c] =
                 slopes->pixel_loss * factor * (at.probability[c] - only_where(at.label == c, splat(1))) +
                 at.probability[c] * (result[c] - expected);
-        for (int lane = 0; lane < CS_MIN(LANES, count - first); lane++, gradient += CS_PLANE) {
-            UNROLL
-            for (int v = 0; v < PLANE_VECS; v++)
-                store(gradient + v * LANES, (vec){0});
+        for (int lane = 0; lane < CS_MIN(LANES, count - first); lane++, gradient += stride) {
+            for (int c = 0; c < stride; c += CS_NARROW)
+                *(quad *)(gradient + c) = (quad){0};
             for (int c = 0; c < classes; c++)
                 gradient[c] = result[c][lane];
         }

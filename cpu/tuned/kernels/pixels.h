@@ -3,19 +3,32 @@
 #define CS_CPU_TUNED_KERNELS_PIXELS_H
 
 #include "core/net/dropout.h"
-#include "cpu/tuned/kernels/vector.h"
+#include "cpu/tuned/kernels/channels.h"
 
 static void read_row(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
                      int column, int count, float *to, size_t step) {
     const int y = plane->row + side->row_step * row, width = side->width, x_step = side->step;
     const bool inside = y >= side->top && y < side->rows, wraps = side->wraps;
     const size_t stride = plane->stride;
+    vec_mask kept[PLANE_VECS];
+    for (int v = 0; v < PLANE_VECS; v++)
+        kept[v] = real_lanes(v, inside ? plane->channels : 0);
     pixels += inside ? (size_t)y * width * stride : 0;
-    for (int i = 0, x = plane->column + x_step * column; i < count; i++, x += x_step, to += step) {
-        int at = x >= 0 && x < width ? x : wraps ? cs_wrap(x, width) : -1;
+    int x = plane->column + x_step * column;
+    if (x >= 0 && x + x_step * (count - 1) < width) {
+        for (pixels += x * stride; count > 0; count--, pixels += x_step * stride, to += step) {
+            UNROLL
+            for (int v = 0; v < PLANE_VECS; v++)
+                store(to + v * LANES, only_where(kept[v], load(pixels + v * LANES)));
+        }
+        return;
+    }
+    for (; count > 0; count--, x += x_step, to += step) {
+        const int at = x >= 0 && x < width ? x : wraps ? cs_wrap(x, width) : -1;
         UNROLL
         for (int v = 0; v < PLANE_VECS; v++)
-            store(to + v * LANES, inside && at >= 0 ? load(pixels + at * stride + v * LANES) : (vec){0});
+            store(to + v * LANES,
+                  at >= 0 ? only_where(kept[v], load(pixels + at * stride + v * LANES)) : (vec){0});
     }
 }
 
@@ -23,6 +36,7 @@ static void read_row(const cs_side *side, const cs_stage_plane *plane, const flo
 typedef struct {
     vec bias[PLANE_VECS];
     vec_bits channel_bits[PLANE_VECS];
+    lane_map map[PLANE_VECS];
     cs_stage_plane plane;
     cs_side side;
     uint32_t threshold;
@@ -30,17 +44,22 @@ typedef struct {
 } writer;
 
 CS_INLINE writer writer_of(const cs_stage *stage, const cs_stage_plane *plane) {
-    writer made = {
-        .plane = *plane, .side = stage->target, .threshold = plane->dropout_threshold, .gate = plane->gate};
-    for (int c = 0; plane->bias && c < plane->channels; c++)
-        made.bias[c / LANES][c % LANES] = plane->bias[c];
-    for (int c = 0; plane->activate && c < CS_PLANE; c++)
-        made.channel_bits[c / LANES][c % LANES] =
-            (uint32_t)(plane->first_channel + c) * CS_DROPOUT_CHANNEL_STEP;
+    writer made;
+    made.plane = *plane;
+    made.side = stage->target;
+    made.threshold = plane->dropout_threshold;
+    made.gate = plane->gate;
+    UNROLL
+    for (int v = 0; v < PLANE_VECS; v++) {
+        const int first = plane->first_channel + v * LANES;
+        made.bias[v] = load(plane->bias + v * LANES);
+        made.channel_bits[v] = (vec_bits)(lane_numbers() + first) * CS_DROPOUT_CHANNEL_STEP;
+        made.map[v] = plane->map ? lanes_of(plane->map, first) : (lane_map){0};
+    }
     return made;
 }
 
-typedef enum { WRITE_PLAIN, WRITE_GATED, WRITE_RELU, WRITE_DROPOUT } write_kind;
+typedef enum { WRITE_PLAIN, WRITE_GATED, WRITE_RELU, WRITE_DROPOUT, WRITE_MAPPED, WRITE_NARROW } write_kind;
 
 // Writes `count` pixels, which must exist, from pixel (y, x) on. `kind` is a constant.
 CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int count, const float *from,
@@ -60,6 +79,8 @@ CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int
                 result += to->bias[v];
             if (to->plane.accumulate)
                 result += load(to->plane.data + at + v * LANES);
+            if (kind == WRITE_MAPPED)
+                result = mapped(&to->map[v], result);
             if (kind == WRITE_RELU || kind == WRITE_DROPOUT)
                 result = only_where(~(result <= 0), result); // a NaN must stay one
             if (kind == WRITE_DROPOUT) {
@@ -67,7 +88,12 @@ CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int
                 CS_DROPOUT_MIX(bits);
                 result = only_where(bits >= to->threshold, result * to->gate);
             }
-            store(to->plane.data + at + v * LANES, result);
+            if (kind == WRITE_NARROW && v == 0)
+                *(quad *)(to->plane.data + at) = (quad){result[0], result[1], result[2], result[3]};
+            else if (kind != WRITE_NARROW && to->plane.streams)
+                STREAM(to->plane.data + at + v * LANES, result);
+            else if (kind != WRITE_NARROW)
+                store(to->plane.data + at + v * LANES, result);
         }
     }
 }
@@ -84,6 +110,10 @@ CS_INLINE void write_block(const writer *to, int row, int column, int rows, int 
             continue;
         if (to->plane.gated)
             write_pixels(to, WRITE_GATED, y, x, columns, from, step);
+        else if (to->plane.stride < CS_PLANE)
+            write_pixels(to, WRITE_NARROW, y, x, columns, from, step);
+        else if (to->plane.map)
+            write_pixels(to, WRITE_MAPPED, y, x, columns, from, step);
         else if (!to->plane.activate)
             write_pixels(to, WRITE_PLAIN, y, x, columns, from, step);
         else if (to->threshold == 0)
@@ -97,6 +127,12 @@ static void write_row(const cs_stage *stage, const cs_stage_plane *plane, int ro
                       const float *from, size_t step) {
     const writer to = writer_of(stage, plane);
     write_block(&to, row, column, 1, count, from, 0, step);
+}
+
+static void write_row_for_all(const cs_stage *stage, const cs_stage_plane *plane, int row, int column,
+                              int count, const float *from, size_t step) {
+    write_row(stage, plane, row, column, count, from, step);
+    END_STREAMS();
 }
 
 #endif

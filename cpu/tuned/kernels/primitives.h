@@ -42,13 +42,61 @@ CS_INLINE void apply_to_row(cs_function function, const cs_operand_row *operands
     }
 }
 
+// Nearly always each operand is a tensor of the full width, one pixel of that, or a number.
+static bool reads_whole_vectors(const cs_operand_row *operands, const cs_image *shape) {
+    bool whole = true;
+    for (int i = 0; i < CS_FUNCTION_OPERANDS; i++)
+        whole = whole && (operands[i].channels == shape->channels
+                              ? operands[i].pixel_step || shape->channels % CS_PLANE == 0
+                              : !operands[i].pixel_step);
+    return whole;
+}
+
+// `function` is a constant.
+CS_INLINE void apply_to_vectors(cs_function function, const cs_operand_row *operands, const cs_image *shape,
+                                float *values) {
+    ALIGNED float numbers[CS_FUNCTION_OPERANDS][LANES];
+    const float *from[CS_FUNCTION_OPERANDS];
+    size_t steps[CS_FUNCTION_OPERANDS], by_channel[CS_FUNCTION_OPERANDS];
+    for (int i = 0; i < CS_FUNCTION_OPERANDS; i++) {
+        store(numbers[i], splat(operands[i].data[0]));
+        by_channel[i] = operands[i].channels == shape->channels ? SIZE_MAX : 0;
+        from[i] = by_channel[i] ? operands[i].data : numbers[i];
+        steps[i] = operands[i].pixel_step;
+    }
+    const size_t stride = shape->stride;
+    const int channels = shape->channels;
+    for (int column = shape->width; column > 0; column--, values += stride) {
+        for (size_t i = 0; i < stride; i += LANES) {
+            const vec a = load(from[0] + (i & by_channel[0])), b = load(from[1] + (i & by_channel[1]));
+            const vec c = load(from[2] + (i & by_channel[2])), d = load(from[3] + (i & by_channel[3]));
+            const vec y = function == CS_AFFINE ? (a - b) * c + d : b * choose(a <= 0, c, d);
+            store(values + i,
+                  (int)i + LANES <= channels ? y : only_where(real_lanes(0, channels - (int)i), y));
+        }
+        UNROLL
+        for (int i = 0; i < CS_FUNCTION_OPERANDS; i++)
+            from[i] += steps[i];
+    }
+}
+
+static void affine_row(const cs_operand_row *operands, const cs_image *shape, float *values) {
+    apply_to_vectors(CS_AFFINE, operands, shape, values);
+}
+
+static void choose_row(const cs_operand_row *operands, const cs_image *shape, float *values) {
+    apply_to_vectors(CS_CHOOSE, operands, shape, values);
+}
+
 static void apply_row(const cs_host *host, const cs_primitive *primitive, int sample, int row,
                       float *values) {
     const cs_image shape = cs_host_shape(host, cs_primitive_domain(primitive));
     cs_operand_row operands[CS_FUNCTION_OPERANDS];
     for (int i = 0; i < CS_FUNCTION_OPERANDS; i++)
         operands[i] = cs_host_operand_row(host, &primitive->operands[i], sample, row);
-    if (primitive->function == CS_AFFINE)
+    if (primitive->function != CS_SIGMOID && reads_whole_vectors(operands, &shape))
+        (primitive->function == CS_AFFINE ? affine_row : choose_row)(operands, &shape, values);
+    else if (primitive->function == CS_AFFINE)
         apply_to_row(CS_AFFINE, operands, &shape, values);
     else if (primitive->function == CS_CHOOSE)
         apply_to_row(CS_CHOOSE, operands, &shape, values);
@@ -134,6 +182,29 @@ CS_INLINE void resample_row(cs_primitive_kind kind, const cs_host *host, const c
     }
 }
 
+// For at most CS_NARROW channels, in tensors that may be narrow.
+static void resample_few(const cs_host *host, const cs_primitive *primitive, int sample, int row,
+                         float *values) {
+    const cs_graph *graph = host->graph;
+    const cs_image shape = cs_host_shape(host, primitive->result.index);
+    const cs_tap_table columns = graph->tap_tables[primitive->taps[CS_COLUMNS]];
+    memset(values, 0, (size_t)shape.width * shape.stride * sizeof(float));
+    const cs_tap *row_end, *column_end;
+    for (const cs_tap *r = cs_taps_of(&graph->tap_tables[primitive->taps[CS_ROWS]], row, &row_end);
+         r < row_end; r++) {
+        if (primitive->backward && !cs_owns_row(&graph->tensors[primitive->operands[0].index], r->index))
+            continue;
+        const cs_operand_row source = cs_host_operand_row(host, &primitive->operands[0], sample, r->index);
+        const float weight = r->weight;
+        for (int column = 0; column < shape.width; column++) {
+            quad sum = {0};
+            for (const cs_tap *c = cs_taps_of(&columns, column, &column_end); c < column_end; c++)
+                sum += c->weight * *(const quad *)(source.data + c->index * source.pixel_step);
+            *(quad *)(values + (size_t)column * shape.stride) += weight * sum;
+        }
+    }
+}
+
 static void compute_row(const cs_host *host, const cs_primitive *primitive, int sample, int row,
                         float *values) {
     switch (primitive->kind) {
@@ -146,7 +217,10 @@ static void compute_row(const cs_host *host, const cs_primitive *primitive, int 
         copy_channels_row(host, primitive, sample, row, values);
         break;
     case CS_RESAMPLE:
-        resample_row(CS_RESAMPLE, host, primitive, sample, row, values);
+        if (host->graph->tensors[primitive->result.index].channels <= CS_NARROW)
+            resample_few(host, primitive, sample, row, values);
+        else
+            resample_row(CS_RESAMPLE, host, primitive, sample, row, values);
         break;
     case CS_WINDOW_MAXIMUM:
         resample_row(CS_WINDOW_MAXIMUM, host, primitive, sample, row, values);

@@ -23,45 +23,44 @@ static tile_run run_at(const cs_tiling *tiling, int64_t tile, int64_t end) {
                       column * tiling->side, (int)CS_MIN(end - tile, tiling->tile_columns - column)};
 }
 
-// SPREAD reads each tile with its border, EVALUATE the tile alone. `kernel` and `step` are constants.
-CS_INLINE void transform_in(int kernel, transform_step step, const cs_side *side, const cs_stage_plane *plane,
-                            const float *pixels, tile_run run, float *out, size_t tile_step,
-                            size_t point_step) {
+// SPREAD reads each tile with its border, EVALUATE the tile alone. The first three are constants.
+CS_INLINE void transform_in(int kernel, int side, transform_step step, const cs_side *of,
+                            const cs_stage_plane *plane, const float *pixels, tile_run run, float *out,
+                            size_t tile_step, size_t point_step) {
     if (kernel == 1) {
-        read_row(side, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
+        read_row(of, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
         return;
     }
-    const int border = step == SPREAD ? kernel / 2 : 0, size = CS_TILE + 2 * border, top = run.row - border;
+    const int border = step == SPREAD ? kernel / 2 : 0, size = side + 2 * border, top = run.row - border;
     ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
-    for (int tile = 0, left = run.column - border; tile < run.tiles;
-         tile++, left += CS_TILE, out += tile_step) {
+    for (int done = 0, left = run.column - border; done < run.tiles; done++, left += side, out += tile_step) {
         const float *in = edge[0][0];
         size_t row_step = MAX_SPAN * CS_PLANE, column_step = CS_PLANE;
-        if (top >= 0 && left >= 0 && top + size <= side->rows && left + size <= side->width) {
+        if (top >= 0 && left >= 0 && top + size <= of->rows && left + size <= of->width) {
             column_step = plane->stride;
-            row_step = side->width * column_step;
+            row_step = of->width * column_step;
             in = pixels + top * row_step + left * column_step;
         } else {
             for (int row = 0; row < size; row++)
-                read_row(side, plane, pixels, top + row, left, size, edge[row][0], CS_PLANE);
+                read_row(of, plane, pixels, top + row, left, size, edge[row][0], CS_PLANE);
         }
-        transform(step, SPAN_OF(kernel), size, in, row_step, column_step, out, point_step);
+        transform(step, side + kernel - 1, size, in, row_step, column_step, out, point_step);
     }
 }
 
-CS_INLINE void transform_out(int kernel, const cs_stage *stage, const cs_stage_plane *plane, tile_run run,
-                             const float *in, size_t tile_step, size_t point_step) {
+CS_INLINE void transform_out(int kernel, int side, const cs_stage *stage, const cs_stage_plane *plane,
+                             tile_run run, const float *in, size_t tile_step, size_t point_step) {
     if (kernel == 1) {
         write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
         return;
     }
     const writer to = writer_of(stage, plane);
-    ALIGNED float results[CS_TILE * CS_TILE][CS_PLANE];
-    for (int tile = 0; tile < run.tiles; tile++, in += tile_step) {
-        transform(COLLECT, SPAN_OF(kernel), CS_TILE, in, SPAN_OF(kernel) * point_step, point_step, results[0],
-                  CS_PLANE);
-        write_block(&to, run.row, run.column + tile * CS_TILE, CS_TILE, CS_TILE, results[0],
-                    CS_TILE * CS_PLANE, CS_PLANE);
+    ALIGNED float results[MAX_SPAN * MAX_SPAN][CS_PLANE];
+    for (int done = 0; done < run.tiles; done++, in += tile_step) {
+        transform(COLLECT, side + kernel - 1, side, in, (side + kernel - 1) * point_step, point_step,
+                  results[0], CS_PLANE);
+        write_block(&to, run.row, run.column + done * side, side, side, results[0], side * CS_PLANE,
+                    CS_PLANE);
     }
 }
 
@@ -78,7 +77,8 @@ typedef struct {
 
 typedef enum { READ_SOURCES, READ_TARGET_VALUES, WRITE_TARGETS } batch_move;
 
-CS_INLINE void move_planes(int kernel, batch_move move, const sweep_state *at, int first, int count) {
+CS_INLINE void move_planes(int kernel, int side, batch_move move, const sweep_state *at, int first,
+                           int count) {
     const cs_stage *stage = at->stage;
     const cs_tiling *tiling = at->tiling;
     for (int64_t tile = at->first_tile; tile < at->end_tile;) {
@@ -89,26 +89,21 @@ CS_INLINE void move_planes(int kernel, batch_move move, const sweep_state *at, i
             const cs_stage_plane *plane =
                 &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
             if (move == READ_SOURCES)
-                transform_in(kernel, SPREAD, &stage->source, plane, plane->data, run, sources + i * CS_PLANE,
-                             tiling->source_tile_step, tiling->source_point_step);
+                transform_in(kernel, side, SPREAD, &stage->source, plane, plane->data, run,
+                             sources + plane->place, tiling->source_tile_step, tiling->source_point_step);
             else if (move == READ_TARGET_VALUES)
-                transform_in(kernel, EVALUATE, &stage->target, plane, plane->value, run,
+                transform_in(kernel, side, EVALUATE, &stage->target, plane, plane->value, run,
                              targets + i * CS_PLANE, tiling->target_tile_step, tiling->target_point_step);
             else if (plane->data)
-                transform_out(kernel, stage, plane, run, targets + i * CS_PLANE, tiling->target_tile_step,
-                              tiling->target_point_step);
+                transform_out(kernel, side, stage, plane, run, targets + i * CS_PLANE,
+                              tiling->target_tile_step, tiling->target_point_step);
         }
         tile += run.tiles;
     }
 }
 
 CS_INLINE void move_batch(batch_move move, const sweep_state *at, int first, int count) {
-    if (at->stage->kernel == 1)
-        move_planes(1, move, at, first, count);
-    else if (at->stage->kernel == 3)
-        move_planes(3, move, at, first, count);
-    else
-        move_planes(5, move, at, first, count);
+    WITH_SIZES(at->stage, move_planes, move, at, first, count);
 }
 
 static __attribute__((noinline)) void read_sources(const sweep_state *at) {
@@ -126,42 +121,44 @@ static __attribute__((noinline)) void write_targets(const sweep_state *at, int f
 static __attribute__((noinline)) void multiply_by_filters(const sweep_state *at, int point, int first,
                                                           int count) {
     const cs_tiling *tiling = at->tiling;
-    const size_t filter_plane = (size_t)at->stage->source.count * CS_PLANE * CS_PLANE;
-    for (int i = 0; i < count; i++) {
-        const product of = {.scalars = at->sources + point * tiling->source_point_step,
-                            .scalar_row_step = tiling->source_tile_step,
-                            .scalar_depth_step = 1,
-                            .planes = at->filters + point * tiling->filter_point_step +
-                                      (first - at->first_plane + i) * filter_plane,
-                            .plane_step = CS_PLANE,
-                            .depth = cs_side_depth(&at->stage->source),
-                            .result = at->targets + point * tiling->target_point_step + i * CS_PLANE,
-                            .result_step = tiling->target_tile_step,
-                            .ahead = at->ahead};
-        if (at->stage->target.planes[first + i].data)
-            multiply(&of, (int)(at->end_tile - at->first_tile));
-    }
+    const size_t filter_plane = cs_side_room(&at->stage->source) * CS_PLANE;
+    const product of = {.scalars = at->sources + point * tiling->source_point_step,
+                        .scalar_row_step = tiling->source_tile_step,
+                        .scalar_depth_step = 1,
+                        .planes = at->filters + point * tiling->filter_point_step +
+                                  (first - at->first_plane) * filter_plane,
+                        .plane_step = CS_PLANE,
+                        .plane_gap = filter_plane,
+                        .depth = cs_side_depth(&at->stage->source),
+                        .result = at->targets + point * tiling->target_point_step,
+                        .result_step = tiling->target_tile_step,
+                        .result_gap = CS_PLANE,
+                        .next_planes = tiling->points > 1 ? tiling->filter_point_step : count * filter_plane,
+                        .ahead = at->ahead};
+    while (count > 0 && !at->stage->target.planes[first + count - 1].data)
+        count--;
+    multiply(&of, (int)(at->end_tile - at->first_tile), count);
 }
 
 static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *at, int point, int first,
                                                              int count) {
     const cs_tiling *tiling = at->tiling;
     const int channels = CS_PLANE * (count - 1) + at->stage->target.planes[first + count - 1].channels;
-    for (int source = 0; source < at->stage->source.count; source++) {
-        const size_t pair = (size_t)source * at->planes + first - at->first_plane;
-        const product of = {.scalars = at->targets + point * tiling->target_point_step,
-                            .scalar_row_step = 1,
-                            .scalar_depth_step = tiling->target_tile_step,
-                            .planes = at->sources + point * tiling->source_point_step + source * CS_PLANE,
-                            .plane_step = tiling->source_tile_step,
-                            .depth = (int)(at->end_tile - at->first_tile),
-                            .result = at->filter_gradient + point * tiling->filter_point_step +
-                                      pair * CS_PLANE * CS_PLANE,
-                            .result_step = CS_PLANE,
-                            .accumulate = true,
-                            .ahead = at->ahead};
-        multiply(&of, channels);
-    }
+    const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
+    const product of = {.scalars = at->targets + point * tiling->target_point_step,
+                        .scalar_row_step = 1,
+                        .scalar_depth_step = tiling->target_tile_step,
+                        .planes = at->sources + point * tiling->source_point_step,
+                        .plane_step = tiling->source_tile_step,
+                        .plane_gap = CS_PLANE,
+                        .depth = (int)(at->end_tile - at->first_tile),
+                        .result = at->filter_gradient + point * tiling->filter_point_step +
+                                  (first - at->first_plane) * pair_floats,
+                        .result_step = CS_PLANE,
+                        .result_gap = at->planes * pair_floats,
+                        .accumulate = true,
+                        .ahead = at->ahead};
+    multiply(&of, channels, at->stage->source.count);
 }
 
 // Lists what the next batch reads and writes. Its top rows are still cached from the row of tiles above.
@@ -180,8 +177,8 @@ static void list_next_batch(const sweep_state *at) {
             const cs_stage_plane *plane = &stage->target.planes[at->first_plane + i];
             look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
                        run.tiles * side);
-            look_ahead(at->ahead, &stage->target, plane, plane->data, run.row, run.column, side,
-                       run.tiles * side);
+            look_ahead(at->ahead, &stage->target, plane, plane->streams ? NULL : plane->data, run.row,
+                       run.column, side, run.tiles * side);
         }
         tile += run.tiles;
     }
@@ -190,8 +187,8 @@ static void list_next_batch(const sweep_state *at) {
 static void sweep_batch(const sweep_state *at) {
     list_next_batch(at);
     read_sources(at);
-    for (int first = at->first_plane, end = first + at->planes; first < end; first += CS_CHUNK_PLANES) {
-        const int count = CS_MIN(CS_CHUNK_PLANES, end - first);
+    for (int first = at->first_plane, end = first + at->planes; first < end; first += CHUNK_PLANES) {
+        const int count = CS_MIN(CHUNK_PLANES, end - first);
         if (at->stage->backward)
             read_target_values(at, first, count);
         for (int point = 0; point < at->tiling->points; point++) {
@@ -201,15 +198,11 @@ static void sweep_batch(const sweep_state *at) {
         }
         write_targets(at, first, count);
     }
+    fetch_rest(at->ahead);
 }
 
 static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
-    if (at->stage->kernel == 1)
-        pack_filters(1, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
-    else if (at->stage->kernel == 3)
-        pack_filters(3, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
-    else
-        pack_filters(5, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
+    WITH_SIZES(at->stage, pack_filters, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
 }
 
 static void sweep_share(sweep_state *at, const cs_team_thread *member, int share) {
@@ -241,6 +234,7 @@ static void sweep(const cs_stage *stage, const cs_tiling *tiling, const cs_team_
     for (int share = member->number; share < tiling->shares;
          share = tiling->team + atomic_fetch_add(member->spares_taken, 1))
         sweep_share(&at, member, share);
+    END_STREAMS();
 }
 
 #endif

@@ -1,4 +1,5 @@
-// Winograd's F(4, 3) and F(4, 5) (Lavin and Gray 2016): 4 outputs from span = kernel + 3 products.
+// Winograd's F(4, 3), F(6, 3) and F(4, 5) (Lavin and Gray 2016): n outputs from span = n + kernel - 1
+// products.
 //
 // The filter and the outputs are read as polynomials and evaluated at 0, at pairs of opposite nodes, and at
 // infinity. In one dimension y = collect(evaluate(filter) x weight x spread(inputs)); a tile takes each
