@@ -53,6 +53,9 @@ void cs_executor_print_plan(const cs_executor *executor, const cs_backend *backe
         cs_print_op(graph, &graph->ops[index], out);
         print_steps(executor, index, out);
     }
+    const cs_traffic traffic = cs_plan_traffic(&executor->plan);
+    fprintf(out, "Planned work: %d launches and %.4g GB of tensors a pass, of which %.4g GB outside cuDNN\n",
+            traffic.launches, traffic.bytes / 1e9, traffic.own_bytes / 1e9);
     fprintf(out, "Planned memory: %.1f MiB a GPU%s, and %.1f MiB pinned on the host\n",
             (double)backend->device_bytes / 0x1p20, executor->tuner.plan ? "" : " before cuDNN's workspace",
             (double)backend->host_bytes / 0x1p20);

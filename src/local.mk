@@ -52,6 +52,7 @@ libclimseg_a_SOURCES += \
 	src/monitor/device_times.c src/monitor/device_times.h \
 	src/monitor/heartbeat.c src/monitor/heartbeat.h \
 	src/monitor/last_words.c src/monitor/last_words.h \
+	src/monitor/estimate.c src/monitor/estimate.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/origin.c src/monitor/origin.h \
 	src/monitor/span.h \
@@ -72,6 +73,7 @@ libclimseg_a_SOURCES += \
 	src/options/stop.c src/options/stop.h \
 	src/options/table.h \
 	src/options/values.c \
+	src/predict/dry_run.c src/predict/dry_run.h \
 	src/predict/outputs.c src/predict/outputs.h \
 	src/predict/predict.c src/predict/predict.h \
 	src/predict/settings.h \

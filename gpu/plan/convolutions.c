@@ -27,6 +27,7 @@ static void add_by_samples(cs_planner *planner, cs_convolution shape, cs_convolu
         shape.accumulates = first > 0 && shape.direction == CS_WRITE_FILTER;
         const cs_convolution_data part = {(char *)data.input + first * input * bytes, data.filter,
                                           (char *)data.output + first * output * bytes};
+        planner->plan->tensor_bytes += (double)bytes * shape.samples * (double)(input + output);
         cs_add_step(planner->plan, planner->op,
                     (cs_step){.kind = CS_STEP_CONVOLUTION, .convolution = {shape, part}});
     }

@@ -210,6 +210,18 @@ void cs_plan_bind(cs_plan *plan) {
     walk(plan);
 }
 
+cs_traffic cs_plan_traffic(const cs_plan *plan) {
+    const bool trains = plan->settings.training;
+    cs_traffic traffic = {0};
+    for (const cs_step *step = plan->steps + plan->first_step[trains ? CS_PHASE_FORWARD : CS_PHASE_EVALUATE];
+         step < plan->steps + plan->first_step[trains ? CS_PHASE_PACK : CS_PHASE_FORWARD]; step++) {
+        traffic.launches += step->kind == CS_STEP_KERNEL || step->kind == CS_STEP_CONVOLUTION;
+        traffic.bytes += step->tensor_bytes;
+        traffic.own_bytes += step->kind == CS_STEP_KERNEL ? step->tensor_bytes : 0;
+    }
+    return traffic;
+}
+
 void cs_plan_free(cs_plan *plan) {
     cs_banks_free(&plan->banks);
     free(plan->bucket_ends);

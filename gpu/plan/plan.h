@@ -40,7 +40,8 @@ typedef struct {
 
 typedef struct {
     cs_step_kind kind;
-    int op; // or CS_NONE
+    int op;              // or CS_NONE
+    double tensor_bytes; // of the tensors that it reads and writes, each counted once
     union {
         cs_launch launch;
         struct {
@@ -97,6 +98,7 @@ typedef struct {
     cs_resident resident;
     cs_step *steps;
     int step_count, first_step[CS_PHASES + 1];
+    double tensor_bytes; // of the step that is being planned
     cs_swap *swaps;
     int swap_count;
     char *tables; // what kernels look up; the owner copies it to resident.tables
@@ -113,6 +115,14 @@ bool cs_plan_make(cs_plan *plan, const cs_graph *graph, const cs_backend_setting
 void cs_plan_bind(cs_plan *plan);
 
 void cs_plan_free(cs_plan *plan);
+
+// Of one step of training, or one pass of prediction. The loss's and the optimiser's few bytes are left out.
+typedef struct {
+    int launches;
+    double bytes, own_bytes; // the second are those of climseg's own kernels
+} cs_traffic;
+
+cs_traffic cs_plan_traffic(const cs_plan *plan);
 
 // Floats in a slot, or 0 if these settings have none.
 size_t cs_plan_slot_floats(const cs_plan *plan, cs_slot slot);

@@ -43,6 +43,8 @@ void cs_add_step(cs_plan *plan, int op, cs_step step) {
     if (!plan->addresses)
         plan->steps = cs_grow(plan->steps, plan->step_count, sizeof *plan->steps);
     step.op = op;
+    step.tensor_bytes = plan->tensor_bytes;
+    plan->tensor_bytes = 0;
     plan->steps[plan->step_count++] = step;
 }
 
@@ -156,10 +158,18 @@ int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move) {
     return CS_MIN(tiling.stretches, CS_CEIL_DIV(plan->most_blocks, tiling.slices));
 }
 
-const cs_view *cs_add_views(cs_plan *plan, cs_places list) {
+void cs_count_traffic(cs_plan *plan, const cs_view *view, int rows, int channels) {
+    const int held = CS_MAX(CS_MIN(rows, view->end_row - view->begin_row), 0) >> view->halved;
+    plan->tensor_bytes += (double)cs_value_bytes(plan->settings.dtype) * plan->samples * held *
+                          view->columns * cs_padded(channels);
+}
+
+const cs_view *cs_add_views(cs_plan *plan, cs_places list, int rows, int channels) {
     cs_view *views = cs_alloc(list.count, sizeof *views);
-    for (int i = 0; i < list.count; i++)
+    for (int i = 0; i < list.count; i++) {
         views[i] = cs_view_of(plan, list.places[i]);
+        cs_count_traffic(plan, &views[i], rows, channels);
+    }
     const cs_view *table = cs_add_table(plan, views, list.count * sizeof *views);
     free(views);
     return table;
@@ -168,9 +178,11 @@ const cs_view *cs_add_views(cs_plan *plan, cs_places list) {
 void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
                  cs_places targets) {
     cs_plan *plan = planner->plan;
-    move.sources = cs_add_views(plan, sources);
+    move.sources = cs_add_views(plan, sources, move.rows, move.channels);
     move.source_count = sources.count;
-    move.targets = cs_add_views(plan, targets);
+    move.targets = cs_add_views(plan, targets, move.rows, move.channels);
+    cs_count_traffic(plan, &move.output, move.rows, move.channels);
+    cs_count_traffic(plan, &move.raw, move.rows, move.channels);
     move.target_count = targets.count;
     cs_add_launch(
         plan, planner->op,

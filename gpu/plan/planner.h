@@ -83,8 +83,10 @@ cs_place cs_value_source(const cs_planner *planner, int tensor);
 void cs_keep_whole(cs_planner *planner, int tensor, int reader);
 // A further term of a tensor's gradient, to be written.
 cs_place cs_new_gradient(cs_planner *planner, int tensor);
-// A table of them on the device.
-const cs_view *cs_add_views(cs_plan *plan, cs_places list);
+// Notes that the next step reads or writes so much of a view.
+void cs_count_traffic(cs_plan *plan, const cs_view *view, int rows, int channels);
+// A table of them on the device, which is counted likewise.
+const cs_view *cs_add_views(cs_plan *plan, cs_places list, int rows, int channels);
 
 // The arguments that move all stored rows of a tensor; then the blocks along x that such a move takes.
 cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor);

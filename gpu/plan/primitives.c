@@ -16,7 +16,7 @@ static const cs_view *add_own_views(cs_planner *planner, int index) {
         place.view.end_row = CS_MIN(place.view.end_row, tensor->first_own_row + tensor->own_rows);
         cs_add_place(&own, place);
     }
-    const cs_view *views = cs_add_views(planner->plan, own);
+    const cs_view *views = cs_add_views(planner->plan, own, tensor->rows, tensor->channels);
     free(own.places);
     return views;
 }
@@ -36,7 +36,7 @@ static cs_operand_source source_of(cs_planner *planner, cs_operand operand) {
         source.view_count = planner->gradients[operand.index].count;
     } else {
         cs_place value = cs_value_source(planner, operand.index);
-        source.views = cs_add_views(planner->plan, CS_ONE_PLACE(value));
+        source.views = cs_add_views(planner->plan, CS_ONE_PLACE(value), tensor->rows, tensor->channels);
         source.view_count = 1;
     }
     return source;
@@ -95,7 +95,7 @@ static void add_writer(cs_planner *planner, cs_kernel kernel, const cs_primitive
     cs_place gradient = result.kind == CS_GRADIENT ? cs_new_gradient(planner, result.index) : (cs_place){0};
     const cs_places targets =
         result.kind == CS_GRADIENT ? CS_ONE_PLACE(gradient) : planner->values[result.index];
-    move->targets = cs_add_views(planner->plan, targets);
+    move->targets = cs_add_views(planner->plan, targets, move->rows, move->channels);
     move->target_count = targets.count;
     add_launch(planner, kernel, arguments);
 }

@@ -18,6 +18,8 @@ static const cs_option file_options[] = {
      .help = "Make finished outputs again, and replace those of other models, inputs and programs."},
     {"skip-bad-files", CS_FIELD(cs_predict_settings, skip_bad_files),
      .help = "Warn of a file that cannot be opened or lacks a channel, and go on."},
+    {"dry-run", CS_FIELD(cs_predict_settings, dry_run), .unsaved = true,
+     .help = "Print the plan, and estimate the job's time from a few samples. It writes nothing."},
     {0},
 };
 

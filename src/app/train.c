@@ -201,7 +201,9 @@ static const cs_option file_options[] = {
     {0}};
 
 static const cs_option mode_options[] = {
-    {"dry-run", FIELD(dry_run), .unsaved = true, .help = "Print the plan and its memory. It needs no data."},
+    {"dry-run", FIELD(dry_run), .unsaved = true,
+     .help = "Print the plan and its memory, which needs no data. With data, also estimate the time from a "
+             "few steps."},
     {"fit-memory", FIELD(fit_memory), .unit = CS_UNIT_BYTES, .unsaved = true,
      .help = "With --dry-run, find the smallest --spatial-partitions that needs no more than this a rank."},
     {"benchmark", FIELD(benchmark), .unsaved = true,

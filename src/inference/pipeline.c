@@ -4,6 +4,7 @@
 #include "core/base/work_queue.h"
 #include "io/sample/prefetch.h"
 #include "src/inference/bands.h"
+#include "src/inference/member_plan.h"
 #include "src/inference/min_area.h"
 #include "src/inference/sample_plan.h"
 
@@ -319,4 +320,9 @@ void cs_pipeline_report_missing(const cs_pipeline *self) {
                 dataset->file_count == 1 ? dataset->files[0].name : dataset->folder,
                 dataset->options.missing == CS_MISSING_MIN ? "as each channel's minimum"
                                                            : "filled from the values around them");
+}
+
+void cs_pipeline_print_plan(const cs_pipeline *self, FILE *out) {
+    const cs_backend *backend = self->plan.members->runner.backend;
+    backend->print_plan(backend, out);
 }

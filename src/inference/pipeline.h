@@ -44,6 +44,9 @@ void cs_pipeline_start(cs_pipeline *self, const int64_t *samples, int64_t count)
 // Waits for the next prediction, which lasts until the next call; NULL after the last.
 cs_prediction *cs_pipeline_next(cs_pipeline *self);
 
+// That of the first model, once a prediction has been made.
+void cs_pipeline_print_plan(const cs_pipeline *self, FILE *out);
+
 // Warns if any rank has met missing values. Collective over the world.
 void cs_pipeline_report_missing(const cs_pipeline *self);
 

@@ -10,6 +10,7 @@
 #include "io/output/mask_pictures.h"
 #include "io/sample/window.h"
 #include "src/inference/pipeline.h"
+#include "src/predict/dry_run.h"
 #include "src/predict/survey.h"
 #include "src/predict/writer.h"
 
@@ -240,6 +241,8 @@ static bool prepare(prediction_job *job, const cs_world *world, cs_error *error)
                         error))
         return false;
     job->outputs = cs_outputs_of(settings, &job->predictor);
+    if (settings->dry_run)
+        return true;
     if (!cs_survey_outputs(&job->outputs, &job->supervisor, error))
         return false;
     list_pending(job);
@@ -257,21 +260,26 @@ static void print_summary(const prediction_job *job, double seconds) {
     printf("Masks: %s\n", job->settings->output);
 }
 
+static bool run(prediction_job *job, cs_error *error) {
+    const double started = cs_now();
+    if (!predict_pending(job, error))
+        return false;
+    cs_pipeline_report_missing(job->pipeline);
+    const int64_t total = job->predictor.dataset->count;
+    if (job->predicted < job->pending.count &&
+        !cs_supervisor_report_stop(&job->supervisor, total - job->pending.count + job->predicted, total,
+                                   error))
+        return false;
+    if (job->groups.world->rank == 0)
+        print_summary(job, cs_now() - started);
+    return true;
+}
+
 bool cs_predict(const cs_predict_settings *settings, const cs_job *launch, cs_error *error) {
-    const cs_world *world = launch->world;
     prediction_job job = {.settings = settings, .supervisor = cs_supervisor_start(launch, &settings->limits)};
-    bool ok = prepare(&job, world, error);
-    double started = cs_now();
-    ok = ok && predict_pending(&job, error);
-    if (ok)
-        cs_pipeline_report_missing(job.pipeline);
-    if (ok && job.predicted < job.pending.count) {
-        const int64_t total = job.predictor.dataset->count;
-        ok = cs_supervisor_report_stop(&job.supervisor, total - job.pending.count + job.predicted, total,
-                                       error);
-    }
-    if (ok && world->rank == 0)
-        print_summary(&job, cs_now() - started);
+    const bool ok =
+        prepare(&job, launch->world, error) &&
+        (settings->dry_run ? cs_predict_dry_run(&job.outputs, launch->started, error) : run(&job, error));
     cs_pipeline_destroy(job.pipeline);
     for (int64_t i = 0; i < job.turn; i++)
         forget_step(&job.made[i]);

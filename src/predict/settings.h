@@ -11,7 +11,7 @@ typedef struct {
     cs_text_list datadir;
     cs_archive_settings archive;
     const char *output, *coastlines;
-    bool probabilities, png, tiff, overwrite, skip_bad_files;
+    bool probabilities, png, tiff, overwrite, skip_bad_files, dry_run;
 } cs_predict_settings;
 
 #endif

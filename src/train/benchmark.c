@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_STEPS = 10, MOST_STEPS = 10000000 };
+enum { USUAL_STEPS = 10, FEW_STEPS = 3, MOST_STEPS = 10000000 };
 
 typedef struct {
     double samples_per_s, tflops, mean_s, p50_s, p90_s, p99_s;
@@ -26,6 +26,7 @@ typedef struct {
     const cs_session *session;
     const cs_train_settings *settings;
     cs_journal journal;
+    int height, width;
     int64_t steps, step; // to time; run so far in this mode
     cs_runner runner;
     cs_allocation sample; // pinned
@@ -182,11 +183,9 @@ static bool create_runner(benchmark *self, cs_mode mode, bool plan_only, cs_erro
     cs_backend_settings settings = cs_train_backend_settings(self->settings, session->job->world);
     settings.training = mode == CS_TRAIN;
     settings.plan_only = plan_only;
-    int height, width;
-    cs_session_grid(session, &height, &width);
     release(self);
-    return cs_runner_create(&self->runner, &session->placement, &self->settings->definition, height, width,
-                            settings, error);
+    return cs_runner_create(&self->runner, &session->placement, &self->settings->definition, self->height,
+                            self->width, settings, error);
 }
 
 // Finds out before the timing of prediction that training will not fit.
@@ -290,6 +289,7 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
                       .settings = settings,
                       .journal.speaks = world->rank == 0,
                       .steps = settings->steps ? settings->steps : USUAL_STEPS};
+    cs_session_grid(session, &self.height, &self.width);
     result train, predict;
     // Prediction needs less memory and comes first, so that its peak can be seen.
     bool ok =
@@ -305,6 +305,21 @@ bool cs_benchmark(const cs_session *session, cs_error *error) {
              cs_world_agree(world,
                             world->rank != 0 || !settings->json || write_json(&self, &train, &predict, error),
                             error);
+    }
+    release(&self);
+    return ok;
+}
+
+bool cs_time_few_steps(const cs_session *session, int height, int width, double seconds[CS_TRAIN + 1],
+                       cs_error *error) {
+    benchmark self = {.session = session, .settings = session->settings, .height = height, .width = width};
+    const bool ok = create_runner(&self, CS_TRAIN, false, error) &&
+                    cs_world_agree(session->job->world, fill_randomly(&self, error), error);
+    if (ok) {
+        time_in_a_row(&self, CS_TRAIN, 1);
+        for (cs_mode mode = CS_EVALUATE; mode <= CS_TRAIN; mode++)
+            seconds[mode] = time_in_a_row(&self, mode, FEW_STEPS) / FEW_STEPS;
+        cs_allreduce(seconds, CS_TRAIN + 1, MPI_DOUBLE, MPI_MAX, session->job->world->comm);
     }
     release(&self);
     return ok;

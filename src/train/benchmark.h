@@ -7,4 +7,9 @@
 // Collective, and all ranks get the same outcome.
 bool cs_benchmark(const cs_session *session, cs_error *error);
 
+// The seconds of a training step and of a validation step on this grid, from a few of each. Collective
+// likewise.
+bool cs_time_few_steps(const cs_session *session, int height, int width, double seconds[CS_TRAIN + 1],
+                       cs_error *error);
+
 #endif

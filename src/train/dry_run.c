@@ -6,7 +6,11 @@
 #include "core/net/partition.h"
 #include "io/sample/prefetch.h"
 #include "src/engine/select.h"
+#include "src/monitor/estimate.h"
 #include "src/train/banner.h"
+#include "src/train/benchmark.h"
+
+#include <math.h>
 
 static const double GIB = 1 << 30;
 
@@ -136,6 +140,35 @@ static bool answer(const question *asked, const cs_train_data *data, cs_error *e
     return ok;
 }
 
+// A plan can be made where the job itself could not run, so a failure here is only told.
+static void estimate(const question *asked, const cs_train_data *data) {
+    const cs_session *session = asked->session;
+    const cs_train_settings *settings = session->settings;
+    const cs_world *world = session->job->world;
+    double seconds[CS_TRAIN + 1];
+    cs_error why;
+    const bool timed =
+        session->placement.band.size == settings->partitions
+            ? cs_time_few_steps(session, asked->height, asked->width, seconds, &why)
+            : cs_fail(&why, "start the dry run on a multiple of %d ranks", settings->partitions);
+    if (world->rank != 0)
+        return;
+    if (!timed) {
+        printf("The time cannot be estimated here: %s\n", why.message);
+        return;
+    }
+    int64_t each = CS_MAX(cs_sampler_steps(&data->training.sampler), 1);
+    each = settings->steps_per_epoch > 0 ? CS_MIN(each, settings->steps_per_epoch) : each;
+    const double steps = fmin((double)each * (double)settings->epochs, (double)settings->last_step);
+    const double validation_steps = ceil((double)cs_train_data_validation_count(data) * settings->partitions /
+                                         world->size / settings->batch);
+    const double area =
+        (double)data->validation_height * data->validation_width / asked->height / asked->width;
+    cs_print_estimate(steps * seconds[CS_TRAIN] +
+                          ceil(steps / (double)each) * validation_steps * area * seconds[CS_EVALUATE],
+                      (int64_t)fmin(steps, 0x1p62), "steps", world->size);
+}
+
 bool cs_dry_run(const cs_session *session, cs_error *error) {
     cs_train_settings *settings = session->settings;
     const cs_world *world = session->job->world;
@@ -151,6 +184,8 @@ bool cs_dry_run(const cs_session *session, cs_error *error) {
     }
     ok = ok &&
          cs_world_agree(world, world->rank != 0 || answer(&asked, has_data ? &data : NULL, error), error);
+    if (ok && has_data && settings->grid.count == 0)
+        estimate(&asked, &data);
     cs_train_data_close(&data);
     return ok;
 }

@@ -42,7 +42,8 @@ static bool run_session(cs_train_settings *given, const cs_job *job, cs_error *e
     cs_session session = {.job = job, .settings = given};
     session.monitor = cs_monitor_start(job, &given->monitor);
     // A dry run plans a split for ranks that need not be there.
-    int parts = given->dry_run || given->self_check ? 1 : given->partitions;
+    int parts =
+        (given->dry_run && job->world->size % given->partitions) || given->self_check ? 1 : given->partitions;
     bool ok = cs_placement_form(&session.placement, job->world, cs_monitor_observer(session.monitor), parts,
                                 given->file_system == CS_FS_LOCAL, error) &&
               run_mode(&session, error);

@@ -71,6 +71,15 @@ expect_equal "$(paste cuda.txt reference.txt | awk '$1 != $3 || ($2 - $4)^2 > 1e
 # A plan needs no GPU.
 CUDA_VISIBLE_DEVICES='' ok climseg-train --backend cuda --dry-run --benchmark --preset deep
 expect_stdout '^Planned memory: [0-9.]+ MiB a GPU'
+planned_work() {
+    ok climseg-train --backend cuda --dry-run --preset deep "$@"
+    sed -nE 's/^Planned work: ([0-9]+) launches and ([0-9.]+) GB.*/\1 \2/p' "$STDOUT"
+}
+read -r launches half < <(planned_work --dtype bfloat16)
+expect_number "$launches" '>' "$(grep -oE '[0-9]+ (own kernels|of cuDNN)' "$STDOUT" | awk '{ sum += $1 } END { print sum }')"
+read -r _ whole < <(planned_work --dtype float32)
+expect_number "$whole" '>' "1.99 * $half"
+expect_number "$whole" '<' "2.01 * $half"
 
 need_nccl
 two=("${train[@]}" --steps 2 --resume never)

@@ -23,6 +23,19 @@ expect_stdout '^Grid: 21 x 30$'
 expect_stdout '^bottleneck '
 expect_no_file output
 
+# The estimate follows the number of steps. Where the job could not run, the plan is still printed.
+ok climseg-train "${TINY[@]}" --dry-run --epochs 10000000
+expect_stdout '^Estimated time: [1-9][0-9]*:[0-5][0-9]:[0-5][0-9] for 70000000 steps on 1 rank$'
+ok_ranks 2 climseg-train "${TINY[@]}" --dry-run --epochs 3 --spatial-partitions 2 --steps-per-epoch 4
+expect_stdout '^Estimated time: 0:00:.. for 12 steps on 2 ranks$'
+ok climseg-train "${TINY[@]}" --dry-run --spatial-partitions 2
+expect_stdout '^The time cannot be estimated here: .* 2 ranks$'
+ok climseg-train "${TINY[@]}" --epochs 1 --output model
+ok_ranks 2 climseg-predict --model model/model.h5 --datadir data --output masks --dry-run
+expect_stdout '^Planned memory: '
+expect_stdout "^Estimated time: 0:00:.. for $(find data -name '*.h5' | wc -l) samples on 2 ranks$"
+expect_no_file output masks
+
 # The split that is named fits, and the one before it does not.
 large=(climseg-train --dry-run --backend cpu --grid 4320 8640)
 memory() {
