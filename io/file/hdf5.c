@@ -182,9 +182,15 @@ hid_t cs_hdf5_open(const char *path, cs_error *error) {
     return file;
 }
 
+hid_t cs_hdf5_access_for_writing(void) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
+    return access;
+}
+
 hid_t cs_hdf5_create_in_memory(cs_error *error) {
     cs_hdf5_lock();
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = -1;
+    hid_t access = cs_hdf5_access_for_writing(), file = -1;
     // HDF5 tells open files apart by name, and first tries that name on disk; ids are never reused.
     char *name = cs_format("/dev/null/memory-%lld", (long long)access);
     if (access >= 0 && H5Pset_fapl_core(access, 1 << 20, false) >= 0)

@@ -32,6 +32,9 @@ bool cs_hdf5_save(hid_t file, bool filled, const char *path, cs_error *error);
 // Closes an id of any kind, and ignores a negative one. False if closing failed, as on a full disk.
 bool cs_hdf5_close(hid_t id);
 
+// Under the lock. It keeps to the oldest format, as HDF5 2's own would stamp every group with the time.
+hid_t cs_hdf5_access_for_writing(void);
+
 // The helpers below return false for "absent, of another kind or size, or unreadable" and leave the message
 // to the caller. `object` is a path from `base`, "." for itself. Writers make the groups on the way.
 

@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/numeric.h"
 #include "io/file/files.h"
+#include "io/file/hdf5.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -139,7 +140,7 @@ static hid_t open_through_driver(const char *path, bool creates, driver_settings
     static hid_t driver = -1;
     if (driver < 0)
         driver = H5FDregister(&DRIVER);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = -1;
+    hid_t access = cs_hdf5_access_for_writing(), file = -1;
     if (H5Pset_driver(access, driver, &settings) >= 0)
         file = creates ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
                        : H5Fopen(path, H5F_ACC_RDWR, access);

@@ -200,6 +200,12 @@ static bool has_sound_lead_time(const codes_handle *handle) {
            labs(integer(handle, "forecastTime", 0)) <= LONGEST;
 }
 
+// Of any other, a recent ecCodes prints complaints of its own.
+static bool has_sound_clock(const codes_handle *handle) {
+    return integer(handle, "hour", 0) < 24 && integer(handle, "minute", 0) < 60 &&
+           integer(handle, "second", 0) < 60;
+}
+
 typedef struct {
     cs_grib_field *field;
     cs_grib_series *series;
@@ -210,6 +216,8 @@ static const char *describe(codes_handle *handle, void *context) {
     const description *self = context;
     cs_grib_field *field = self->field;
     cs_grib_grid *grid = &self->series->grid;
+    if (!has_sound_clock(handle))
+        return "has no valid date";
     describe_parameter(handle, self->series);
     describe_level(handle, field, self->series);
     describe_grid(handle, grid);

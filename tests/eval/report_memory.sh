@@ -20,5 +20,9 @@ evaluate=(climseg-eval --predictions masks --datadir many --bootstrap 0 --coastl
 plain=$(peak_kib "${evaluate[@]}")
 with_report=$(peak_kib "${evaluate[@]}" --report report)
 echo "$plain KiB without the report, $with_report KiB with it"
-expect_number "$with_report" '<' "$plain + 4096"
+# Fonts and pictures take the same for any number of samples, and differ between systems.
+ok climseg-predict --model run/model.h5 --datadir few --output few_masks
+small=(climseg-eval --predictions few_masks --datadir few --bootstrap 0 --coastlines none)
+fixed=$(($(peak_kib "${small[@]}" --report few_report) - $(peak_kib "${small[@]}")))
+expect_number "$with_report" '<' "$plain + $fixed + 2048"
 expect_equal "$(jq .samples report/scores.json)" 10000
