@@ -36,7 +36,7 @@ static hid_t draw_type(trial *self) {
     if (H5Tget_class(type) == H5T_FLOAT) {
         H5Tset_ebias(type, H5Tget_ebias(type) - 1);
     } else if (H5Tget_size(type) > 1) {
-        H5Tset_precision(type, 11);
+        H5Tset_precision(type, 8 * H5Tget_size(type) - 5); // HDF5 2 refuses one that is mostly unused
         H5Tset_offset(type, 3);
     }
     return type;

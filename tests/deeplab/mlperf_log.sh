@@ -41,8 +41,8 @@ expect_equal "$(query whole.log 'map(.time_ms) | . == sort and (.[0] / 1000 - no
 expect_equal "$(query whole.log 'map(select(.event_type == "INTERVAL_START" or .event_type == "INTERVAL_END") | .key)
     | join(" ")')" "\"init_start init_stop run_start$(printf ' epoch_start eval_start eval_stop epoch_stop%.0s' 1 2 3) run_stop\""
 expect_equal "$(query whole.log 'from_entries | [.opt_name, .opt_lr, .opt_weight_decay, .opt_eps, .opt_max_grad_norm,
-    .scheduler_type, .scheduler_t_max, .global_batch_size, .train_samples, .seed]')" \
-    '["LAMB",0.2,0.01,1e-06,1,"cosine_annealing",9000,2,9,333]'
+    .scheduler_type, .scheduler_t_max, .global_batch_size, .train_samples, .seed]
+    == ["LAMB", 0.2, 0.01, 1e-06, 1, "cosine_annealing", 9000, 2, 9, 333]')" true
 expect_equal "$(query whole.log 'map(select(.key == "eval_accuracy").metadata | [.epoch_num, .step_num])')" \
     '[[1,5],[2,10],[3,15]]'
 expect_equal "$(query whole.log '.[-1].metadata.status')" '"aborted"'

@@ -92,6 +92,7 @@ def finish(job):
     except subprocess.TimeoutExpired:
         send(family(job.pid), signal.SIGKILL)
         raise
+    stderr = re.sub(r"(?ms)^-{74}$.*?^-{74}\n\0*", "", stderr)  # Open MPI's notice
     return job.returncode, [line for line in stderr.splitlines() if ": warning: " not in line]
 
 

@@ -27,7 +27,7 @@ wait_until grep -q '^To stop with a checkpoint, send SIGUSR1' "$STDOUT"
 kill -USR1 $!
 wait $! || status=$?
 expect_status 75
-expect_file stopped/checkpoints/*
+expect_file stopped/checkpoint/*
 
 if command -v mpiexec.mpich >/dev/null; then
     run mpiexec.mpich -n 2 "${train[@]}" --output lone

@@ -49,9 +49,11 @@ expect_stdout '^Num training samples: 8$'
 expect_in_file staged/params.yaml '^fs: local$'
 expect_in_file staged/time_logger_output/1 "Read Sample,$SCRATCH/local/"
 
-submit --nodes=2 --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
+nodes=2
+can_feign_nodes || nodes=1
+submit --nodes=$nodes --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
 await_job 0
 expect_stdout '^ +1 +1 +[0-9.e+]+ +1\.00 +100\.0%$'
 efficiency=$(jq -s '100 * .[1].train.samples_per_s / .[0].train.samples_per_s / 3' "scaling-$job"/{1,3}.json)
-expect_stdout "^ +3 +2 .* $(printf %.1f "$efficiency")%$"
+expect_stdout "^ +3 +$nodes .* $(printf %.1f "$efficiency")%$"
 expect_in_file "scaling-$job/2.log" '^Num workers: 2$'

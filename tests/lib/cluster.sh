@@ -10,6 +10,8 @@ start_cluster() {
     PATH=$PATH:/usr/sbin need_command slurmctld slurmd sbatch munged
     # The test may itself run inside a job, or under a user's defaults for sbatch.
     unset "${!SLURM_@}" "${!SBATCH_@}"
+    # Open MPI's shared memory clashes between two nodes on one machine.
+    export OMPI_MCA_btl=self,tcp
     at_exit stop_cluster
     SLURM_CONF=$(NODES=2 CPUS=${CPUS:-4} GPUS=3 "$CLIMSEG_SOURCE/scripts/local-slurm.sh" start "$SCRATCH/cluster")
     export SLURM_CONF

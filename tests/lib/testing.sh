@@ -69,7 +69,7 @@ run() {
     timeout --kill-after=10 "${TIMEOUT:-240}" "$@" >"$STDOUT" 2>"$STDERR" </dev/null || status=$?
     [[ $status != 124 ]] || fail "timed out"
     # Open MPI's notice of a status other than 0 cannot be turned off.
-    [[ $status == 0 ]] || sed -i -E '/^-{74}$/,/^-{74}$/d' "$STDERR"
+    [[ $status == 0 ]] || sed -i -E '/^-{74}$/,/^-{74}$/d; s/^\x00+//' "$STDERR"
     if grep -Eq 'ERROR: [A-Za-z]*Sanitizer|: runtime error: ' "$STDERR"; then
         fail "a sanitizer reported an error"
     fi
