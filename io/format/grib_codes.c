@@ -201,8 +201,11 @@ static bool has_sound_lead_time(const codes_handle *handle) {
 }
 
 // Of any other, a recent ecCodes prints complaints of its own.
-static bool has_sound_clock(const codes_handle *handle) {
-    return integer(handle, "hour", 0) < 24 && integer(handle, "minute", 0) < 60 &&
+static bool has_sound_start(const codes_handle *handle) {
+    const cs_date start = {(int)integer(handle, "year", 2000), (int)integer(handle, "month", 1),
+                           (int)integer(handle, "day", 1),     (int)integer(handle, "hour", 0),
+                           (int)integer(handle, "minute", 0),  0};
+    return cs_time_from_date(CS_CALENDAR_STANDARD, start, &(cs_time){0}) && start.hour < 24 &&
            integer(handle, "second", 0) < 60;
 }
 
@@ -216,7 +219,7 @@ static const char *describe(codes_handle *handle, void *context) {
     const description *self = context;
     cs_grib_field *field = self->field;
     cs_grib_grid *grid = &self->series->grid;
-    if (!has_sound_clock(handle))
+    if (!has_sound_start(handle))
         return "has no valid date";
     describe_parameter(handle, self->series);
     describe_level(handle, field, self->series);

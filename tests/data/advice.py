@@ -62,6 +62,10 @@ def write_filtered(path, number, chunks, shuffle=False, skipped=False):
     return path
 
 
+WITHOUT_PLUGINS = mock.patch.dict(os.environ, HDF5_PLUGIN_PRELOAD="::")  # which conda-forge has
+
+
+@WITHOUT_PLUGINS
 def test_zstandard_and_blosc():
     for number, name, macro in (ZSTANDARD, "Zstandard", "ZSTD"), (BLOSC, "Blosc", "BLOSC"):
         if f"#define HAVE_{macro} " not in (BUILD / "config.h").read_text():
@@ -79,7 +83,7 @@ def test_zstandard_and_blosc():
         refused("a.nc", "TMQ has a damaged chunk", channels="TMQ")
 
 
-@mock.patch.dict(os.environ, HDF5_PLUGIN_PRELOAD="::")  # no plugins, though conda-forge has this one
+@WITHOUT_PLUGINS
 def test_a_filter_that_is_lacking():
     write_filtered("a.nc", BZIP2, (1, 7, 12))
     refused("a.nc", "TMQ is compressed with filter 307", "HDF5_PLUGIN_PATH", channels="TMQ")

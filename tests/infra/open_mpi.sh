@@ -31,6 +31,7 @@ expect_file stopped/checkpoint/*
 
 if command -v mpiexec.mpich >/dev/null; then
     run mpiexec.mpich -n 2 "${train[@]}" --output lone
-    expect_error 1 "MPICH's mpiexec started 2 tasks" 'mpiexec.openmpi'
+    expect_status 1
+    expect_equal "$(grep -c "error: MPICH's mpiexec started 2 tasks.*mpiexec.openmpi" "$STDERR")" 1
     expect_no_file lone
 fi

@@ -26,9 +26,11 @@ await_job 0
 expect_equal "$(find masks -name '*.mask.nc' | wc -l)" 10
 
 # One rank a GPU. These GPUs exist only in Slurm's books, so the CPU computes.
-submit --gpus-per-node=3 --cpus-per-gpu=1 "${train[@]}" --output gpus
+gpus=3
+! on_open_mpi || gpus=2 # under this Slurm, its MPI_Init fails on a third rank of one node
+submit --gpus-per-node=$gpus --cpus-per-gpu=1 "${train[@]}" --output gpus
 await_job 0
-expect_stdout '^Num workers: 3$'
+expect_stdout "^Num workers: $gpus$"
 
 SLURM_MPI_TYPE=none submit --ntasks=2 "${train[@]}" --output lone
 await_job 1
@@ -49,11 +51,9 @@ expect_stdout '^Num training samples: 8$'
 expect_in_file staged/params.yaml '^fs: local$'
 expect_in_file staged/time_logger_output/1 "Read Sample,$SCRATCH/local/"
 
-nodes=2
-can_feign_nodes || nodes=1
-submit --nodes=$nodes --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
+submit --nodes=2 --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
 await_job 0
 expect_stdout '^ +1 +1 +[0-9.e+]+ +1\.00 +100\.0%$'
 efficiency=$(jq -s '100 * .[1].train.samples_per_s / .[0].train.samples_per_s / 3' "scaling-$job"/{1,3}.json)
-expect_stdout "^ +3 +$nodes .* $(printf %.1f "$efficiency")%$"
+expect_stdout "^ +3 +2 .* $(printf %.1f "$efficiency")%$"
 expect_in_file "scaling-$job/2.log" '^Num workers: 2$'
