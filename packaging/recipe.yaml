@@ -14,9 +14,11 @@ build:
   script:
     - autoreconf --install
     - mkdir conda-build && cd conda-build
-    - ../configure --prefix="$PREFIX" MPICC="$PREFIX/bin/mpicc" MAGICS_ROOT="$PREFIX"
+    - ../configure --prefix="$PREFIX" MPICC="$PREFIX/bin/mpicc" MAGICS_ROOT="$PREFIX/share/climseg"
     - make -j "$CPU_COUNT"
     - make install
+    # Natural Earth's land, in the public domain. Magics itself cannot be installed beside this HDF5.
+    - cd "$BUILD_PREFIX" && cp --parents share/magics/{50,110}m/ne_*_land.shp "$PREFIX/share/climseg"
 
 requirements:
   build:
@@ -24,6 +26,7 @@ requirements:
     - ${{ stdlib('c') }}
     - autoconf
     - automake
+    - magics <5
     - make
     - pkg-config
     - protobuf-c
@@ -49,8 +52,6 @@ requirements:
     - zlib
   run:
     - onednn * omp*
-    # Its coastlines
-    - magics <5
 
 tests:
   - script:
