@@ -224,6 +224,8 @@ def test_random_damage_gives_a_result_or_one_error():
                 DUMP, "--datadir", save_grib([content], "x.grib"), "--output", "dump", "--channels", "TMQ", status=None
             )
             lines = [line for line in result.stderr.splitlines() if ": warning: " not in line]
+            if keys.get("packingType") == "grid_jpeg":  # an ecCodes with JasPer lets that print too
+                lines = [line for line in lines if line.startswith("dump: ")]
             assert len(lines) == result.returncode and all("x.grib" in line for line in lines), result.stderr
 
 

@@ -45,15 +45,17 @@ CLIMSEG_BIN=$SCRATCH submit "${train[@]}"
 await_job 2
 expect_stdout 'error: CLIMSEG_BIN=.* has no climseg-train'
 
-CLIMSEG_STAGE=$SCRATCH/local submit --ntasks=2 "${train[@]}" --output staged
-await_job 0
-expect_stdout '^Num training samples: 8$'
-expect_in_file staged/params.yaml '^fs: local$'
-expect_in_file staged/time_logger_output/1 "Read Sample,$SCRATCH/local/"
-
 submit --nodes=2 --ntasks=3 "$scripts/scaling.sh" "${TINY[@]}" --grid 16 24 --warmup-steps 1 --steps 2
 await_job 0
 expect_stdout '^ +1 +1 +[0-9.e+]+ +1\.00 +100\.0%$'
 efficiency=$(jq -s '100 * .[1].train.samples_per_s / .[0].train.samples_per_s / 3' "scaling-$job"/{1,3}.json)
 expect_stdout "^ +3 +2 .* $(printf %.1f "$efficiency")%$"
 expect_in_file "scaling-$job/2.log" '^Num workers: 2$'
+
+# Under this Slurm, Open MPI's ranks do not learn that they share a node.
+! on_open_mpi || exit 0
+CLIMSEG_STAGE=$SCRATCH/local submit --ntasks=2 "${train[@]}" --output staged
+await_job 0
+expect_stdout '^Num training samples: 8$'
+expect_in_file staged/params.yaml '^fs: local$'
+expect_in_file staged/time_logger_output/1 "Read Sample,$SCRATCH/local/"
