@@ -14,4 +14,5 @@ EXTRA_DIST += \
 	bench/scaling_projection.py \
 	bench/sizes.py \
 	bench/spread.sh \
-	bench/time_chunks.sh
+	bench/time_chunks.sh \
+	bench/whole_job.py
