@@ -94,7 +94,8 @@ use_python_tools() {
 
 # Debian's zarr does not write version 3, and its cdo brings a plotting library with it.
 use_archive_tools() {
-    conda_tool archives python=3.13 xarray zarr=3 numcodecs cfgrib python-eccodes netcdf4 h5py dask-core scipy cdo || return
+    conda_tool archives python=3.13 xarray zarr=3 numcodecs cfgrib python-eccodes netcdf4 h5py dask-core scipy pillow \
+        setuptools wheel cdo || return
     export CLIMSEG_ARCHIVE_TOOLS=$TOOLS/archives
 }
 

@@ -166,6 +166,16 @@ static hid_t make_access_list(void) {
     return list;
 }
 
+// HDF5 would keep up to 32 MiB of a file's index of chunks, which is several times that in memory.
+static void limit_index_cache(hid_t file) {
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Fget_mdc_config(file, &config) < 0)
+        return;
+    config.set_initial_size = true;
+    config.initial_size = config.min_size = config.max_size = 256 << 10;
+    H5Fset_mdc_config(file, &config);
+}
+
 hid_t cs_hdf5_open(const char *path, cs_error *error) {
     cs_hdf5_lock();
     const hid_t list = make_access_list();
@@ -177,6 +187,8 @@ hid_t cs_hdf5_open(const char *path, cs_error *error) {
                      path, strerror(errno));
     else if (file < 0)
         cs_error_set(error, CS_EXIT_FAILED, "%s: %s", path, why_unreadable(path));
+    else
+        limit_index_cache(file);
     H5Pclose(list);
     cs_hdf5_unlock();
     if (file >= 0)

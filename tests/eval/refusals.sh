@@ -52,9 +52,11 @@ expect_error 1 'not a shapefile'
 run "${evaluate[@]}" --report report --metrics data/a.nc
 expect_error 1 'no column .epoch'
 
-run bash -c 'ulimit -f 16; exec "$@"' - "${predict[@]}" --datadir data --probabilities
-expect_error 1 'cannot write masks/a.mask.nc: File too large'
-expect_equal "$(ls -A masks)" ''
+if can_limit_file_size; then
+    run bash -c 'ulimit -f 16; exec "$@"' - "${predict[@]}" --datadir data --probabilities
+    expect_error 1 'cannot write masks/a.mask.nc: File too large'
+    expect_equal "$(ls -A masks)" ''
+fi
 
 mkdir twins
 cp data/a.nc twins/a.nc

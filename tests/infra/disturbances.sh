@@ -5,10 +5,12 @@
 . "$CLIMSEG_SOURCE/tests/lib/testing.sh"
 need_python json
 
+kinds=(kills second_job)
+! can_limit_file_size || kinds+=(size_limit)
 disturb=("$PYTHON" "$CLIMSEG_SOURCE/tests/infra/disturbances.py")
 if unshare --map-root-user --mount mount -t tmpfs tmpfs "$SCRATCH" 2>/dev/null; then
-    unshare --map-root-user --mount "${disturb[@]}" kills second_job size_limit full_disk
+    unshare --map-root-user --mount "${disturb[@]}" "${kinds[@]}" full_disk
 else
-    "${disturb[@]}" kills second_job size_limit
+    "${disturb[@]}" "${kinds[@]}"
     skip "all else has passed, but a full disk needs a mount namespace, which this system refuses"
 fi

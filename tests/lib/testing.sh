@@ -198,6 +198,12 @@ on_open_mpi() {
     [[ $("$MPIEXEC" --version 2>&1) == *open-mpi.org* ]]
 }
 
+# MPICH 5 cannot start under a small limit on the size of files.
+can_limit_file_size() {
+    [[ $(prlimit --fsize=16384 climseg-data info absent.h5 2>&1) == *'error: absent.h5'* ]] ||
+        ! echo "This MPI leaves out the part on a limit to the size of files."
+}
+
 # Only MPICH can take the ranks of one machine for several nodes.
 can_feign_nodes() {
     ! on_open_mpi || ! echo "Open MPI leaves out the part on several nodes."

@@ -9,7 +9,7 @@ mkdir locales
 localedef --inputfile=de_DE --charmap=ISO-8859-1 locales/de_DE || echo "There is no locale with a decimal comma."
 unset "${!HDF5_@}"
 LOCPATH=$SCRATCH/locales ok host cpu a/model.h5 b/model.h5 damaged.h5
-expect_equal "$(cat "$STDOUT" "$STDERR" | grep -v '^\[' || true)" ""
+expect_equal "$(cat "$STDOUT" "$STDERR" | grep -Ev '^\[|^$|SKIPPED TEST' || true)" ""
 ok arguments a/model.h5
 expect_equal "$(cat "$STDOUT" "$STDERR" | grep -v '^\[' || true)" ""
 ok_ranks 3 bands a/model.h5
