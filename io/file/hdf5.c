@@ -50,9 +50,20 @@ void cs_hdf5_take_over(void) {
 
 static _Thread_local int passing_errno;
 
+// After a failure HDF5 1.14 looks for plugins, which overwrites errno. Its message still has the first.
+static herr_t restore_errno(unsigned depth, const H5E_error2_t *entry, void *context) {
+    (void)depth, (void)context;
+    static const char MARK[] = "errno = ";
+    const char *found = entry->desc ? strstr(entry->desc, MARK) : NULL;
+    if (found)
+        errno = (int)strtol(found + strlen(MARK), NULL, 10);
+    return found != NULL;
+}
+
 // Called in place of HDF5's printer when one of its calls fails.
 static herr_t note_failure(hid_t stack, void *context) {
-    (void)stack, (void)context;
+    (void)context;
+    H5Ewalk2(stack, H5E_WALK_UPWARD, restore_errno, NULL);
     if (cs_errno_may_pass(errno))
         passing_errno = errno;
     return 0;

@@ -14,6 +14,7 @@ check=("$PYTHON" "$CLIMSEG_SOURCE/tests/infra/regions.py")
 
 ok nsys profile --trace=nvtx --sample=none --cpuctxsw=none --output=whole \
     climseg-train "${TINY[@]}" --datadir data --epochs 2 --output out
+[[ -f whole.nsys-rep || $(/sbin/ldconfig -p) == *libdw.so* ]] || skip "Nsight Systems needs libdw to write its report"
 ok nsys export --type=sqlite whole.nsys-rep
 ok "${check[@]}" nsys whole.sqlite 0 16
 
