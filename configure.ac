@@ -74,6 +74,10 @@ AS_IF([test "$enable_zarr" = yes], [AC_DEFINE([WITH_ZARR], [1], [Whether Zarr st
 # ONNX needs protobuf-c's compiler as well as its library.
 AC_ARG_VAR([PROTOC_C], [protobuf-c's compiler])
 AC_PATH_PROG([PROTOC_C], [protoc-c], [], [${with_protobuf_c:+$with_protobuf_c/bin:}$PATH])
+# conda-forge's has only a plugin, for the protoc beside it.
+AS_IF([test -z "$PROTOC_C"], [
+    AC_PATH_PROG([protoc_plugin], [protoc-gen-c], [], [${with_protobuf_c:+$with_protobuf_c/bin:}$PATH])
+    AS_IF([test -x "${protoc_plugin%-gen-c}"], [PROTOC_C="${protoc_plugin%-gen-c} --plugin=$protoc_plugin"])])
 AS_IF([test -z "$PROTOC_C" && test "$with_protobuf_c" != no], [
     AS_IF([test "${with_protobuf_c:-yes}" != yes],
           [CLIMSEG_MISSING([protoc-c], [protobuf-c-compiler], [set PROTOC_C])])
