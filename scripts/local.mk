@@ -27,7 +27,7 @@ options-page: $(bin_PROGRAMS)
 	mv options.md.new $(srcdir)/doc/options.md
 
 print-lint-flags:
-	@echo -I$(abs_builddir) -I$(abs_srcdir) -D_GNU_SOURCE $(DEFS) $(DEPENDENCY_CPPFLAGS) \
+	@echo -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/api -D_GNU_SOURCE $(DEFS) $(DEPENDENCY_CPPFLAGS) \
 		$(NVTX_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS) -std=c11 -fopenmp
 
 print-tests:

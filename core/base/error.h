@@ -6,7 +6,7 @@
 
 enum { CS_EXIT_DONE = 0, CS_EXIT_FAILED = 1, CS_EXIT_USAGE = 2, CS_EXIT_STOPPED = 75 };
 
-typedef struct {
+typedef struct cs_error {
     int status;         // the exit status that this error asks for
     char message[4096]; // names the file or option, the cause and the remedy; no final newline
 } cs_error;

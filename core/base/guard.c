@@ -13,8 +13,7 @@ cs_guard *cs_guard_replace(cs_guard *guard) {
 }
 
 // Resources may lie on the stack, so they go before it does.
-void cs_guard_unwind(cs_guard *guard, const cs_error *error) {
-    *guard->error = *error;
+void cs_guard_unwind(cs_guard *guard) {
     cs_ledger_release(guard->ledger);
     longjmp(guard->way_out, 1);
 }

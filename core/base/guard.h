@@ -4,7 +4,6 @@
 #ifndef CS_CORE_BASE_GUARD_H
 #define CS_CORE_BASE_GUARD_H
 
-#include "core/base/error.h"
 #include "core/base/ledger.h"
 
 #include <setjmp.h>
@@ -22,7 +21,7 @@ typedef struct {
     int group_count;
 
     jmp_buf way_out;
-    cs_error *error; // gets that of cs_abort
+    struct cs_error *error; // gets that of cs_abort
 } cs_guard;
 
 // This thread's, or NULL.
@@ -30,7 +29,7 @@ cs_guard *cs_guard_current(void);
 // Returns the one before.
 cs_guard *cs_guard_replace(cs_guard *guard);
 
-// For cs_abort.
-_Noreturn void cs_guard_unwind(cs_guard *guard, const cs_error *error);
+// For cs_abort, once it has filled in the error.
+_Noreturn void cs_guard_unwind(cs_guard *guard);
 
 #endif

@@ -139,7 +139,8 @@ int cs_world_finish(cs_world *world, bool ok, cs_error *error) {
 static _Noreturn void unwind(cs_guard *guard, cs_error error) {
     while (guard->group_count > 0)
         worst_outcome(guard->groups[--guard->group_count], UNWINDING, &error);
-    cs_guard_unwind(guard, &error);
+    *guard->error = error;
+    cs_guard_unwind(guard);
 }
 
 void cs_abort(const cs_error *error) {

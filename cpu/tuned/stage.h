@@ -13,13 +13,13 @@ typedef struct {
     float *data; // their place in the first pixel; NULL for a gradient that nobody needs
     int stride;  // floats from one pixel to the next
     int first_channel, channels;
+    int position;    // of the tensor's plane in the layer's input
     int place;       // of a source: where its channels begin among those of all
     int row, column; // the pixel that belongs to the stage's position (0, 0)
 
     // The weight that joins channel o of a layer's plane to channel i of a tensor's plane is at
     // both planes' `filter` + o x out_step + (position + i) x in_step.
     size_t filter, out_step, in_step; // the steps are the layer's
-    int position;                     // of the tensor's plane in the layer's input
 
     // For a target: result = gate(result + bias), added to what is there if asked, then activated.
     float bias[CS_PLANE];

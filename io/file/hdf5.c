@@ -171,7 +171,8 @@ static hid_t make_access_list(void) {
     if (cs_guard_current())
         H5Pset_file_locking(list, false, true);
 #endif
-    // The host may have the file open in this same HDF5, which refuses other settings for it under one driver.
+    // The host may have the file open in this same HDF5, which refuses other settings for it under one
+    // driver.
     if (cs_guard_current())
         H5Pset_fapl_core(list, 1 << 20, false);
     return list;

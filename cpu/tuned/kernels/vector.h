@@ -38,7 +38,7 @@ CS_INLINE vec_mask real_lanes(int v, int channels) {
 
 // STREAM writes past the cache, which spares reading the line first. END_STREAMS lets other threads see that.
 #ifndef STREAM
-#define STREAM store
+#define STREAM(to, value) (*(vec *)(to) = (value))
 #define END_STREAMS()
 #endif
 
