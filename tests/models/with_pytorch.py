@@ -123,8 +123,15 @@ def cut_to_rivers(folder):
 
 
 def start():
+    """Each channel stays on one side of PReLU's corner, where rounding would make the gradient jump."""
     torch.manual_seed(1)
-    save("start", cgnet.random_weights(2, 3))
+    weights = cgnet.random_weights(2, 3)
+    for name, tensor in weights.items():
+        if name.endswith("bn.weight"):
+            tensor /= 8
+        elif name.endswith("bn.bias"):
+            tensor += torch.where(torch.arange(len(tensor)) % 3 == 1, -1.5, 1.5)
+    save("start", weights)
 
 
 def step(data, rate, *outputs):
