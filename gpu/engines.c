@@ -279,8 +279,10 @@ static void ask_heuristic(const cs_cudnn *cudnn, cudnnBackendDescriptor_t graph,
     bool ok = describe(cudnn, CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR, attributes, CS_COUNT(attributes),
                        &heuristic, error) &&
               get(cudnn, heuristic, CUDNN_ATTR_ENGINEHEUR_RESULTS, descriptor, 0, &room, NULL, error);
-    // cuDNN fills descriptors that the caller has made.
-    cudnnBackendDescriptor_t *configurations = cs_alloc((size_t)room, sizeof *configurations);
+    // cuDNN fills descriptors that the caller has made, best first. A failed allocation here would lose its
+    // others.
+    cudnnBackendDescriptor_t configurations[1024] = {0};
+    room = CS_MIN(room, CS_COUNT(configurations));
     for (int i = 0; ok && i < room; i++)
         ok = CS_CUDNN(&cudnn->api, error, cudnnBackendCreateDescriptor, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
                       &configurations[i]);
@@ -294,7 +296,6 @@ static void ask_heuristic(const cs_cudnn *cudnn, cudnnBackendDescriptor_t graph,
         else
             cs_engine_free(cudnn, &engine);
     }
-    free((void *)configurations);
     cs_descriptor_free(cudnn, &heuristic);
 }
 

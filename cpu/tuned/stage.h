@@ -13,23 +13,21 @@ typedef struct {
     float *data; // their place in the first pixel; NULL for a gradient that nobody needs
     int stride;  // floats from one pixel to the next
     int first_channel, channels;
-    int position;    // of the tensor's plane in the layer's input
-    int place;       // of a source: where its channels begin among those of all
-    int row, column; // the pixel that belongs to the stage's position (0, 0)
+    int position;                              // of the tensor's plane in the layer's input
+    int place;                                 // of a source: where its channels begin among those of all
+    int row, column;                           // the pixel that belongs to the stage's position (0, 0)
+    bool gated, accumulate, activate, streams; // a target's; one that streams is written past the cache
 
     // The weight that joins channel o of a layer's plane to channel i of a tensor's plane is at
     // both planes' `filter` + o x out_step + (position + i) x in_step.
     size_t filter, out_step, in_step; // the steps are the layer's
 
     // For a target: result = gate(result + bias), added to what is there if asked, then activated.
-    float bias[CS_PLANE];
     const float *value;        // backward: the tensor itself, laid out as `data`
     const cs_channel_map *map; // may be NULL; it takes the place of the activation
-    bool gated, accumulate, activate;
-    bool streams; // it is written past the cache
     uint64_t dropout_key;
     uint32_t dropout_threshold;
-    float gate;
+    float gate, bias[CS_PLANE];
 } cs_stage_plane;
 
 // Planes of one resolution. The stage's position (r, c) is their pixel (row + row_step r, column + step c).
