@@ -395,6 +395,11 @@ bool cs_hdf5_write_attribute(hid_t base, const char *object, const char *name, h
     return unlock_with(ok);
 }
 
+static void release_text(void *text, size_t size) {
+    (void)size;
+    H5free_memory(text);
+}
+
 static char *read_text(hid_t attribute, hid_t stored) {
     bool variable = H5Tis_variable_str(stored) > 0;
     size_t size = H5Tget_size(stored) + 1;
@@ -404,8 +409,11 @@ static char *read_text(hid_t attribute, hid_t stored) {
     char *text = NULL;
     if (variable) {
         char *theirs = NULL;
-        if (H5Aread(attribute, type, &theirs) >= 0 && (!theirs || strlen(theirs) < MAX_TEXT))
+        const bool found = H5Aread(attribute, type, &theirs) >= 0;
+        cs_hold(release_text, theirs, 0);
+        if (found && (!theirs || strlen(theirs) < MAX_TEXT))
             text = cs_copy_text(theirs ? theirs : "");
+        cs_let_go(theirs);
         H5free_memory(theirs);
     } else {
         text = cs_alloc(size + 1, 1);
