@@ -2,7 +2,8 @@
 """Time climseg beside PyTorch, ONNX Runtime and OpenVINO on this machine's CPU, in float32.
 
 Run it with a Python that has torch, onnx, onnxruntime and openvino. After a step of warm-up each engine is tried, and
-those that come near the fastest then take turns with climseg. PyTorch is tried in both of its memory layouts.
+those that come near the fastest then take turns with climseg. PyTorch is tried in both of its memory layouts. The
+network `imported` is an ONNX file, which climseg and ONNX Runtime both read.
 """
 
 from __future__ import annotations
@@ -90,18 +91,23 @@ def compare(args: argparse.Namespace, network: str, folder: str) -> None:
         "prediction": (words, lambda timing: timing.predict_s),
         "training": ([*words, "--train"], lambda timing: timing.train_s),
     }
-    peers = {"prediction": contenders(list(NAMES), words, True)}
-    peers["training"] = contenders(["nhwc", "nchw"], works["training"][0], False)
+    peers = {"prediction": contenders(["onnxruntime"] if network == "imported" else list(NAMES), words, True)}
+    if network == "imported":  # its file has batch normalisation folded in, which would make training too easy
+        del works["training"]
+    else:
+        peers["training"] = contenders(["nhwc", "nchw"], works["training"][0], False)
     older = argparse.Namespace(climseg=args.release, steps=args.steps)
+    model = words[-1] if network == "imported" else network
     ours, released = [], []
     theirs: dict[Peer, list[float]] = {peer: [] for group in peers.values() for peer in group}
     for _ in range(args.rounds):
-        ours.append(time_climseg(args, network, args.grid, THREADS))
-        released += [time_climseg(older, network, args.grid, THREADS)] if args.release else []
+        ours.append(time_climseg(args, model, args.grid, THREADS))
+        released += [time_climseg(older, model, args.grid, THREADS)] if args.release else []
         for peer, times in theirs.items():
             times.append(peer.time())
     for peer in theirs:
         peer.close()
+    layout = peers["training"][0].engine if "training" in peers else "nhwc"
     for work, (work_words, seconds_of) in works.items():
         best, own = min(peers[work], key=lambda peer: statistics.median(theirs[peer])), list(map(seconds_of, ours))
         mib = ours[-1].train_mib if work == "training" else ours[-1].predict_mib
@@ -112,13 +118,13 @@ def compare(args: argparse.Namespace, network: str, folder: str) -> None:
             f"{NAMES[best.engine]}, {statistics.median(theirs[best]):.3f} s",
             ratio(theirs[best], own),
             ratio(list(map(seconds_of, released)), own) if released else "",
-            f"{mib:.0f} / {pytorch_mib(work_words, peers['training'][0].engine):.0f}",
+            f"{mib:.0f} / {pytorch_mib(work_words, layout):.0f}",
         )
 
 
 def main() -> None:
     parser = parser_with_common_options(__doc__)
-    networks = ["deep", "wide", "small", "cgnet", "deeplab", "unet", "unet3d"]
+    networks = ["deep", "wide", "small", "cgnet", "deeplab", "unet", "unet3d", "imported"]
     parser.add_argument("--networks", nargs="+", choices=networks, default=["deep", "cgnet"])
     parser.add_argument("--grid", type=int, nargs=2, default=(768, 1152))
     parser.add_argument("--rounds", type=int, default=5)

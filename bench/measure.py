@@ -34,6 +34,8 @@ def parser_with_common_options(description: str | None) -> argparse.ArgumentPars
 
 def time_climseg(args: argparse.Namespace, network: str, grid: Grid, threads: int, parts: int = 1) -> Timing:
     choice = ["--preset" if network in PRESETS else "--network", network]
+    if network.endswith(".onnx"):
+        choice = ["--init-weights", network, "--channels", "TMQ", "U850", "V850", "PSL"]
     launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(parts)] if parts > 1 else []
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"

@@ -62,6 +62,10 @@ static inline bool cs_is_tensor(cs_operand operand) {
     return operand.kind == CS_VALUE || operand.kind == CS_GRADIENT;
 }
 
+static inline bool cs_is_number(cs_operand operand, float value) {
+    return operand.kind == CS_CONSTANT && operand.constant == value;
+}
+
 static inline bool cs_looks_further(const cs_primitive *primitive) {
     return primitive->kind == CS_RESAMPLE || primitive->kind == CS_WINDOW_MAXIMUM ||
            primitive->kind == CS_WINDOW_MAXIMUM_GRADIENT;

@@ -78,10 +78,6 @@ static void sum_channels(const cs_image *shape, float *values) {
     }
 }
 
-static bool is_number(cs_operand operand, float value) {
-    return operand.kind == CS_CONSTANT && operand.constant == value;
-}
-
 // Whether its values are those of its first operand times the third, which is a constant.
 static bool only_scales(const cs_host *host, const cs_primitive *primitive) {
     const cs_operand *operands = primitive->operands;
@@ -89,8 +85,8 @@ static bool only_scales(const cs_host *host, const cs_primitive *primitive) {
     return (primitive->kind == CS_POINTWISE || primitive->kind == CS_SUM_PIXELS) &&
            primitive->function == CS_AFFINE && primitive->dropout == 0 && cs_is_tensor(operands[0]) &&
            tensors[operands[0].index].channels == domain->channels &&
-           tensors[operands[0].index].global == domain->global && is_number(operands[1], 0) &&
-           operands[2].kind == CS_CONSTANT && is_number(operands[3], 0);
+           tensors[operands[0].index].global == domain->global && cs_is_number(operands[1], 0) &&
+           operands[2].kind == CS_CONSTANT && cs_is_number(operands[3], 0);
 }
 
 static void write_rows(const cs_host *host, const cs_primitive *primitive) {

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     cpu_options options;
     cs_stager stager;
+    cs_stage_plane *slice_planes;
     cs_onednn *onednn; // NULL if no stage needs it
     int threads;
     float *scratch;
@@ -54,15 +55,22 @@ static int cut_at_halo(const cs_stage *stage, cs_stage *pieces) {
     return MOST_PIECES;
 }
 
+static void plan_sweep(cpu_state *cpu, const cs_stage *stage) {
+    const int planes = cs_slice_planes(stage);
+    for (int first = 0; stage->rows > 0 && first < stage->source.count; first += planes) {
+        const cs_stage slice = cs_slice_of(stage, first, planes, cpu->slice_planes);
+        cpu->thread_floats =
+            CS_MAX(cpu->thread_floats,
+                   cs_tiling_of(&slice, cpu->threads, cpu->options.kernels->chunk_planes).scratch);
+    }
+}
+
 static bool plan_stage(void *context, const cs_stage *stage, cs_error *error) {
     cpu_state *cpu = context;
     if (has_own_kernel(cpu, stage->kernel)) {
         cs_stage pieces[MOST_PIECES];
         for (int i = cut_at_halo(stage, pieces) - 1; i >= 0; i--)
-            if (pieces[i].rows > 0)
-                cpu->thread_floats = CS_MAX(
-                    cpu->thread_floats,
-                    cs_tiling_of(&pieces[i], cpu->threads, cpu->options.kernels->chunk_planes).scratch);
+            plan_sweep(cpu, &pieces[i]);
         return true;
     }
     if (!cpu->onednn)
@@ -77,9 +85,7 @@ static cs_team_thread member_of(const cpu_state *cpu, const cs_tiling *tiling, i
                             cpu->thread_floats, &cpu->spares_taken[group]};
 }
 
-static void sweep(const cpu_state *cpu, const cs_stage *stage) {
-    if (stage->rows == 0)
-        return;
+static void sweep_slice(const cpu_state *cpu, const cs_stage *stage) {
     const cs_vector_kernels *kernels = cpu->options.kernels;
     const cs_tiling tiling = cs_tiling_of(stage, cpu->threads, kernels->chunk_planes);
     const int teams = cpu->threads / tiling.team;
@@ -100,6 +106,14 @@ static void sweep(const cpu_state *cpu, const cs_stage *stage) {
             const cs_team_thread member = member_of(cpu, &tiling, first, job);
             kernels->add_filter_gradient(stage, &tiling, &member);
         }
+    }
+}
+
+static void sweep(const cpu_state *cpu, const cs_stage *stage) {
+    const int planes = cs_slice_planes(stage);
+    for (int first = 0; stage->rows > 0 && first < stage->source.count; first += planes) {
+        const cs_stage slice = cs_slice_of(stage, first, planes, cpu->slice_planes);
+        sweep_slice(cpu, &slice);
     }
 }
 
@@ -126,12 +140,27 @@ static bool run_stage(void *context, const cs_stage *stage, cs_error *error) {
     return true;
 }
 
+typedef struct {
+    const char *name;
+    size_t (*scratch_bytes)(const cs_host *, const cs_op *, int threads);
+    void (*forward)(const cs_host *, const cs_op *, const cs_vector_kernels *, float *scratch, int threads);
+    void (*backward)(cs_host *, const cs_op *, const cs_vector_kernels *, float *scratch, int threads);
+} direct_method;
+
+// For a convolution in groups.
+static direct_method method_of(const cs_host *host, const cs_op *op) {
+    if (cs_is_usual_depthwise(host->graph, op))
+        return (direct_method){"direct, depthwise", cs_depthwise_scratch_bytes, cs_depthwise_forward,
+                               cs_depthwise_backward};
+    return (direct_method){"direct, in groups", cs_grouped_scratch_bytes, cs_grouped_forward,
+                           cs_grouped_backward};
+}
+
 static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
     if (op->groups > 1) {
         cs_host_await_halo(host);
-        (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_forward : cs_grouped_forward)(
-            host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        method_of(host, op).forward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
         return true;
     }
     for (int sample = 0; sample < host->samples; sample++)
@@ -143,8 +172,7 @@ static bool forward(cs_host *host, const cs_op *op, int layer, cs_error *error) 
 static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error) {
     const cpu_state *cpu = host->kernel_state;
     if (op->groups > 1) {
-        (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_backward : cs_grouped_backward)(
-            host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
+        method_of(host, op).backward(host, op, cpu->options.kernels, cpu->scratch, cpu->threads);
         return true;
     }
     for (int sample = 0; sample < host->samples; sample++)
@@ -153,11 +181,10 @@ static bool backward(cs_host *host, const cs_op *op, int layer, cs_error *error)
     return true;
 }
 
-// A transposed convolution that wraps comes back to pixels that it has written.
 static bool can_map(const cs_host *host, const cs_op *op) {
-    if (op->kind == CS_OP_TRANSPOSED)
-        return !op->axes[CS_COLUMNS].wraps && !host->graph->ring;
-    return op->groups == 1 || cs_is_usual_depthwise(host->graph, op);
+    if (op->groups == 1)
+        return cs_writes_once(host->graph, op);
+    return cs_is_usual_depthwise(host->graph, op);
 }
 
 static void activate(cs_host *host, int layer) {
@@ -233,9 +260,7 @@ static void describe(cs_backend *backend, const cpu_state *cpu) {
 static bool plan_convolution(cpu_state *cpu, const cs_op *op, cs_error *error) {
     const cs_host *host = cpu->stager.host;
     if (op->groups > 1) {
-        const size_t bytes =
-            (cs_is_usual_depthwise(host->graph, op) ? cs_depthwise_scratch_bytes
-                                                    : cs_grouped_scratch_bytes)(host, op, cpu->threads);
+        const size_t bytes = method_of(host, op).scratch_bytes(host, op, cpu->threads);
         cpu->scratch_bytes = CS_MAX(cpu->scratch_bytes, bytes);
         return true;
     }
@@ -252,8 +277,9 @@ static bool plan(cs_host *host, cs_error *error) {
     cpu->options = *(const cpu_options *)host->kernel_options;
     host->rows = &cpu->options.kernels->rows;
     cpu->threads = omp_get_max_threads();
-    cpu->stager =
-        (cs_stager){host, cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane)), plan_stage, cpu};
+    cpu->stager = (cs_stager){host, cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane)), plan_stage,
+                              cpu, cpu->options.winograd};
+    cpu->slice_planes = cs_alloc(cs_stager_planes(graph), sizeof(cs_stage_plane));
     for (const cs_op *op = graph->ops; op < graph->ops + graph->op_count; op++)
         if ((op->kind == CS_OP_CONVOLUTION || op->kind == CS_OP_TRANSPOSED) &&
             !plan_convolution(cpu, op, error))
@@ -278,19 +304,27 @@ static void release(cs_host *host) {
     cs_onednn_free(cpu->onednn);
     cs_pages_free(cpu->scratch, cpu->scratch_bytes);
     free(cpu->stager.planes);
+    free(cpu->slice_planes);
     free(cpu->tallies);
     free(cpu->spares_taken);
     free(cpu);
 }
 
 static const char *algorithm(const cs_host *host, const cs_op *op) {
+    const cpu_state *cpu = host->kernel_state;
+    const cs_tensor *input = &host->graph->tensors[op->stack[0]];
     const int kernel = op->axes[CS_ROWS].kernel;
     if (op->groups > 1)
-        return cs_is_usual_depthwise(host->graph, op) ? "direct, depthwise" : "direct, in groups";
+        return method_of(host, op).name;
+    if (cs_stager_uses_subgrids(&cpu->stager, op))
+        return kernel == 3 ? "Winograd F(4x4, 3x3) on subgrids" : "Winograd F(4x4, 5x5) on subgrids";
     if (!op->centred || kernel == 1)
         return "matrix product";
-    if (!has_own_kernel(host->kernel_state, kernel))
+    if (!has_own_kernel(cpu, kernel))
         return "oneDNN";
+    if (cs_forward_tile(kernel, input->rows, input->width) == CS_LARGE_TILE)
+        return host->backend.settings.training ? "Winograd F(4x4, 3x3), forward F(6x6, 3x3)"
+                                               : "Winograd F(6x6, 3x3)";
     return kernel == 3 ? "Winograd F(4x4, 3x3)" : "Winograd F(4x4, 5x5)";
 }
 

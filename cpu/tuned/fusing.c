@@ -100,10 +100,6 @@ static cs_primitive *primitive_of(const cs_graph *graph, const cs_op *op, cs_pri
     return first && !first->backward && first->kind == kind && first->dropout == 0 ? first : NULL;
 }
 
-static bool is_number(cs_operand operand, float value) {
-    return operand.kind == CS_CONSTANT && operand.constant == value;
-}
-
 static bool same_shape(const cs_graph *graph, int a, int b) {
     const cs_tensor *first = &graph->tensors[a], *second = &graph->tensors[b];
     return first->channels == second->channels && first->height == second->height &&
@@ -147,14 +143,14 @@ static void append_backward(cs_graph *graph, const cs_op *op, int product, int s
 static bool absorb_product(pass *self, cs_op *op) {
     cs_graph *graph = self->graph;
     cs_primitive *sum = primitive_of(graph, op, CS_POINTWISE);
-    if (!sum || op->inputs != 2 || sum->function != CS_AFFINE || !is_number(sum->operands[2], 1))
+    if (!sum || op->inputs != 2 || sum->function != CS_AFFINE || !cs_is_number(sum->operands[2], 1))
         return false;
     for (int side = 0; side < 2; side++) {
         const int term = op->stack[side], other = op->stack[!side], result = op->stack[2];
         cs_op *earlier = private_writer(self, term);
         const cs_primitive *product = primitive_of(graph, earlier, CS_POINTWISE);
         if (!product || earlier->inputs != 2 || product->function != CS_AFFINE ||
-            !is_number(product->operands[3], 0) || !same_shape(graph, term, result))
+            !cs_is_number(product->operands[3], 0) || !same_shape(graph, term, result))
             continue;
         memcpy(sum->operands, product->operands, 3 * sizeof(cs_operand));
         sum->operands[3] = CS_VALUE_OF(other);
@@ -301,8 +297,7 @@ static bool takes_narrow(const cs_graph *graph, const cs_op *op, bool writes) {
     if (op->kind == CS_OP_HALO || primitive_of(graph, op, CS_RESAMPLE))
         return true;
     if (writes && op->layers == 1 && !cs_has_map(&graph->layers[op->first_layer]))
-        return op->groups == 1 &&
-               (op->kind == CS_OP_CONVOLUTION || (!op->axes[CS_COLUMNS].wraps && !graph->ring));
+        return op->groups == 1 && cs_writes_once(graph, op);
     return !writes && op->kind == CS_OP_CONVOLUTION && op->groups == 1 && op->inputs == 1;
 }
 

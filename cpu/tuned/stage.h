@@ -47,6 +47,7 @@ typedef struct {
     int first_row;         // where those rows begin: a multiple of a tile's height
     const cs_tensor *halo; // if the features' margins travel meanwhile: one of those tensors
     int kernel;            // each position reads kernel x kernel source pixels around it
+    int dilation;          // positions from one of those to the next
     int tile;              // positions along each side of what is computed at once
     int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
@@ -70,6 +71,12 @@ static inline cs_filter_block cs_stage_filter_block(const cs_stage *stage, int s
 // The backward sweep is a convolution with the filter turned half round.
 static inline int cs_stage_tap(const cs_stage *stage, int tap) {
     return stage->backward ? stage->kernel * stage->kernel - 1 - tap : tap;
+}
+
+// Whether it has so few targets that kernels/thin.h multiplies it. With shallow sources that gains nothing.
+static inline bool cs_stage_is_thin(const cs_stage *stage) {
+    return stage->kernel == 1 && !stage->backward && stage->target.count == 1 &&
+           stage->target.planes->channels <= CS_NARROW && stage->source.count >= 4;
 }
 
 // Planes are padded, but the last one's padding can be left out of a sum over channels.

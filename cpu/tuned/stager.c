@@ -1,5 +1,7 @@
 #include "cpu/tuned/stager.h"
 
+#include "cpu/tuned/tiling.h"
+
 #include <string.h>
 
 enum { STREAMED_BYTES = 20 << 20 };
@@ -31,7 +33,7 @@ int cs_stager_planes(const cs_graph *graph) {
 
 static cs_stage begin_stage(const cs_host *host, int kernel, int layer, bool backward) {
     return (cs_stage){.kernel = kernel,
-                      .tile = 1,
+                      .dilation = 1,
                       .id = 2 * layer + backward,
                       .backward = backward,
                       .filters = host->filters,
@@ -132,19 +134,18 @@ static void close_ranks(const cs_side *source) {
         plane->place = plane[-1].place + plane[-1].channels;
 }
 
-// Tiles of 6 take a fifth fewer multiplications than those of 4, but more of the cache. So they gain nothing
-// with deep sources or backward, and a small map does not repay the transform of their filters.
 static int tile_of(const cs_stage *stage) {
-    if (stage->kernel == 3 && !stage->backward && stage->source.count <= 13 &&
-        (int64_t)stage->rows * stage->columns >= 40000)
-        return 6;
-    return stage->kernel == 1 ? 1 : 4;
+    if (stage->kernel == 1)
+        return 1;
+    return stage->backward || stage->dilation > 1
+               ? CS_TILE
+               : cs_forward_tile(stage->kernel, stage->rows, stage->columns);
 }
 
 static bool visit(const staging *at, cs_stage *stage, cs_error *error) {
     stage->tile = tile_of(stage);
     choose_streams(stage);
-    if (stage->kernel == 1 && !stage->backward)
+    if (stage->kernel == 1 && !stage->backward && !cs_stage_is_thin(stage))
         close_ranks(&stage->source);
     return stage->rows <= 0 || stage->columns <= 0 || at->stager->visit(at->stager->context, stage, error);
 }
@@ -239,6 +240,37 @@ static bool stage_windows(const staging *at, cs_error *error) {
     return visit(at, &stage, error);
 }
 
+// Small subgrids leave much of their tiles empty.
+bool cs_stager_uses_subgrids(const cs_stager *stager, const cs_op *op) {
+    const int kernel = op->axes[CS_ROWS].kernel, dilation = op->axes[CS_ROWS].dilation;
+    const cs_tensor *tensor = &stager->host->graph->tensors[op->stack[0]];
+    bool fits = stager->winograd && op->kind == CS_OP_CONVOLUTION && op->groups == 1 && dilation > 1 &&
+                kernel > 1 && cs_tiling_supports(kernel);
+    for (const cs_axis *axis = op->axes; axis < op->axes + CS_AXES; axis++)
+        fits = fits && axis->kernel == kernel && axis->dilation == dilation && axis->stride == 1 &&
+               axis->before == kernel / 2 * dilation && axis->after == axis->before;
+    const double span = dilation * (CS_TILE + kernel - 1.0);
+    return fits && span * span * cs_tiles_along(tensor->rows, dilation, CS_TILE) *
+                           cs_tiles_along(tensor->width, dilation, CS_TILE) <=
+                       0.75 * kernel * kernel * tensor->rows * tensor->width;
+}
+
+static bool stage_subgrids(const staging *at, cs_error *error) {
+    const cs_axis *rows = &at->op->axes[CS_ROWS];
+    const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
+    const cs_row_range written = cs_rows_within(target, &(cs_axis){.wraps = rows->wraps || !at->backward});
+    cs_stage stage = begin_product(at);
+    stage.kernel = rows->kernel;
+    stage.dilation = rows->dilation;
+    stage.rows = written.end - written.first;
+    stage.columns = target->width;
+    stage.source.wraps = at->op->axes[CS_COLUMNS].wraps;
+    add_source_tap(at, &stage, 0, 0, written.first, 0);
+    add_target(at, &stage, written.first, 0, (sum_part){true, true});
+    stage.target.rows = written.end - target->first_row;
+    return visit(at, &stage, error);
+}
+
 // The target pixels from (`row`, `column`) on, a stride apart and before the two ends, all meet the same
 // taps. Columns count on beyond the target's edges, in turn number `turn` round the globe.
 static bool stage_phase(const staging *at, int row, int end_row, int column, int end_column, int turn,
@@ -294,6 +326,8 @@ static bool stage_phases(const staging *at, cs_error *error) {
 static bool stage_layer(const staging *at, cs_error *error) {
     if (at->op->centred)
         return stage_centred(at, error);
+    if (cs_stager_uses_subgrids(at->stager, at->op))
+        return stage_subgrids(at, error);
     return (at->op->kind == CS_OP_TRANSPOSED) == at->backward ? stage_windows(at, error)
                                                               : stage_phases(at, error);
 }

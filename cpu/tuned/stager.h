@@ -12,9 +12,13 @@ typedef struct {
     cs_stage_plane *planes; // room for cs_stager_planes
     bool (*visit)(void *context, const cs_stage *stage, cs_error *error);
     void *context;
+    bool winograd; // whether the visitor takes dilated stages
 } cs_stager;
 
 int cs_stager_planes(const cs_graph *graph);
+
+// Whether a dilated filter is swept like an ordinary one, on each of its subgrids.
+bool cs_stager_uses_subgrids(const cs_stager *stager, const cs_op *op);
 
 // Visits the stages of one sample, as cs_host_kernels' forward and backward ask. Before the host has its
 // buffers, the stages have their shapes alone.

@@ -1,8 +1,10 @@
 #include "cpu/tuned/tiling.h"
 
-// A thread's transformed filters are read for every batch, so they must stay in the last-level cache. But
-// every group transforms the sources anew, which costs more than that where they are deep.
-enum { FILTER_BYTES = 3 << 20, DEEP_FILTER_BYTES = 20 << 20, DEEP_GROUP_PLANES = 8 };
+#include <string.h>
+
+// A thread's transformed filters are read for every batch, so they must stay in the last-level cache. Every
+// group of targets transforms the sources anew, and every slice of sources the targets.
+enum { FILTER_BYTES = 4608 << 10, GRADIENT_BYTES = 24 << 20 };
 
 // Chooses the groups and teams that finish first. More groups repeat the sources' transform, and larger
 // teams repeat the filters'. Costs are in units of one tile's product between two planes.
@@ -12,9 +14,7 @@ static void form_teams(cs_tiling *tiling, const cs_stage *stage, int threads) {
     const double products = stage->backward ? 2 : 1;
     const size_t plane_bytes =
         (size_t)tiling->points * stage->source.count * CS_PLANE * CS_PLANE * sizeof(float);
-    const size_t deep_planes =
-        stage->tile == 6 ? 0 : CS_MIN(DEEP_FILTER_BYTES / plane_bytes, DEEP_GROUP_PLANES);
-    const int most_planes = (int)CS_MAX(CS_MAX(FILTER_BYTES / plane_bytes, deep_planes), 2);
+    const int most_planes = (int)CS_MAX(FILTER_BYTES / plane_bytes, 2);
     double best = INFINITY;
     for (int planes = CS_MIN(targets, most_planes); planes >= 1; planes--) {
         int groups = CS_CEIL_DIV(targets, planes);
@@ -36,7 +36,7 @@ static void form_teams(cs_tiling *tiling, const cs_stage *stage, int threads) {
 // Up to a quarter of the tiles is spare. Backward, a share's own gradient costs as much as 6 tiles, and
 // memory.
 static void cut_shares(cs_tiling *tiling, bool backward) {
-    const size_t gradients = CS_MIN(8 * (size_t)FILTER_BYTES / (tiling->filter_floats * sizeof(float)), 8);
+    const size_t gradients = CS_MIN(GRADIENT_BYTES / (tiling->filter_floats * sizeof(float)), 8);
     const int most = (backward ? (int)CS_MAX(gradients, 1) : 32) * tiling->team,
               least_batches = backward ? 4 : 1;
     const int64_t batches = tiling->team > 1 ? tiling->tiles / 4 / tiling->batch : 0;
@@ -52,19 +52,48 @@ static size_t staggered(size_t floats) {
     return (CS_CEIL_DIV(floats, CS_PLANE) | 1) * CS_PLANE;
 }
 
+int cs_slice_planes(const cs_stage *stage) {
+    const int most = stage->kernel == 1 ? CS_MOST_SLICE_PLANES : stage->tile == CS_LARGE_TILE ? 13 : 16;
+    return CS_CEIL_DIV(stage->source.count, CS_CEIL_DIV(stage->source.count, most));
+}
+
+cs_stage cs_slice_of(const cs_stage *stage, int first, int count, cs_stage_plane *planes) {
+    cs_stage slice = *stage;
+    const bool last = first + count >= stage->source.count;
+    slice.source.count = CS_MIN(count, stage->source.count - first);
+    slice.source.planes = memcpy(planes, stage->source.planes + first, slice.source.count * sizeof *planes);
+    for (int i = 0; i < slice.source.count; i++)
+        planes[i].place -= stage->source.planes[first].place;
+    slice.target.planes =
+        memcpy(planes + slice.source.count, stage->target.planes, stage->target.count * sizeof *planes);
+    for (cs_stage_plane *to = slice.target.planes; to < slice.target.planes + slice.target.count; to++) {
+        if (first > 0) {
+            memset(to->bias, 0, sizeof to->bias);
+            to->accumulate = true;
+            to->streams = false;
+        }
+        if (!last) {
+            to->map = NULL;
+            to->activate = false;
+        }
+    }
+    return slice;
+}
+
 cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes) {
     const bool winograd = stage->kernel > 1;
     const int span = stage->tile + stage->kernel - 1;
     cs_tiling tiling = {.side = stage->tile,
                         .points = span * span,
-                        .batch = stage->tile == 6 ? 16
-                                 : winograd       ? 24
-                                                  : 48};
+                        .batch = stage->tile == CS_LARGE_TILE ? 16
+                                 : winograd                   ? 24
+                                                              : 48};
     tiling.first_row = stage->first_row;
     tiling.team = 1;
-    tiling.chunk_planes = chunk_planes;
-    tiling.tile_columns = CS_CEIL_DIV(stage->columns, tiling.side);
-    tiling.tiles = (int64_t)CS_CEIL_DIV(stage->rows, tiling.side) * tiling.tile_columns;
+    tiling.tile_columns = cs_tiles_along(stage->columns, stage->dilation, tiling.side);
+    tiling.subgrid_tiles =
+        (int64_t)cs_tiles_along(stage->rows, stage->dilation, tiling.side) * tiling.tile_columns;
+    tiling.tiles = tiling.subgrid_tiles * stage->dilation * stage->dilation;
     form_teams(&tiling, stage, threads);
 
     const size_t depth = cs_side_room(&stage->source);

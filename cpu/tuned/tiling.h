@@ -5,17 +5,21 @@
 // product. A team of threads takes a group of target planes. Each member sweeps its own share of the tiles, a
 // batch at a time, and then small spare shares as long as any are left, so that a slow core holds nobody up.
 // Every share sums its own filter gradient, so the result does not depend on who took it.
+//
+// Under a dilated filter the positions fall into subgrids that never meet, and each is tiled on its own.
 #ifndef CS_CPU_TUNED_TILING_H
 #define CS_CPU_TUNED_TILING_H
 
 #include "cpu/tuned/stage.h"
 
+enum { CS_TILE = 4, CS_LARGE_TILE = 6, CS_MOST_SLICE_PLANES = 64 };
+
 typedef struct {
     int side, points; // a tile's positions along each axis; its transformed values
     int first_row, tile_columns;
-    int64_t tiles;
+    int64_t subgrid_tiles, tiles;
     int batch; // tiles
-    int groups, group_planes, chunk_planes;
+    int groups, group_planes;
     int team, shares;              // the members' own shares come first
     int64_t own_tiles, spare_size; // in all the own shares; in each spare one
 
@@ -30,6 +34,24 @@ typedef struct {
 static inline bool cs_tiling_supports(int kernel) {
     return kernel == 1 || kernel == 3 || kernel == 5;
 }
+
+// Large tiles take a fifth fewer multiplications, but more of the cache. So they gain nothing backward, and a
+// small map does not repay the transform of their filters.
+static inline int cs_forward_tile(int kernel, int rows, int columns) {
+    return kernel == 3 && (int64_t)rows * columns >= 10000 ? CS_LARGE_TILE : CS_TILE;
+}
+
+// Along one axis of a subgrid.
+static inline int cs_tiles_along(int positions, int dilation, int side) {
+    return CS_CEIL_DIV(positions, dilation * side);
+}
+
+// The source planes to take in one sweep. Deeper filters would not stay in the cache.
+int cs_slice_planes(const cs_stage *stage);
+
+// The part of a stage that reads `count` source planes from `first`. `planes` has room for all of the
+// stage's.
+cs_stage cs_slice_of(const cs_stage *stage, int first, int count, cs_stage_plane *planes);
 
 cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes);
 

@@ -11,7 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHANNELS = RANDOM_CHANNELS, CLASSES = RANDOM_CLASSES, BATCH = 2, RANDOM_CASES = 60 };
+enum {
+    CHANNELS = RANDOM_CHANNELS,
+    CLASSES = RANDOM_CLASSES,
+    BATCH = 2,
+    RANDOM_CASES = 60,
+    SPECIAL_CASES = 15
+};
 
 typedef struct {
     int kind, filter_size, height, width;
@@ -140,12 +146,13 @@ int main(void) {
     cs_world world;
     cs_error error;
     bool ok = cs_world_start(&world, &error);
-    for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES; i++) {
+    for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES + SPECIAL_CASES; i++) {
+        const bool special = i >= CS_COUNT(cases) + RANDOM_CASES;
+        const int family = special ? SPECIAL_SEEDS : (i % 4 == 1) * FUSABLE_SEEDS;
         const bool drawn = i >= CS_COUNT(cases);
-        const band_case check = drawn ? (band_case){.loss = i % 5, .backend = i % 3} : cases[i];
+        const band_case check = drawn ? (band_case){.loss = i % 5, .backend = special ? 1 : i % 3} : cases[i];
         random_graph subject =
-            drawn ? draw_graph(1000 * world.size + i + (i % 4 == 1) * FUSABLE_SEEDS, world.size)
-                  : (random_graph){0};
+            drawn ? draw_graph(1000 * world.size + i + family, world.size) : (random_graph){0};
         outcome outcomes[2] = {0};
         ok = (drawn || define(&check, &subject, &error)) &&
              compute(&check, &subject, NULL, &outcomes[0], &error) &&

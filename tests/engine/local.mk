@@ -20,4 +20,4 @@ tests_engine_test_step_LDFLAGS = -Wl,--wrap=posix_memalign,--wrap=realloc
 
 EXTRA_DIST += tests/engine/bands.sh tests/engine/pytorch.sh tests/engine/whole_lines.sh \
 	tests/engine/compare_with_pytorch.py tests/peer/stored_graph.py tests/peer/storm_script.py \
-	tests/peer/engine.py tests/peer/expected.h5 tests/peer/make_expected.py tests/peer/tiramisu.py tests/peer/time_step.py
+	tests/peer/engine.py tests/peer/resnet_unet.py tests/peer/expected.h5 tests/peer/make_expected.py tests/peer/tiramisu.py tests/peer/time_step.py

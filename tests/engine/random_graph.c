@@ -192,7 +192,28 @@ static int gated_views(drawing *self, int input) {
     return add(self, "add", (cs_node){0}, CS_INPUTS(x, others[0]));
 }
 
-static bool define(drawing *self, bool fusable, cs_definition *definition) {
+static int dilated(drawing *self, int x) {
+    const int kernel = between(self, 0, 3) ? 3 : 5, dilation = between(self, 2, 4),
+              reach = kernel / 2 * dilation;
+    cs_node node = {.channels = between(self, 1, 19), .bias = between(self, 0, 1)};
+    for (int i = 0; i < CS_AXES; i++)
+        node.axes[i] = (cs_axis){kernel, 1,     dilation,
+                                 reach,  reach, (i == CS_COLUMNS || self->ring) && between(self, 0, 1)};
+    return add(self, "convolution", node, CS_INPUTS(x));
+}
+
+// One that is dilated, has very few outputs, or has sources too deep for one sweep.
+static int special_layer(drawing *self, int x) {
+    int (*const layers[])(drawing *, int) = {dilated, transpose, dense_block, convolve};
+    const int kind = between(self, 0, 3);
+    if (kind >= 2)
+        x = dense(self, x, kind == 2 ? between(self, 49, 80) : between(self, 257, 290));
+    x = layers[kind >= 2 ? between(self, 0, 3) : 0](self, x);
+    return between(self, 0, 1) ? finish(self, x) : x;
+}
+
+static bool define(drawing *self, uint64_t seed, cs_definition *definition) {
+    const bool fusable = seed >= FUSABLE_SEEDS, special = seed >= SPECIAL_SEEDS;
     int (*const steps[])(drawing *, int) = {
         convolve,  convolve, convolve, convolve_twice, transpose, enlarge,     pool,  pool,
         normalise, activate, activate, combine,        combine,   concatenate, slice, dense_block};
@@ -204,8 +225,10 @@ static bool define(drawing *self, bool fusable, cs_definition *definition) {
     int x = between(self, 0, 3) ? dense(self, input, between(self, 0, 3) ? between(self, 1, 19) : 16) : input;
     for (int left = between(self, 1, fusable ? 3 : MOST_STEPS); left > 0; left--) {
         self->earlier[self->steps++] = x;
-        x = !fusable || left % 3 == 0 ? steps[between(self, 0, CS_COUNT(steps) - 1)](self, x)
-                                      : (between(self, 0, 1) ? finished_layer : gated_views)(self, x);
+        if (!fusable || left % 3 == 0)
+            x = steps[between(self, 0, CS_COUNT(steps) - 1)](self, x);
+        else
+            x = (special ? special_layer : between(self, 0, 1) ? finished_layer : gated_views)(self, x);
     }
     if (between(self, 0, 1))
         dense(self, resized_like(self, x, input), RANDOM_CLASSES);
@@ -235,7 +258,7 @@ random_graph draw_graph(uint64_t seed, int parts) {
         drawing self = {.random.key = cs_random_key(seed, attempt)};
         random_graph drawn = {.height = between(&self, parts, 13 + 3 * parts)};
         drawn.width = between(&self, 1, seed >= FUSABLE_SEEDS ? 45 : 13);
-        if (define(&self, seed >= FUSABLE_SEEDS, &drawn.definition) && is_usable(&drawn, parts))
+        if (define(&self, seed, &drawn.definition) && is_usable(&drawn, parts))
             return drawn;
         cs_definition_free(&drawn.definition);
     }

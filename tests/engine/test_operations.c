@@ -119,17 +119,26 @@ static void random_graphs_agree(void **state) {
     assert_int_equal(failed, 0);
 }
 
-static void fusable_graphs_agree(void **state) {
-    (void)state;
+static void compare_family(long first_seed) {
     const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
     for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 160); seed++) {
         const test_backend *tested = &test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)];
         omp_set_num_threads(1 + (int)(seed % 3));
         const cs_deviation worst =
-            try_random_graph(tested->create, (cs_backend_settings){0}, FUSABLE_SEEDS + seed);
+            try_random_graph(tested->create, (cs_backend_settings){0}, first_seed + seed);
         require(worst.error <= 1e-4, "%s, seed %ld: %.1e in %s", tested->name, seed, worst.error,
                 worst.where);
     }
+}
+
+static void fusable_graphs_agree(void **state) {
+    (void)state;
+    compare_family(FUSABLE_SEEDS);
+}
+
+static void special_layers_agree(void **state) {
+    (void)state;
+    compare_family(SPECIAL_SEEDS);
 }
 
 static void the_longest_dense_block_agrees(void **state) {
@@ -178,12 +187,15 @@ static void shared_sweeps_agree(void **state) {
     compare_with_reference(&test_backends[1], &slim_network, 131, 157, 1, 0);
 }
 
-// Large enough for tiles of 6, and to be written past the cache.
+// Large enough for tiles of 6, also in two slices of sources, and to be written past the cache.
 static void large_maps_agree(void **state) {
     (void)state;
     cs_network network = slim_network;
     omp_set_num_threads(2);
     compare_with_reference(&test_backends[1], &network, 571, 580, 1, 0);
+    cs_network deep = slim_network;
+    deep.stem = 215;
+    compare_with_reference(&test_backends[1], &deep, 100, 101, 1, 0);
     network.periodic = true;
     network.blocks[0] = 2;
     for (int i = 3; i < TEST_BACKENDS; i++)
@@ -201,6 +213,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_networks_agree),
         cmocka_unit_test(random_graphs_agree),
         cmocka_unit_test(fusable_graphs_agree),
+        cmocka_unit_test(special_layers_agree),
         cmocka_unit_test(the_longest_dense_block_agrees),
         cmocka_unit_test(large_layers_agree),
         cmocka_unit_test(shared_sweeps_agree),

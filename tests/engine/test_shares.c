@@ -15,7 +15,8 @@ static void shares_cover_the_tiles_and_keep_their_gradients_apart(void **state) 
     cs_random random = {.key = 1};
     int with_spares = 0;
     for (int trial = 0; trial < 500; trial++) {
-        cs_stage stage = {.backward = trial % 2, .kernel = 1 + 2 * (trial % 3)};
+        cs_stage stage = {
+            .backward = trial % 2, .kernel = 1 + 2 * (trial % 3), .dilation = 1 + trial % 7 / 5};
         stage.rows = 1 + (int)cs_random_below(&random, 800);
         stage.columns = 1 + (int)cs_random_below(&random, 800);
         stage.source.count = 1 + (int)cs_random_below(&random, 12);

@@ -10,17 +10,18 @@ import time
 import torch  # isort: skip  # first, so that the others get its newer C++ library
 import cgnet
 import deeplab
+import resnet_unet
 import tiramisu
 import unet3d
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("engine", choices=["nchw", "nhwc", "onnxruntime", "openvino", "export"], help="the first two are PyTorch")
-parser.add_argument("network", choices=[*tiramisu.PRESETS, "cgnet", "deeplab", "unet3d"])
+parser.add_argument("network", choices=[*tiramisu.PRESETS, "cgnet", "deeplab", "unet3d", "imported"])
 parser.add_argument("grid", type=int, nargs=2)
 parser.add_argument("onnx", help="the file that `export` writes, and the other engines read")
 parser.add_argument("--train", action="store_true")
 args = parser.parse_args()
-shape = [1, *{"cgnet": [4], "deeplab": [16], "unet3d": [4, 5]}.get(args.network, []), *args.grid]
+shape = [1, *{"cgnet": [4], "imported": [4], "deeplab": [16], "unet3d": [4, 5]}.get(args.network, []), *args.grid]
 if args.network in tiramisu.PRESETS:
     shape.insert(1, tiramisu.PRESETS[args.network].channels)
 fields = torch.rand(shape)
@@ -37,18 +38,20 @@ class Network(torch.nn.Module):
         fresh = {}
         if args.network == "unet3d":
             self.layers = unet3d.UNet3d(4, 3, 64, [2] * 5, batchnorm=False, periodic=False, cuts=True)
-            for parameter in self.layers.parameters():
-                parameter.data = laid_out(parameter)
+        elif args.network == "imported":
+            self.layers = resnet_unet.ResNetUNet(4, 3).train(args.train)
         elif args.network == "deeplab":
             deeplab.forward(deeplab.Layers(fresh, False), torch.zeros(1, 16, 16, 16))
         elif args.network == "cgnet":
             fresh = {name: t for name, t in cgnet.random_weights(4, 3).items() if t.is_floating_point()}
         else:
             fresh = tiramisu.init(tiramisu.PRESETS[args.network], 0)
+        for parameter in self.parameters():
+            parameter.data = laid_out(parameter)
         self.weights = {name: laid_out(t).requires_grad_(args.train and "running" not in name) for name, t in fresh.items()}
 
     def forward(self, x):
-        if args.network == "unet3d":
+        if not self.weights:
             return self.layers(x)
         if args.network == "deeplab":
             return deeplab.forward(deeplab.Layers(self.weights, args.train), x)

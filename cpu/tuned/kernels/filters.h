@@ -126,7 +126,12 @@ CS_INLINE void unpack_gradients(int kernel, int tile, const cs_stage *stage, con
 
 static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling,
                                 const cs_team_thread *member) {
-    WITH_SIZES(stage, unpack_gradients, stage, tiling, member);
+    if (stage->kernel == 1)
+        unpack_gradients(1, 1, stage, tiling, member);
+    else if (stage->kernel == 3)
+        unpack_gradients(3, CS_TILE, stage, tiling, member);
+    else
+        unpack_gradients(5, CS_TILE, stage, tiling, member);
 }
 
 #endif

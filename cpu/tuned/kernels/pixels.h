@@ -5,16 +5,16 @@
 #include "core/net/dropout.h"
 #include "cpu/tuned/kernels/channels.h"
 
-static void read_row(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
-                     int column, int count, float *to, size_t step) {
-    const int y = plane->row + side->row_step * row, width = side->width, x_step = side->step;
+// From pixel (y, x) on, `x_step` apart.
+static void read_pixels(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int y, int x,
+                        int x_step, int count, float *to, size_t step) {
+    const int width = side->width;
     const bool inside = y >= side->top && y < side->rows, wraps = side->wraps;
     const size_t stride = plane->stride;
     vec_mask kept[PLANE_VECS];
     for (int v = 0; v < PLANE_VECS; v++)
         kept[v] = real_lanes(v, inside ? plane->channels : 0);
     pixels += inside ? (size_t)y * width * stride : 0;
-    int x = plane->column + x_step * column;
     if (x >= 0 && x + x_step * (count - 1) < width) {
         for (pixels += x * stride; count > 0; count--, pixels += x_step * stride, to += step) {
             UNROLL
@@ -30,6 +30,12 @@ static void read_row(const cs_side *side, const cs_stage_plane *plane, const flo
             store(to + v * LANES,
                   at >= 0 ? only_where(kept[v], load(pixels + at * stride + v * LANES)) : (vec){0});
     }
+}
+
+static void read_row(const cs_side *side, const cs_stage_plane *plane, const float *pixels, int row,
+                     int column, int count, float *to, size_t step) {
+    read_pixels(side, plane, pixels, plane->row + side->row_step * row, plane->column + side->step * column,
+                side->step, count, to, step);
 }
 
 // What a target plane does to its results, ready in registers.

@@ -8,6 +8,7 @@
 #include "cpu/tuned/kernels/filters.h"
 #include "cpu/tuned/kernels/pixels.h"
 #include "cpu/tuned/kernels/product.h"
+#include "cpu/tuned/kernels/thin.h"
 
 #include <string.h>
 
@@ -17,32 +18,38 @@ typedef struct {
     int tiles;
 } tile_run;
 
-static tile_run run_at(const cs_tiling *tiling, int64_t tile, int64_t end) {
-    int column = (int)(tile % tiling->tile_columns);
-    return (tile_run){tiling->first_row + (int)(tile / tiling->tile_columns) * tiling->side,
-                      column * tiling->side, (int)CS_MIN(end - tile, tiling->tile_columns - column)};
+static tile_run run_at(const cs_stage *stage, const cs_tiling *tiling, int64_t tile, int64_t end) {
+    const int column = (int)(tile % tiling->tile_columns), subgrid = (int)(tile / tiling->subgrid_tiles),
+              row = (int)(tile % tiling->subgrid_tiles / tiling->tile_columns),
+              reach = tiling->side * stage->dilation;
+    return (tile_run){tiling->first_row + subgrid / stage->dilation + row * reach,
+                      subgrid % stage->dilation + column * reach,
+                      (int)CS_MIN(end - tile, tiling->tile_columns - column)};
 }
 
 // SPREAD reads each tile with its border, EVALUATE the tile alone. The first three are constants.
-CS_INLINE void transform_in(int kernel, int side, transform_step step, const cs_side *of,
+CS_INLINE void transform_in(int kernel, int side, transform_step step, int dilation, const cs_side *of,
                             const cs_stage_plane *plane, const float *pixels, tile_run run, float *out,
                             size_t tile_step, size_t point_step) {
     if (kernel == 1) {
         read_row(of, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
         return;
     }
-    const int border = step == SPREAD ? kernel / 2 : 0, size = side + 2 * border, top = run.row - border;
+    const int border = step == SPREAD ? kernel / 2 : 0, size = side + 2 * border;
+    const int top = plane->row + run.row - border * dilation, last = (size - 1) * dilation;
     ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
-    for (int done = 0, left = run.column - border; done < run.tiles; done++, left += side, out += tile_step) {
+    for (int done = 0, left = run.column - border * dilation; done < run.tiles;
+         done++, left += side * dilation, out += tile_step) {
         const float *in = edge[0][0];
         size_t row_step = MAX_SPAN * CS_PLANE, column_step = CS_PLANE;
-        if (top >= 0 && left >= 0 && top + size <= of->rows && left + size <= of->width) {
-            column_step = plane->stride;
+        if (top >= of->top && left >= 0 && top + last < of->rows && left + last < of->width) {
+            column_step = (size_t)plane->stride * dilation;
             row_step = of->width * column_step;
-            in = pixels + top * row_step + left * column_step;
+            in = pixels + ((size_t)top * of->width + left) * plane->stride;
         } else {
             for (int row = 0; row < size; row++)
-                read_row(of, plane, pixels, top + row, left, size, edge[row][0], CS_PLANE);
+                read_pixels(of, plane, pixels, top + row * dilation, left, dilation, size, edge[row][0],
+                            CS_PLANE);
         }
         transform(step, side + kernel - 1, size, in, row_step, column_step, out, point_step);
     }
@@ -54,13 +61,15 @@ CS_INLINE void transform_out(int kernel, int side, const cs_stage *stage, const 
         write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
         return;
     }
-    const writer to = writer_of(stage, plane);
+    writer to = writer_of(stage, plane);
+    to.side.row_step = to.side.step = stage->dilation;
+    to.plane.row += run.row;
+    to.plane.column += run.column;
     ALIGNED float results[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int done = 0; done < run.tiles; done++, in += tile_step) {
         transform(COLLECT, side + kernel - 1, side, in, (side + kernel - 1) * point_step, point_step,
                   results[0], CS_PLANE);
-        write_block(&to, run.row, run.column + done * side, side, side, results[0], side * CS_PLANE,
-                    CS_PLANE);
+        write_block(&to, 0, done * side, side, side, results[0], side * CS_PLANE, CS_PLANE);
     }
 }
 
@@ -82,18 +91,19 @@ CS_INLINE void move_planes(int kernel, int side, batch_move move, const sweep_st
     const cs_stage *stage = at->stage;
     const cs_tiling *tiling = at->tiling;
     for (int64_t tile = at->first_tile; tile < at->end_tile;) {
-        const tile_run run = run_at(tiling, tile, at->end_tile);
+        const tile_run run = run_at(stage, tiling, tile, at->end_tile);
         float *sources = at->sources + (tile - at->first_tile) * tiling->source_tile_step;
         float *targets = at->targets + (tile - at->first_tile) * tiling->target_tile_step;
         for (int i = 0; i < count; i++) {
             const cs_stage_plane *plane =
                 &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
             if (move == READ_SOURCES)
-                transform_in(kernel, side, SPREAD, &stage->source, plane, plane->data, run,
+                transform_in(kernel, side, SPREAD, stage->dilation, &stage->source, plane, plane->data, run,
                              sources + plane->place, tiling->source_tile_step, tiling->source_point_step);
             else if (move == READ_TARGET_VALUES)
-                transform_in(kernel, side, EVALUATE, &stage->target, plane, plane->value, run,
-                             targets + i * CS_PLANE, tiling->target_tile_step, tiling->target_point_step);
+                transform_in(kernel, side, EVALUATE, stage->dilation, &stage->target, plane, plane->value,
+                             run, targets + i * CS_PLANE, tiling->target_tile_step,
+                             tiling->target_point_step);
             else if (plane->data)
                 transform_out(kernel, side, stage, plane, run, targets + i * CS_PLANE,
                               tiling->target_tile_step, tiling->target_point_step);
@@ -167,8 +177,8 @@ static void list_next_batch(const sweep_state *at) {
     const int side = at->tiling->side, border = stage->kernel / 2;
     const int64_t end = CS_MIN(at->end_tile + at->tiling->batch, at->last_tile);
     at->ahead->next = at->ahead->count = 0;
-    for (int64_t tile = at->end_tile; tile < end && at->ahead->count < MOST_SPANS;) {
-        const tile_run run = run_at(at->tiling, tile, end);
+    for (int64_t tile = at->end_tile; stage->dilation == 1 && tile < end && at->ahead->count < MOST_SPANS;) {
+        const tile_run run = run_at(stage, at->tiling, tile, end);
         for (const cs_stage_plane *plane = stage->source.planes;
              plane < stage->source.planes + stage->source.count; plane++)
             look_ahead(at->ahead, &stage->source, plane, plane->data, run.row + border, run.column, side,
@@ -201,8 +211,22 @@ static void sweep_batch(const sweep_state *at) {
     fetch_rest(at->ahead);
 }
 
+static __attribute__((noinline)) void sweep_thin_batch(const sweep_state *at) {
+    const size_t step = at->tiling->target_tile_step;
+    for (int64_t tile = at->first_tile; tile < at->end_tile;) {
+        const tile_run run = run_at(at->stage, at->tiling, tile, at->end_tile);
+        multiply_thin(&at->stage->source, at->filters, run.row, run.column, run.tiles, at->sources,
+                      at->targets, step);
+        write_row(at->stage, at->stage->target.planes, run.row, run.column, run.tiles, at->targets, step);
+        tile += run.tiles;
+    }
+}
+
 static __attribute__((noinline)) void prepare_filters(const sweep_state *at) {
-    WITH_SIZES(at->stage, pack_filters, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
+    if (cs_stage_is_thin(at->stage))
+        pack_thin_filters(at->stage, at->filters);
+    else
+        WITH_SIZES(at->stage, pack_filters, at->stage, at->tiling, at->first_plane, at->planes, at->filters);
 }
 
 static void sweep_share(sweep_state *at, const cs_team_thread *member, int share) {
@@ -215,7 +239,7 @@ static void sweep_share(sweep_state *at, const cs_team_thread *member, int share
     for (at->first_tile = cs_share_start(tiling, share); at->first_tile < at->last_tile;
          at->first_tile = at->end_tile) {
         at->end_tile = CS_MIN(at->first_tile + tiling->batch, at->last_tile);
-        sweep_batch(at);
+        (cs_stage_is_thin(at->stage) ? sweep_thin_batch : sweep_batch)(at);
     }
 }
 
