@@ -206,6 +206,11 @@ static int dilated(drawing *self, int x) {
 static int special_layer(drawing *self, int x) {
     int (*const layers[])(drawing *, int) = {dilated, transpose, dense_block, convolve};
     const int kind = between(self, 0, 3);
+    // In a ring, one may wrap round the rows while the other must leave the same margins alone.
+    if (kind == 1) {
+        const int first = dilated(self, x), second = dilated(self, x);
+        return add(self, "concatenate", (cs_node){0}, CS_INPUTS(first, second));
+    }
     if (kind >= 2)
         x = dense(self, x, kind == 2 ? between(self, 49, 80) : between(self, 257, 290));
     x = layers[kind >= 2 ? between(self, 0, 3) : 0](self, x);
