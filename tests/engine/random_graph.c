@@ -222,7 +222,7 @@ static bool define(drawing *self, uint64_t seed, cs_definition *definition) {
     int (*const steps[])(drawing *, int) = {
         convolve,  convolve, convolve, convolve_twice, transpose, enlarge,     pool,  pool,
         normalise, activate, activate, combine,        combine,   concatenate, slice, dense_block};
-    self->ring = between(self, 0, 2) == 0;
+    self->ring = (between(self, 0, 2) == 0) != special;
     self->builder.periodic = between(self, 0, 1);
     self->builder.batchnorm = between(self, 0, 3) == 0;
     self->builder.dropout = 0.2;
