@@ -157,6 +157,7 @@ static bool compare_gradients(trial *run, cs_error *error) {
     double squares = 0;
     for (size_t i = 0; i < run->graph->trainable_floats; i++)
         squares += (double)run->slots[REFERENCE][i] * run->slots[REFERENCE][i];
+    run->worst->saw_gradient |= squares > 0;
     for (const cs_parameter *parameter = run->graph->parameters;
          parameter < run->graph->parameters + run->graph->parameter_count; parameter++)
         if (parameter->trainable)
@@ -183,8 +184,12 @@ static bool compare_update(trial *run, cs_error *error) {
     }
     if (!read_both(run, CS_SLOT_PARAMETERS, error))
         return false;
+    double all_changes = 0;
+    for (size_t i = 0; i < graph->trainable_floats; i++)
+        all_changes += pow((double)run->slots[REFERENCE][i] - run->parameters[i], 2);
     for (const cs_parameter *parameter = graph->parameters;
          parameter < graph->parameters + graph->parameter_count; parameter++) {
+        const double shared_floor = parameter->trainable ? run->worst->gradient_floor * sqrt(all_changes) : 0;
         double squares = 0;
         for (size_t i = parameter->offset; i < parameter->offset + parameter->count; i++) {
             squares += (double)run->parameters[i] * run->parameters[i];
@@ -193,8 +198,8 @@ static bool compare_update(trial *run, cs_error *error) {
         }
         // The floor covers the parameters' own last bit.
         cs_deviation_add(run->worst, run->slots[TESTED] + parameter->offset,
-                         run->slots[REFERENCE] + parameter->offset, parameter->count, 2e-3 * sqrt(squares),
-                         "the change of", parameter->name);
+                         run->slots[REFERENCE] + parameter->offset, parameter->count,
+                         2e-3 * sqrt(squares) + shared_floor, "the change of", parameter->name);
     }
     return true;
 }

@@ -8,8 +8,9 @@ typedef struct {
     double error; // relative L2; infinite if either side has a NaN
     char where[2 * CS_NAME_SIZE];
     // For graphs in which a gradient may be 0 but for rounding, as a bias's is before batch normalisation:
-    // the share of the whole gradient's norm that is added to each parameter's.
+    // the share of the whole gradient's norm that is added to each parameter's, and likewise of its change.
     double gradient_floor;
+    bool saw_gradient; // if the reference's is all 0, any back end agrees with it
 } cs_deviation;
 
 // Keeps in `worst` the larger of it and this comparison. `floor` is added to the expected values' norm.

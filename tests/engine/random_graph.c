@@ -7,6 +7,8 @@
 #include "core/networks/builder.h"
 #include "cpu/reference/reference.h"
 
+#include <stdlib.h>
+
 enum { MOST_STEPS = 7, MOST_VALUES = 40000 };
 
 typedef struct {
@@ -269,10 +271,11 @@ random_graph draw_graph(uint64_t seed, int parts) {
     }
 }
 
-cs_deviation try_random_graph(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed) {
+static cs_deviation compare(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed) {
     random_graph drawn = draw_graph(seed, 1);
     settings.batch = 1 + (int)(seed % 2);
     settings.training = true;
+    settings.loss = (cs_loss){CS_LOSS_WEIGHTED, {0.2F, 0.5F, 0.3F}};
     cs_graph graph;
     cs_error error;
     cs_deviation worst = {.gradient_floor = RANDOM_GRADIENT_FLOOR};
@@ -292,4 +295,46 @@ cs_deviation try_random_graph(cs_backend_factory *create, cs_backend_settings se
     cs_graph_free(&graph);
     cs_definition_free(&drawn.definition);
     return worst;
+}
+
+static cs_backend *create_unrounded(const cs_graph *graph, const cs_backend_settings *settings,
+                                    cs_error *error) {
+    cs_backend_settings exact = *settings;
+    exact.dtype = CS_FLOAT32;
+    return cs_reference_backend_create(graph, &exact, error);
+}
+
+void try_random_graph(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed,
+                      random_tally *tally) {
+    const double tolerances[] = {[CS_FLOAT32] = 1e-4, [CS_FLOAT16] = 2e-2, [CS_BFLOAT16] = 8e-2};
+    cs_deviation worst = compare(create, settings, seed);
+    // Where 16 bits spoil the reference's own result, as in a sum that cancels, only float32 can tell a
+    // fault.
+    if (worst.error > tolerances[settings.dtype] &&
+        compare(create_unrounded, settings, seed).error > tolerances[settings.dtype]) {
+        settings.dtype = CS_FLOAT32;
+        worst = compare(create, settings, seed);
+    }
+    if (worst.error > tolerances[settings.dtype]) {
+        printf("%s, seed %ld: %.1e in %s\n", cs_dtype_names[settings.dtype], (long)seed, worst.error,
+               worst.where);
+        tally->failed++;
+    }
+    tally->tried++;
+    tally->with_gradient += worst.saw_gradient;
+}
+
+bool random_graphs_passed(const random_tally *tally) {
+    printf("%d of %d graphs disagree; %d have a gradient\n", tally->failed, tally->tried,
+           tally->with_gradient);
+    return tally->failed == 0 && tally->with_gradient > 0.9 * tally->tried;
+}
+
+long random_graph_count(long usual) {
+    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
+    return asked ? strtol(asked, NULL, 10) : usual;
+}
+
+cs_dtype random_precision(long seed) {
+    return seed % 5 == 0 ? CS_FLOAT16 : seed % 5 == 1 ? CS_BFLOAT16 : CS_FLOAT32;
 }

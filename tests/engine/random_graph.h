@@ -21,7 +21,22 @@ enum { FUSABLE_SEEDS = 1 << 20, SPECIAL_SEEDS = 2 << 20 };
 // One that fits its grid, and can be split into `parts` bands.
 random_graph draw_graph(uint64_t seed, int parts);
 
-// `settings` has the kind and the precision. Any failure ends the process.
-cs_deviation try_random_graph(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed);
+typedef struct {
+    int tried, failed, with_gradient;
+} random_tally;
+
+// Compares one graph with the reference, and prints any disagreement. `settings` has the kind and the
+// precision.
+void try_random_graph(cs_backend_factory *create, cs_backend_settings settings, uint64_t seed,
+                      random_tally *tally);
+
+// Whether all agreed, and nearly all had a gradient to agree on.
+bool random_graphs_passed(const random_tally *tally);
+
+// `usual`, unless CLIMSEG_RANDOM_GRAPHS asks for another number.
+long random_graph_count(long usual);
+
+// Two seeds in five get 16 bits.
+cs_dtype random_precision(long seed);
 
 #endif

@@ -100,45 +100,30 @@ static void random_networks_agree(void **state) {
     }
 }
 
-static void random_graphs_agree(void **state) {
-    (void)state;
-    const double tolerances[] = {[CS_FLOAT32] = 1e-4, [CS_FLOAT16] = 2e-2, [CS_BFLOAT16] = 8e-2};
-    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
-    int failed = 0;
-    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 240); seed++) {
-        const test_backend *tested = &test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)];
-        const cs_dtype dtype = seed % 5 == 0 ? CS_FLOAT16 : seed % 5 == 1 ? CS_BFLOAT16 : CS_FLOAT32;
+static void compare_family(long first_seed, long usual_count, bool all_precisions) {
+    random_tally tally = {0};
+    for (long seed = 0; seed < random_graph_count(usual_count); seed++) {
         omp_set_num_threads(1 + (int)(seed % 3));
-        const cs_deviation worst =
-            try_random_graph(tested->create, (cs_backend_settings){.dtype = dtype}, seed);
-        if (worst.error > tolerances[dtype])
-            print_message("%s, %s, seed %ld: %.1e in %s\n", tested->name, cs_dtype_names[dtype], seed,
-                          worst.error, worst.where);
-        failed += worst.error > tolerances[dtype];
+        try_random_graph(test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)].create,
+                         (cs_backend_settings){.dtype = all_precisions ? random_precision(seed) : CS_FLOAT32},
+                         first_seed + seed, &tally);
     }
-    assert_int_equal(failed, 0);
+    assert_true(random_graphs_passed(&tally));
 }
 
-static void compare_family(long first_seed) {
-    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
-    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 160); seed++) {
-        const test_backend *tested = &test_backends[1 + seed / 2 % (TEST_BACKENDS - 1)];
-        omp_set_num_threads(1 + (int)(seed % 3));
-        const cs_deviation worst =
-            try_random_graph(tested->create, (cs_backend_settings){0}, first_seed + seed);
-        require(worst.error <= 1e-4, "%s, seed %ld: %.1e in %s", tested->name, seed, worst.error,
-                worst.where);
-    }
+static void random_graphs_agree(void **state) {
+    (void)state;
+    compare_family(0, 240, true);
 }
 
 static void fusable_graphs_agree(void **state) {
     (void)state;
-    compare_family(FUSABLE_SEEDS);
+    compare_family(FUSABLE_SEEDS, 160, false);
 }
 
 static void special_layers_agree(void **state) {
     (void)state;
-    compare_family(SPECIAL_SEEDS);
+    compare_family(SPECIAL_SEEDS, 160, false);
 }
 
 static void the_longest_dense_block_agrees(void **state) {

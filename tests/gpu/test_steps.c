@@ -92,18 +92,13 @@ static void random_networks_train_as_the_reference(void **state) {
 
 static void random_graphs_agree_with_the_reference(void **state) {
     (void)state;
-    const double tolerances[] = {[CS_FLOAT32] = 1e-4, [CS_FLOAT16] = 2e-2, [CS_BFLOAT16] = 8e-2};
-    const char *asked = getenv("CLIMSEG_RANDOM_GRAPHS");
-    int failed = 0;
-    for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 100); seed++) {
-        const cs_dtype dtype = seed % 5 == 0 ? CS_FLOAT16 : seed % 5 == 1 ? CS_BFLOAT16 : CS_FLOAT32;
-        const cs_backend_settings settings = {.kind = CS_BACKEND_CUDA, .dtype = dtype, .deterministic = true};
-        const cs_deviation worst = try_random_graph(cs_cuda_backend_create, settings, seed);
-        if (worst.error > tolerances[dtype])
-            printf("%s, seed %ld: %.1e in %s\n", cs_dtype_names[dtype], seed, worst.error, worst.where);
-        failed += worst.error > tolerances[dtype];
+    random_tally tally = {0};
+    for (long seed = 0; seed < random_graph_count(100); seed++) {
+        const cs_backend_settings settings = {
+            .kind = CS_BACKEND_CUDA, .dtype = random_precision(seed), .deterministic = true};
+        try_random_graph(cs_cuda_backend_create, settings, seed, &tally);
     }
-    assert_int_equal(failed, 0);
+    assert_true(random_graphs_passed(&tally));
 }
 
 static void the_longest_dense_block_trains_as_the_reference(void **state) {
