@@ -17,7 +17,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from measure import TREE, Timing, parser_with_common_options, print_header, print_row, time_climseg
+from measure import TREE, Timing, parser_with_common_options, peak_gflops, print_header, print_row, time_climseg
 
 # It spares PyTorch the page faults, which can double its time, but it takes more memory.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "68719476736"}
@@ -84,7 +84,7 @@ def ratio(theirs: list[float], ours: list[float]) -> str:
     return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
-def compare(args: argparse.Namespace, network: str, folder: str) -> None:
+def compare(args: argparse.Namespace, network: str, folder: str, peak: float) -> None:
     words = [network, *map(str, args.grid), f"{folder}/{network}.onnx"]
     Peer("export", words, {}).close()
     works: dict[str, tuple[list[str], Callable[[Timing], float]]] = {
@@ -111,10 +111,12 @@ def compare(args: argparse.Namespace, network: str, folder: str) -> None:
     for work, (work_words, seconds_of) in works.items():
         best, own = min(peers[work], key=lambda peer: statistics.median(theirs[peer])), list(map(seconds_of, ours))
         mib = ours[-1].train_mib if work == "training" else ours[-1].predict_mib
+        gflop = ours[-1].train_gflop if work == "training" else ours[-1].predict_gflop
         print_row(
             f"`{network}`",
             work,
             f"{statistics.median(own):.3f} s",
+            f"{gflop / statistics.median(own) / peak:.0%}",
             f"{NAMES[best.engine]}, {statistics.median(theirs[best]):.3f} s",
             ratio(theirs[best], own),
             ratio(list(map(seconds_of, released)), own) if released else "",
@@ -130,10 +132,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--release", help="the climseg-train of another build, to time as well")
     args = parser.parse_args()
-    print_header("network", "work", "climseg", "fastest peer", "ratio", "against the release", "MiB, climseg / PyTorch")
+    peak = peak_gflops(THREADS)
+    print_header("network", "work", "climseg", f"share of {peak:.0f} GFLOP/s", "fastest peer", "ratio", "against the release", "MiB, climseg / PyTorch")
     with tempfile.TemporaryDirectory() as folder:
         for network in args.networks:
-            compare(args, network, folder)
+            compare(args, network, folder, peak)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ EXTRA_DIST += \
 	bench/events.sh \
 	bench/rivers.py \
 	bench/feeding.sh \
-	bench/measure.py \
+	bench/measure.py bench/peak.c \
 	bench/python_call.py \
 	bench/reader.sh \
 	bench/reader_peer.py \

@@ -17,12 +17,14 @@ PRESETS = ("deep", "wide", "small")
 
 @dataclass(frozen=True)
 class Timing:
-    """Median seconds a step, and peak MiB of a rank."""
+    """Median seconds a step, peak MiB of a rank, and a step's work if it were done by direct convolution."""
 
     train_s: float
     predict_s: float
     train_mib: float
-    predict_mib: float = float("nan")
+    predict_mib: float
+    train_gflop: float
+    predict_gflop: float
 
 
 def parser_with_common_options(description: str | None) -> argparse.ArgumentParser:
@@ -50,7 +52,17 @@ def time_climseg(args: argparse.Namespace, network: str, grid: Grid, threads: in
         predict["latency_p50_s"],
         train["peak_memory_bytes"] / 2**20,
         predict["peak_memory_bytes"] / 2**20,
+        1e3 * train["tflops"] / train["samples_per_s"],
+        1e3 * predict["tflops"] / predict["samples_per_s"],
     )
+
+
+def peak_gflops(threads: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/peak"
+        flags = ["-O2", "-march=native", "-fopenmp"]
+        subprocess.run(["cc", *flags, str(TREE / "bench" / "peak.c"), "-lm", "-o", program], check=True)
+        return float(subprocess.check_output([program], env={**os.environ, "OMP_NUM_THREADS": str(threads)}))
 
 
 def print_row(*cells: str) -> None:
