@@ -84,7 +84,7 @@ def ratio(theirs: list[float], ours: list[float]) -> str:
     return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
-def compare(args: argparse.Namespace, network: str, folder: str, peak: float) -> None:
+def compare(args: argparse.Namespace, network: str, folder: str) -> None:
     words = [network, *map(str, args.grid), f"{folder}/{network}.onnx"]
     Peer("export", words, {}).close()
     works: dict[str, tuple[list[str], Callable[[Timing], float]]] = {
@@ -98,9 +98,10 @@ def compare(args: argparse.Namespace, network: str, folder: str, peak: float) ->
         peers["training"] = contenders(["nhwc", "nchw"], works["training"][0], False)
     older = argparse.Namespace(climseg=args.release, steps=args.steps)
     model = words[-1] if network == "imported" else network
-    ours, released = [], []
+    ours, released, peak = [], [], 0.0
     theirs: dict[Peer, list[float]] = {peer: [] for group in peers.values() for peer in group}
     for _ in range(args.rounds):
+        peak = max(peak, peak_gflops(THREADS))
         ours.append(time_climseg(args, model, args.grid, THREADS))
         released += [time_climseg(older, model, args.grid, THREADS)] if args.release else []
         for peer, times in theirs.items():
@@ -116,7 +117,7 @@ def compare(args: argparse.Namespace, network: str, folder: str, peak: float) ->
             f"`{network}`",
             work,
             f"{statistics.median(own):.3f} s",
-            f"{gflop / statistics.median(own) / peak:.0%}",
+            f"{gflop / statistics.median(own) / peak:.0%} of {peak:.0f} GFLOP/s",
             f"{NAMES[best.engine]}, {statistics.median(theirs[best]):.3f} s",
             ratio(theirs[best], own),
             ratio(list(map(seconds_of, released)), own) if released else "",
@@ -132,11 +133,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--release", help="the climseg-train of another build, to time as well")
     args = parser.parse_args()
-    peak = peak_gflops(THREADS)
-    print_header("network", "work", "climseg", f"share of {peak:.0f} GFLOP/s", "fastest peer", "ratio", "against the release", "MiB, climseg / PyTorch")
+    print_header("network", "work", "climseg", "share of the peak", "fastest peer", "ratio", "against the release", "MiB, climseg / PyTorch")
     with tempfile.TemporaryDirectory() as folder:
         for network in args.networks:
-            compare(args, network, folder, peak)
+            compare(args, network, folder)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ gpu_kernel_sources = \
 	gpu/kernels/arguments.h \
 	gpu/kernels/channels.h \
 	gpu/kernels/entries.cu \
+	gpu/kernels/filtering.h \
 	gpu/kernels/loss.h \
 	gpu/kernels/move.h \
 	gpu/kernels/pixels.h \
 	gpu/kernels/portable.h \
 	gpu/kernels/primitives.h \
+	gpu/kernels/tile_product.h \
 	gpu/kernels/update.h \
 	gpu/kernels/values.h
 EXTRA_DIST += $(gpu_kernel_sources)
@@ -29,6 +31,7 @@ libclimseg_a_SOURCES += \
 	gpu/plan/banks.c gpu/plan/banks.h \
 	gpu/plan/convolution.h \
 	gpu/plan/convolutions.c \
+	gpu/plan/filtering.c \
 	gpu/plan/filters.c \
 	gpu/plan/halos.c \
 	gpu/plan/layers.c \

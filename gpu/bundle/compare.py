@@ -31,6 +31,8 @@ def compare(folder: Path, preset: str) -> None:
     rate, mib = ours[0]["train"]["samples_per_s"], ours[0]["train"]["device_bytes"] / 2**20
     print(f"{preset}: climseg: {rate:.1f} samples/s in {mib:.0f} MiB, at batch {ours[0]['batch']}")
     print(f"{preset}: climseg's bare network predicts {ours[0]['predict']['samples_per_s']:.1f} samples/s")
+    for run in finished_runs(folder, f"climseg-{preset}-unfused.json"):
+        print(f"{preset}: climseg with CLIMSEG_GPU_FUSION=0: {run['train']['samples_per_s']:.1f} samples/s")
     if preset in BEST_SUBMITTED:
         print(
             f"{preset}: {rate / BEST_SUBMITTED[preset]:.2f} times MLPerf HPC's best {BEST_SUBMITTED[preset]} samples/s "

@@ -68,13 +68,14 @@ time_peer() {
         --steps $((timed_steps / 3 + 1)) --json "$logs/pytorch-$1-$2.json"
 }
 
+# time_climseg NETWORK [SUFFIX]
 time_climseg() {
-    local pace=0
+    local pace=0 name=$1${2:-}
     describe "$1"
     # The stand-in would take minutes over 56 million weights, so it only goes through the motions.
     [[ $1 != deeplab ]] || pace=1
-    on_gpu "benchmark-$1" 45 env STANDIN_PACE_MS=$pace climseg-train --backend cuda --benchmark "${ours[@]}" \
-        "${sample[@]}" --warmup-steps $((timed_steps / 10 + 1)) --steps "$timed_steps" --json "$logs/climseg-$1.json"
+    on_gpu "benchmark-$name" 45 env STANDIN_PACE_MS=$pace climseg-train --backend cuda --benchmark "${ours[@]}" \
+        "${sample[@]}" --warmup-steps $((timed_steps / 10 + 1)) --steps "$timed_steps" --json "$logs/climseg-$name.json"
 }
 
 # From a long series of NetCDF files to masks, and then the first file's masks against the CPU's.
@@ -145,6 +146,7 @@ short_check
 for network in "${networks[@]}"; do
     time_climseg "$network"
 done
+CLIMSEG_GPU_FUSION=0 time_climseg deep -unfused
 if "$PYTHON" -c 'import torch' 2>/dev/null; then
     for network in "${networks[@]}"; do
         time_peer "$network" eager

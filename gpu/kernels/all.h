@@ -3,6 +3,7 @@
 #define CS_GPU_KERNELS_ALL_H
 
 #include "gpu/kernels/channels.h"
+#include "gpu/kernels/filtering.h"
 #include "gpu/kernels/loss.h"
 #include "gpu/kernels/move.h"
 #include "gpu/kernels/pixels.h"

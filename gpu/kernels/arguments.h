@@ -10,10 +10,12 @@
 
 // X(kernel, family): it takes a cs_FAMILY_arguments.
 #define CS_KERNELS(X)                                                                                        \
-    X(copy, move)                /* moves a tensor unchanged; with no sources, clears it */                  \
-    X(ingest, move)              /* the uploaded fields become the input tensor */                           \
-    X(activate, move)            /* scale and shift, ReLU, dropout */                                        \
-    X(deactivate, move)          /* their gradient, and its sum for the bias */                              \
+    X(copy, move)                 /* moves a tensor unchanged; with no sources, clears it */                 \
+    X(ingest, move)               /* the uploaded fields become the input tensor */                          \
+    X(activate, move)             /* scale and shift, ReLU, dropout */                                       \
+    X(deactivate, move)           /* their gradient, and its sum for the bias */                             \
+    X(filter_activate, filtering) /* the same two, with small convolutions among their sources */            \
+    X(filter_deactivate, filtering)                                                                          \
     X(measure, move)             /* sums a tensor and its square, for batch normalisation */                 \
     X(correlate, move)           /* deactivate, with the sum of gradient x raw too */                        \
     X(denormalise, move)         /* batch normalisation's gradient */                                        \
@@ -95,10 +97,14 @@ typedef struct {
     int rectify, stream;
     uint32_t drop_threshold; // 0 without dropout
     float keep_scale;
-    cs_view output;       // the layer's, whose zeros block the gradient
+    uint8_t *open;        // (samples, rows, width, vectors): a bit for each output that is not 0; or NULL
     cs_view raw;          // what batch normalisation was given
     double *partial_sums; // (blocks, cs_move_sums, channels)
 } cs_move_arguments;
+
+CS_INLINE size_t cs_open_bytes(const cs_move_arguments *move) {
+    return (size_t)move->samples * move->rows * move->width * CS_CEIL_DIV(move->channels, CS_LANES);
+}
 
 CS_INLINE int cs_move_sums(cs_kernel kernel) {
     return kernel == CS_KERNEL_measure || kernel == CS_KERNEL_correlate ? 2 : kernel == CS_KERNEL_deactivate;
@@ -119,6 +125,28 @@ CS_INLINE cs_move_tiling cs_move_tile(const cs_move_arguments *move) {
     tiling.stretches_a_row = CS_CEIL_DIV(move->width, tiling.columns * CS_MOVE_PIXELS);
     tiling.stretches = move->samples * move->rows * tiling.stretches_a_row;
     return tiling;
+}
+
+// A term of a move that is a convolution, with a centred filter, of the first `depth` channels of a view.
+typedef struct {
+    cs_view view;
+    const void *filter;       // (k, tap, c). The view's channels are c, or in a gradient k.
+    int k_step, tap_step;     // in values
+    int depth, kernel, wraps; // `depth` is padded
+} cs_filtered_source;
+
+// A block takes one tile of pixels and channels; block.x counts the channels fastest. Its partial sums are by
+// tile.
+typedef struct {
+    cs_move_arguments move;
+    const cs_filtered_source *sources;
+    int source_count;
+} cs_filtering_arguments;
+
+enum { CS_TILE_ROWS = 8, CS_TILE_COLUMNS = 32, CS_TILE_CHANNELS = 16, CS_LARGEST_OWN_KERNEL = 3 };
+
+CS_INLINE int cs_filtering_tiles(const cs_move_arguments *move) {
+    return move->samples * CS_CEIL_DIV(move->rows, CS_TILE_ROWS) * CS_CEIL_DIV(move->width, CS_TILE_COLUMNS);
 }
 
 // Sums are taken in two fixed stages, never by atomics, so their bits repeat.
@@ -245,6 +273,7 @@ typedef struct {
     int blocks_x, blocks_y;
     union {
         cs_move_arguments move;
+        cs_filtering_arguments filtering;
         cs_total_arguments total;
         cs_norm_arguments norm;
         cs_primitive_arguments primitive;

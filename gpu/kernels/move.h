@@ -80,6 +80,15 @@ typedef struct {
     double sums[2][CS_LANES];
 } cs_mover;
 
+CS_DEVICE void cs_start_mover(const cs_move_arguments *move, int channel, cs_mover *mover) {
+    mover->scale = cs_per_channel(move->scale, 1, channel, move->channels);
+    mover->shift = cs_per_channel(move->shift, 0, channel, move->channels);
+    mover->slope = cs_per_channel(move->slope, 0, channel, move->channels);
+    CS_EACH_LANE(lane) {
+        mover->sums[0][lane] = mover->sums[1][lane] = 0;
+    }
+}
+
 CS_DEVICE bool cs_is_counted(const cs_move_arguments *move, const cs_piece *piece) {
     return piece->sample < move->pass->samples && piece->row >= move->begin_own_row &&
            piece->row < move->end_own_row;
@@ -126,15 +135,32 @@ CS_DEVICE void cs_activate_piece(const cs_move_arguments *move, const cs_piece *
     cs_drop_out(move, piece, CS_MOVE_PIXELS, values);
 }
 
-CS_DEVICE void cs_mask_piece(const cs_move_arguments *move, const cs_piece *piece, cs_vector *values,
-                             cs_dtype dtype) {
-    cs_stored outputs[CS_MOVE_PIXELS];
-    cs_fetch_piece(&move->output, piece, outputs, dtype);
+CS_DEVICE uint8_t *cs_open_bits(const cs_move_arguments *move, const cs_piece *piece, int pixel) {
+    const size_t line = (size_t)piece->sample * move->rows + (piece->row - move->first_row);
+    return move->open +
+           (line * piece->width + piece->columns[pixel]) * CS_CEIL_DIV(move->channels, CS_LANES) +
+           piece->channel / CS_LANES;
+}
+
+CS_DEVICE void cs_note_open(const cs_move_arguments *move, const cs_piece *piece, const cs_stored *stored,
+                            cs_dtype dtype) {
     CS_EACH_PIXEL(pixel) {
-        cs_vector output = cs_unpack(outputs[pixel], dtype);
+        const cs_vector output = cs_unpack(stored[pixel], dtype);
+        unsigned bits = 0;
+        CS_EACH_LANE(lane) {
+            bits |= (unsigned)(output.lanes[lane] != 0) << lane;
+        }
+        if (piece->columns[pixel] < piece->width)
+            *cs_open_bits(move, piece, pixel) = (uint8_t)bits;
+    }
+}
+
+CS_DEVICE void cs_mask_piece(const cs_move_arguments *move, const cs_piece *piece, cs_vector *values) {
+    CS_EACH_PIXEL(pixel) {
+        const unsigned bits = piece->columns[pixel] < piece->width ? *cs_open_bits(move, piece, pixel) : 0;
         CS_EACH_LANE(lane) {
             float *value = &values[pixel].lanes[lane];
-            *value = output.lanes[lane] != 0 ? *value * move->keep_scale : 0;
+            *value = bits >> lane & 1 ? *value * move->keep_scale : 0;
         }
     }
 }
@@ -193,12 +219,9 @@ CS_DEVICE void cs_denormalise_piece(const cs_move_arguments *move, const cs_piec
     }
 }
 
-CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piece, cs_mover *mover,
-                             cs_kernel kind, cs_dtype dtype) {
-    cs_vector values[CS_MOVE_PIXELS];
-    CS_EACH_PIXEL(pixel) {
-        values[pixel] = cs_vector_of(0);
-    }
+// The sources are added to `values`.
+CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piece, cs_vector *values,
+                             cs_mover *mover, cs_kernel kind, cs_dtype dtype) {
     CS_NO_UNROLL
     for (int source = 0; source < move->source_count; source++)
         cs_gather(&move->sources[source], piece, values, dtype);
@@ -210,7 +233,7 @@ CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piec
     if (kind == CS_KERNEL_measure)
         cs_measure_piece(move, piece, values, mover, dtype);
     if ((kind == CS_KERNEL_deactivate || kind == CS_KERNEL_correlate) && move->rectify)
-        cs_mask_piece(move, piece, values, dtype);
+        cs_mask_piece(move, piece, values);
     if (kind == CS_KERNEL_deactivate)
         cs_sum_piece(values, mover);
     if (kind == CS_KERNEL_correlate)
@@ -222,6 +245,8 @@ CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piec
     CS_EACH_PIXEL(pixel) {
         stored[pixel] = cs_pack(values[pixel], dtype);
     }
+    if (kind == CS_KERNEL_activate && move->open)
+        cs_note_open(move, piece, stored, dtype);
     CS_NO_UNROLL
     for (int target = 0; target < move->target_count; target++)
         cs_scatter(&move->targets[target], piece, stored, dtype);
@@ -231,19 +256,18 @@ CS_DEVICE void cs_move_piece(const cs_move_arguments *move, const cs_piece *piec
 CS_DEVICE void cs_move_rows(const cs_move_arguments *move, cs_block block, int channel, int first_column,
                             cs_mover *mover, cs_kernel kind, cs_dtype dtype) {
     const cs_move_tiling tiling = cs_move_tile(move);
-    mover->scale = cs_per_channel(move->scale, 1, channel, move->channels);
-    mover->shift = cs_per_channel(move->shift, 0, channel, move->channels);
-    mover->slope = cs_per_channel(move->slope, 0, channel, move->channels);
     CS_NO_UNROLL
     for (int stretch = block.x; stretch < tiling.stretches; stretch += block.count) {
         int line = stretch / tiling.stretches_a_row;
         cs_piece piece = {line / move->rows, move->first_row + line % move->rows, channel, move->width, {0}};
+        cs_vector values[CS_MOVE_PIXELS];
         CS_EACH_PIXEL(pixel) {
+            values[pixel] = cs_vector_of(0);
             int group = stretch % tiling.stretches_a_row * CS_MOVE_PIXELS + pixel;
             piece.columns[pixel] = group * tiling.columns + first_column;
         }
         if (piece.columns[0] < piece.width)
-            cs_move_piece(move, &piece, mover, kind, dtype);
+            cs_move_piece(move, &piece, values, mover, kind, dtype);
     }
 }
 
@@ -273,9 +297,7 @@ CS_DEVICE void cs_move(const cs_move_arguments *move, cs_block block, cs_thread_
     CS_EACH_THREAD(thread) {
         int channel = first_channel + thread % tiling.vectors * CS_LANES, column = thread / tiling.vectors;
         cs_mover mover;
-        CS_EACH_LANE(lane) {
-            mover.sums[0][lane] = mover.sums[1][lane] = 0;
-        }
+        cs_start_mover(move, channel, &mover);
         if (channel < padded && column < tiling.columns)
             cs_move_rows(move, block, channel, column, &mover, kind, dtype);
         CS_UNROLL

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-// A block has a bank for each layer, and one more if it borrows an operand. In a band, each of the first
-// two may give two more results.
-enum { MOST_RESULTS = CS_MAX_BLOCK_LAYERS + 5 };
+// A block has a bank for each layer, and one more for each operand that it borrows. In a band, each bank of
+// its inputs may give two more results.
+enum { MOST_RESULTS = CS_MAX_BLOCK_LAYERS + 3 * CS_MOST_LENDERS + 2 };
 
 static const cs_tensor *tensor_at(const cs_planner *planner, const cs_op *op, int entry) {
     return &planner->graph->tensors[op->stack[entry]];
@@ -123,12 +123,40 @@ static void redo_edges(cs_planner *planner, result_list *results) {
     }
 }
 
+static const cs_bank *inner_bank(const cs_planner *planner) {
+    const cs_banks *banks = &planner->plan->banks;
+    const cs_bank *last = &banks->banks[banks->first_of_op[planner->op + 1] - 1];
+    return last->inner ? last : NULL;
+}
+
+static cs_place rider_term(const cs_planner *planner, const cs_bank *rider) {
+    const cs_bank *lender = &planner->plan->banks.banks[rider->lender];
+    return cs_slice(planner->carried[lender->op], lender->out_channels - CS_LANES);
+}
+
+static void add_bank_result(cs_planner *planner, result_list *results, int index, bool without_cudnn) {
+    const cs_bank *bank = &planner->plan->banks.banks[index];
+    if (bank->rides) {
+        results->banks[results->count] = bank;
+        results->places[results->count++] = rider_term(planner, bank);
+    } else if (without_cudnn) {
+        cs_defer_term(planner, bank, 0);
+    } else {
+        const cs_place result = cs_new_result(planner, bank);
+        add_result(planner, results, bank, planner->operands[index], result);
+        if (bank->carries && bank->lender == CS_NONE)
+            planner->carried[bank->op] = result;
+    }
+}
+
 void cs_plan_convolution(cs_planner *planner) {
     const cs_op *op = &planner->graph->ops[planner->op];
     const cs_bank *banks = planner->plan->banks.banks;
-    const int end = planner->plan->banks.first_of_op[planner->op + 1];
+    const cs_bank *inner = inner_bank(planner);
+    const int end = planner->plan->banks.first_of_op[planner->op + 1] - (inner != NULL);
     int next = planner->plan->banks.first_of_op[planner->op];
     const bool overlaps = cs_plan_halo_start(planner, false) && has_interior(planner, op);
+    const bool without_cudnn = !overlaps && cs_filters_forward(planner, op);
     if (!overlaps)
         cs_plan_halo_end(planner);
     cs_clear_padding(planner, &banks[next]);
@@ -137,21 +165,23 @@ void cs_plan_convolution(cs_planner *planner) {
     cs_place terms[MOST_RESULTS];
     for (int layer = 0; layer < op->layers; layer++) {
         for (; next < end && banks[next].first_layer == layer; next++)
-            add_result(planner, &results, &banks[next], planner->operands[next],
-                       cs_new_result(planner, &banks[next]));
+            add_bank_result(planner, &results, next, without_cudnn);
         if (overlaps && layer == 0) {
             cs_plan_halo_end(planner);
             redo_edges(planner, &results);
         }
         for (int i = 0; i < results.count; i++)
             terms[i] = term_of(planner, results.banks[i], results.places[i], layer);
+        if (inner && layer > 0)
+            cs_defer_term(planner, inner, layer);
         cs_plan_layer(planner, op->first_layer + layer, (cs_places){terms, results.count});
     }
 }
 
 static void add_filter_gradient(cs_planner *planner, int index, cs_place result_gradient) {
-    add_convolution(planner, &planner->plan->banks.banks[index], CS_WRITE_FILTER, planner->operands[index],
-                    result_gradient);
+    const cs_bank *bank = &planner->plan->banks.banks[index];
+    if (!bank->rides)
+        add_convolution(planner, bank, CS_WRITE_FILTER, planner->operands[index], result_gradient);
 }
 
 static void add_operand_gradient(cs_planner *planner, int index, cs_place result_gradient) {
@@ -159,8 +189,13 @@ static void add_operand_gradient(cs_planner *planner, int index, cs_place result
     bool needed = false;
     for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
         needed |= tensor_at(planner, &planner->graph->ops[bank->op], entry)->has_gradient;
-    if (!needed)
+    if (!needed || bank->rides)
         return;
+    if (cs_filters_backward(planner, bank)) {
+        for (int entry = bank->first_entry; entry < bank->first_entry + bank->entries; entry++)
+            cs_defer_gradient(planner, bank, entry, result_gradient);
+        return;
+    }
     cs_place gradient = cs_new_array_like(planner->plan, planner->operands[index]);
     add_convolution(planner, bank, CS_WRITE_INPUT, gradient, result_gradient);
     cs_add_slices(planner, bank, gradient, planner->gradients);
@@ -183,24 +218,49 @@ static void add_bank_gradients(cs_planner *planner, int first, int last, bool ha
     cs_plan_halo_gradient_end(planner);
 }
 
+// Starts the result gradient of each bank that this operation rides with, and gives its own place there.
+static int add_rider_terms(cs_planner *planner, cs_place *terms) {
+    const cs_banks *all = &planner->plan->banks;
+    int count = 0;
+    for (int index = all->first_of_op[planner->op]; index < all->first_of_op[planner->op + 1]; index++) {
+        const cs_bank *rider = &all->banks[index];
+        if (!rider->rides)
+            continue;
+        planner->carried[all->banks[rider->lender].op] = cs_new_result(planner, &all->banks[rider->lender]);
+        terms[count++] = rider_term(planner, rider);
+    }
+    planner->open_rides += count;
+    return count;
+}
+
 void cs_plan_convolution_gradient(cs_planner *planner) {
     const cs_op *op = &planner->graph->ops[planner->op];
     const int first = planner->plan->banks.first_of_op[planner->op];
     const cs_bank *banks = planner->plan->banks.banks;
-    int next = planner->plan->banks.first_of_op[planner->op + 1] - 1;
+    const cs_bank *inner = inner_bank(planner);
+    int next = planner->plan->banks.first_of_op[planner->op + 1] - 1 - (inner != NULL);
 
     // Banks that start at the same layer have the same result gradient; this is the last of each.
-    const cs_bank *by_layer = &banks[next - (op->layers - 1)];
+    const int arrays = inner ? 1 : op->layers;
+    const cs_bank *by_layer = &banks[next - (arrays - 1)];
     cs_place results[MOST_RESULTS] = {0}, terms[MOST_RESULTS];
-    for (int layer = 0; layer < op->layers; layer++)
-        results[layer] = cs_new_result(planner, &by_layer[layer]);
+    for (int layer = 0; layer < arrays; layer++)
+        results[layer] = by_layer[layer].carries ? planner->carried[planner->op]
+                                                 : cs_new_result(planner, &by_layer[layer]);
+    planner->open_rides -= by_layer->carries;
     const cs_tensor *output = tensor_at(planner, op, op->inputs);
     cs_clear_other_rows(planner, results[0], output->first_row, output->first_row + output->rows);
 
     for (int layer = op->layers - 1; layer >= 0; layer--) {
-        for (int i = 0; i <= layer; i++)
+        const int readers = CS_MIN(layer + 1, arrays);
+        for (int i = 0; i < readers; i++)
             terms[i] = term_of(planner, &by_layer[i], results[i], layer);
-        cs_plan_layer_gradient(planner, op->first_layer + layer, (cs_places){terms, layer + 1});
+        if (inner && layer < op->layers - 1)
+            cs_defer_gradient(planner, inner, op->inputs + layer, results[0]);
+        cs_plan_layer_gradient(planner, op->first_layer + layer,
+                               (cs_places){terms, readers + add_rider_terms(planner, terms + readers)});
+        if (inner && layer == 0)
+            add_filter_gradient(planner, (int)(inner - banks), results[0]);
         const int last = next;
         while (next >= first && banks[next].first_layer == layer)
             next--;

@@ -17,6 +17,15 @@ static cs_move_arguments move_of_layer(const cs_planner *planner, int layer) {
     return move;
 }
 
+// In training, an activation notes which of its outputs let their gradient through.
+static cs_move_arguments with_open_bits(cs_planner *planner, int layer, cs_move_arguments move) {
+    if (move.rectify && planner->training) {
+        planner->open_bits[layer] = cs_new_buffer(planner->plan, cs_open_bytes(&move));
+        move.open = cs_address(planner->plan, planner->open_bits[layer]);
+    }
+    return move;
+}
+
 // The partial sums of `count` moves of one shape, one after the other.
 typedef struct {
     int buffer, blocks;
@@ -25,7 +34,9 @@ typedef struct {
 
 static partial_sums new_partial_sums(cs_planner *planner, cs_kernel kernel, int layer, int count) {
     const cs_move_arguments move = move_of_layer(planner, layer);
-    const int blocks = cs_move_blocks(planner->plan, &move);
+    const int blocks = cs_has_waiting_filters(planner, planner->graph->layers[layer].output)
+                           ? cs_filtering_tiles(&move)
+                           : cs_move_blocks(planner->plan, &move);
     const size_t values = (size_t)blocks * cs_move_sums(kernel) * move.channels;
     return (partial_sums){cs_new_buffer(planner->plan, count * values * sizeof(double)), count * blocks,
                           values};
@@ -106,16 +117,17 @@ static void normalise(cs_planner *planner, int first, int count, const cs_places
     }
     const int coefficients = add_coefficients(planner, CS_KERNEL_statistics, first, count, totals);
     for (int j = 0; j < count; j++)
-        cs_add_move(
-            planner, CS_KERNEL_activate, move_with_coefficients(planner, first + j, coefficients, false),
-            planner->training ? CS_ONE_PLACE(kept[j].raw) : terms[j], planner->values[layers[j].output]);
+        cs_add_move(planner, CS_KERNEL_activate,
+                    with_open_bits(planner, first + j,
+                                   move_with_coefficients(planner, first + j, coefficients, false)),
+                    planner->training ? CS_ONE_PLACE(kept[j].raw) : terms[j],
+                    planner->values[layers[j].output]);
 }
 
 static cs_move_arguments move_of_gradient(const cs_planner *planner, int index) {
     cs_move_arguments move = move_of_layer(planner, index);
-    const cs_places *values = &planner->values[planner->graph->layers[index].output];
     if (move.rectify)
-        move.output = cs_view_of(planner->plan, *cs_whole_place(values, false));
+        move.open = cs_address(planner->plan, planner->open_bits[index]);
     return move;
 }
 
@@ -147,9 +159,10 @@ void cs_plan_layer(cs_planner *planner, int index, cs_places terms) {
         normalise(planner, index, 1, &terms);
         return;
     }
-    cs_move_arguments move = move_of_layer(planner, index);
+    cs_move_arguments move = with_open_bits(planner, index, move_of_layer(planner, index));
     move.shift = cs_parameter_address(planner->plan, CS_SLOT_PARAMETERS, layer->bias);
-    cs_add_move(planner, CS_KERNEL_activate, move, terms, planner->values[layer->output]);
+    cs_add_layer_move(planner, layer->output, CS_KERNEL_activate, move, terms,
+                      planner->values[layer->output]);
 }
 
 void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
@@ -161,7 +174,8 @@ void cs_plan_layer_gradient(cs_planner *planner, int index, cs_places terms) {
     const partial_sums sums = new_partial_sums(planner, CS_KERNEL_deactivate, index, 1);
     cs_move_arguments move = move_of_gradient(planner, index);
     move.partial_sums = sums_of_move(planner, &sums, 0);
-    cs_add_move(planner, CS_KERNEL_deactivate, move, planner->gradients[layer->output], terms);
+    cs_add_layer_move(planner, layer->output, CS_KERNEL_deactivate, move, planner->gradients[layer->output],
+                      terms);
     if (layer->bias != CS_NONE)
         cs_defer_sum(planner, (cs_open_sum){sums.buffer, sums.blocks, layer->bias});
 }

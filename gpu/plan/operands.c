@@ -15,9 +15,7 @@ static bool is_padded_by_cudnn(const cs_graph *graph, const cs_op *op, int index
                            stores_all_rows(&graph->tensors[op->stack[op->inputs]]));
 }
 
-// The stride of 2 is taken by whoever writes the operand, so cuDNN sees a plain convolution on a quarter of
-// the pixels.
-static bool is_halved(const cs_graph *graph, const cs_op *op) {
+bool cs_is_halved(const cs_graph *graph, const cs_op *op) {
     bool halved = op->kind == CS_OP_CONVOLUTION && !graph->ring;
     for (const cs_axis *axis = op->axes; axis < op->axes + CS_AXES; axis++)
         halved = halved && axis->kernel == 1 && axis->stride == 2 && axis->before + axis->after == 0;
@@ -26,7 +24,7 @@ static bool is_halved(const cs_graph *graph, const cs_op *op) {
 
 cs_filter_axis cs_filter_axis_of(const cs_graph *graph, const cs_op *op, int index) {
     const cs_axis *axis = &op->axes[index];
-    return (cs_filter_axis){axis->kernel, is_halved(graph, op) ? 1 : axis->stride, axis->dilation,
+    return (cs_filter_axis){axis->kernel, cs_is_halved(graph, op) ? 1 : axis->stride, axis->dilation,
                             is_padded_by_cudnn(graph, op, index) ? axis->before : 0};
 }
 
@@ -54,7 +52,7 @@ static cs_place new_operand(cs_planner *planner, const cs_bank *bank) {
     const cs_graph *graph = planner->graph;
     const cs_op *op = &graph->ops[bank->op];
     const cs_tensor *input = &graph->tensors[op->stack[0]], *output = &graph->tensors[op->stack[op->inputs]];
-    if (is_halved(graph, op))
+    if (cs_is_halved(graph, op))
         return new_halved_operand(planner->plan, bank, output);
     const cs_axis *columns = &op->axes[CS_COLUMNS];
     const bool convolves = op->kind == CS_OP_CONVOLUTION;

@@ -4,6 +4,7 @@
 #include "gpu/plan/planner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { TABLES_BUFFER = 0 };
 
@@ -48,9 +49,6 @@ static void place_values(cs_planner *planner) {
         for (int i = op->first_primitive; i < op->first_primitive + op->primitives; i++)
             keep_operands(planner, &graph->primitives[i], index);
     }
-    for (int tensor = 0; planner->training && tensor < graph->tensor_count; tensor++)
-        if (graph->tensors[tensor].activated)
-            cs_keep_whole(planner, tensor, 0);
 }
 
 static cs_planner start_planner(cs_plan *plan, bool training) {
@@ -62,7 +60,9 @@ static cs_planner start_planner(cs_plan *plan, bool training) {
                         .values = cs_alloc(graph->tensor_count, sizeof(cs_places)),
                         .gradients = cs_alloc(graph->tensor_count, sizeof(cs_places)),
                         .operands = cs_alloc(plan->banks.count, sizeof(cs_place)),
+                        .carried = cs_alloc(graph->op_count, sizeof(cs_place)),
                         .norms = cs_alloc(graph->layer_count, sizeof(cs_kept_norm)),
+                        .open_bits = cs_alloc(graph->layer_count, sizeof(int)),
                         .open_sums = cs_alloc(graph->parameter_count, sizeof(cs_open_sum))};
 }
 
@@ -74,7 +74,10 @@ static void free_planner(cs_planner *planner) {
     free(planner->values);
     free(planner->gradients);
     free(planner->operands);
+    free(planner->carried);
     free(planner->norms);
+    free(planner->open_bits);
+    free(planner->waiting);
     free(planner->open_sums);
 }
 
@@ -117,7 +120,9 @@ static void plan_backward(cs_planner *planner) {
     for (planner->op = planner->graph->op_count - 1; planner->op >= 0; planner->op--) {
         const cs_op *op = &planner->graph->ops[planner->op];
         plan_op(planner, true);
-        for (; bucket < plan->buckets && plan->bucket_ends[bucket] <= op->gradient_end; bucket++) {
+        for (;
+             !planner->open_rides && bucket < plan->buckets && plan->bucket_ends[bucket] <= op->gradient_end;
+             bucket++) {
             cs_finish_sums(planner);
             cs_plan_collection(plan, bucket ? plan->bucket_ends[bucket - 1] : 0, plan->bucket_ends[bucket]);
             cs_add_step(plan, CS_NONE, (cs_step){.kind = CS_STEP_BUCKET});
@@ -184,6 +189,14 @@ static bool check_limits(const cs_plan *plan, cs_error *error) {
     return true;
 }
 
+// In float32 the own kernels would convolve without tensor cores, which only a test would want.
+static bool choose_fusion(cs_dtype dtype, bool *fuses, cs_error *error) {
+    const char *asked = getenv("CLIMSEG_GPU_FUSION");
+    *fuses = asked && *asked ? strcmp(asked, "1") == 0 : dtype != CS_FLOAT32;
+    return !asked || !*asked || *fuses || strcmp(asked, "0") == 0 ||
+           cs_fail_usage(error, "CLIMSEG_GPU_FUSION is '%s'; set it to 0 or 1", asked);
+}
+
 bool cs_plan_make(cs_plan *plan, const cs_graph *graph, const cs_backend_settings *settings,
                   int multiprocessors, cs_error *error) {
     *plan = (cs_plan){.graph = graph,
@@ -192,7 +205,10 @@ bool cs_plan_make(cs_plan *plan, const cs_graph *graph, const cs_backend_setting
                       .most_blocks = 8 * multiprocessors,
                       .bucket_ends = cs_alloc(graph->op_count, sizeof(size_t)),
                       .buckets = 1};
-    cs_banks_make(&plan->banks, graph);
+    bool fuses;
+    if (!choose_fusion(settings->dtype, &fuses, error))
+        return false;
+    cs_banks_make(&plan->banks, graph, fuses);
     if (!check_limits(plan, error))
         return false;
     plan->upload = lay_out_upload(&graph->tensors[graph->input], plan->samples);

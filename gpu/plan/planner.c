@@ -111,27 +111,27 @@ void cs_add_place(cs_places *list, cs_place place) {
     list->places[list->count++] = place;
 }
 
-cs_place *cs_whole_place(const cs_places *values, bool last) {
+static cs_place *whole_place(const cs_places *values) {
     cs_place *best = NULL;
     for (int i = 0; i < values->count; i++) {
         cs_place *place = &values->places[i];
-        if (!place->partial && (!best || (place->last_reader > best->last_reader) == last))
+        if (!place->partial && (!best || place->last_reader > best->last_reader))
             best = place;
     }
     return best;
 }
 
 cs_place cs_value_source(const cs_planner *planner, int tensor) {
-    cs_place value = *cs_whole_place(&planner->values[tensor], true);
+    cs_place value = *whole_place(&planner->values[tensor]);
     value.view.wraps = 0; // a value's wrapped columns are copies, not terms to add
     return value;
 }
 
 void cs_keep_whole(cs_planner *planner, int tensor, int reader) {
     cs_places *values = &planner->values[tensor];
-    if (!cs_whole_place(values, true))
+    if (!whole_place(values))
         cs_add_place(values, cs_new_array_of(planner->plan, &planner->graph->tensors[tensor]));
-    cs_place *place = cs_whole_place(values, true);
+    cs_place *place = whole_place(values);
     place->last_reader = CS_MAX(place->last_reader, reader);
 }
 
@@ -175,15 +175,20 @@ const cs_view *cs_add_views(cs_plan *plan, cs_places list, int rows, int channel
     return table;
 }
 
-void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
-                 cs_places targets) {
-    cs_plan *plan = planner->plan;
+cs_move_arguments cs_bind_move(cs_plan *plan, cs_move_arguments move, cs_places sources, cs_places targets) {
     move.sources = cs_add_views(plan, sources, move.rows, move.channels);
     move.source_count = sources.count;
     move.targets = cs_add_views(plan, targets, move.rows, move.channels);
-    cs_count_traffic(plan, &move.output, move.rows, move.channels);
+    plan->tensor_bytes += move.open ? (double)cs_open_bytes(&move) : 0;
     cs_count_traffic(plan, &move.raw, move.rows, move.channels);
     move.target_count = targets.count;
+    return move;
+}
+
+void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
+                 cs_places targets) {
+    cs_plan *plan = planner->plan;
+    move = cs_bind_move(plan, move, sources, targets);
     cs_add_launch(
         plan, planner->op,
         (cs_launch){kernel, cs_move_blocks(plan, &move), cs_move_tile(&move).slices, {.move = move}});

@@ -19,6 +19,15 @@ typedef struct {
     int count;
 } cs_places;
 
+// A convolution that waits for the kernel which finishes a tensor's value or gradient. It has no addresses
+// yet.
+typedef struct {
+    int tensor;
+    cs_place place;
+    size_t filter; // among the packed ones, in values
+    cs_filtered_source source;
+} cs_waiting_filter;
+
 // What a layer's forward pass leaves for batch normalisation's backward pass.
 typedef struct {
     cs_place raw;
@@ -45,8 +54,13 @@ typedef struct {
     // By tensor. A value is written to every one of its places; a gradient is the sum of its places.
     cs_places *values, *gradients;
     cs_place *operands;  // by bank
+    cs_place *carried;   // by operation: the result that a rider shares, and later that result's gradient
+    int open_rides;      // riders whose filter's gradient is still to come
     cs_kept_norm *norms; // by layer
-    int slopes;          // the loss's
+    int *open_bits;      // by layer: their buffer
+    cs_waiting_filter *waiting;
+    int waiting_count;
+    int slopes; // the loss's
     cs_open_sum *open_sums;
     int open_sum_count;
     cs_transfer *transfers;         // of the halo that is on its way; else NULL
@@ -75,9 +89,7 @@ cs_view cs_view_of(cs_plan *plan, cs_place place);
 void cs_add_place(cs_places *list, cs_place place);
 #define CS_ONE_PLACE(place) ((cs_places){&(place), 1})
 
-// Among the places that hold all of a tensor's value, the one that is read first, or last; NULL if none.
-cs_place *cs_whole_place(const cs_places *values, bool last);
-// The one that is read last, as a source.
+// Among the places that hold all of a tensor's value, the one that is read last, as a source.
 cs_place cs_value_source(const cs_planner *planner, int tensor);
 // Makes sure that all of a tensor lies somewhere until operation `reader`.
 void cs_keep_whole(cs_planner *planner, int tensor, int reader);
@@ -91,6 +103,8 @@ const cs_view *cs_add_views(cs_plan *plan, cs_places list, int rows, int channel
 // The arguments that move all stored rows of a tensor; then the blocks along x that such a move takes.
 cs_move_arguments cs_move_of(const cs_plan *plan, const cs_tensor *tensor);
 int cs_move_blocks(const cs_plan *plan, const cs_move_arguments *move);
+// Gives a move its views, and counts its traffic.
+cs_move_arguments cs_bind_move(cs_plan *plan, cs_move_arguments move, cs_places sources, cs_places targets);
 void cs_add_move(cs_planner *planner, cs_kernel kernel, cs_move_arguments move, cs_places sources,
                  cs_places targets);
 
@@ -117,7 +131,25 @@ void cs_add_slices(cs_planner *planner, const cs_bank *bank, cs_place array, cs_
 void cs_clear_padding(cs_planner *planner, const cs_bank *bank);
 // For a bank's result, or its gradient. A transposed convolution's is uncut.
 cs_place cs_new_result(cs_planner *planner, const cs_bank *bank);
+// The stride of 2 is taken by whoever writes the operand, so the convolution is a plain one on a quarter of
+// the pixels.
+bool cs_is_halved(const cs_graph *graph, const cs_op *op);
 cs_filter_axis cs_filter_axis_of(const cs_graph *graph, const cs_op *op, int axis);
+
+// filtering.c: convolutions that the kernels of layers.c compute on the way.
+
+// Whether that is better than cuDNN, for all of an operation's forward pass or for one bank's operand
+// gradient.
+bool cs_filters_forward(const cs_planner *planner, const cs_op *op);
+bool cs_filters_backward(const cs_planner *planner, const cs_bank *bank);
+// Leaves a bank's term of a layer to them.
+void cs_defer_term(cs_planner *planner, const cs_bank *bank, int layer);
+// Leaves them the gradient by one entry of a bank.
+void cs_defer_gradient(cs_planner *planner, const cs_bank *bank, int entry, cs_place result_gradient);
+bool cs_has_waiting_filters(const cs_planner *planner, int tensor);
+// As cs_add_move of `activate` or `deactivate`, with the filters that wait for the tensor.
+void cs_add_layer_move(cs_planner *planner, int tensor, cs_kernel kernel, cs_move_arguments move,
+                       cs_places sources, cs_places targets);
 
 // convolutions.c
 

@@ -30,6 +30,7 @@ for stage in masks-agree whole-step-wide nccl-on-one-rank two-ranks-with-nccl ma
 done
 expect_in_file whole/comparison.txt '^wide: climseg: [0-9.]+ samples/s'
 [[ ! ${CLIMSEG_TORCH_PYTHON:-} ]] || expect_in_file whole/comparison.txt '^deep: against eager, [0-9.]+ times the speed'
+expect_in_file whole/comparison.txt '^deep: climseg with CLIMSEG_GPU_FUSION=0: [0-9.]+ samples/s'
 expect_in_file whole/comparison.txt '^cgnet: climseg: [0-9.]+ samples/s'
 expect_in_file whole/comparison.txt "^deeplab: [0-9.]+ times MLPerf HPC's best 81.9 "
 # Both sides time the same networks.

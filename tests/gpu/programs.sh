@@ -72,7 +72,7 @@ expect_equal "$(paste cuda.txt reference.txt | awk '$1 != $3 || ($2 - $4)^2 > 1e
 CUDA_VISIBLE_DEVICES='' ok climseg-train --backend cuda --dry-run --benchmark --preset deep
 expect_stdout '^Planned memory: [0-9.]+ MiB a GPU'
 planned_work() {
-    ok climseg-train --backend cuda --dry-run --preset deep "$@"
+    CLIMSEG_GPU_FUSION=0 ok climseg-train --backend cuda --dry-run --preset deep "$@"
     sed -nE 's/^Planned work: ([0-9]+) launches and ([0-9.]+) GB.*/\1 \2/p' "$STDOUT"
 }
 read -r launches half < <(planned_work --dtype bfloat16)

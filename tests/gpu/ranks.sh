@@ -3,7 +3,7 @@
 # shellcheck source=tests/gpu/standin.sh
 . "$CLIMSEG_SOURCE/tests/gpu/standin.sh"
 
-CLIMSEG_SEPARATE_BUFFERS=1 ok_ranks 3 test_ranks
+CLIMSEG_SEPARATE_BUFFERS=1 CLIMSEG_GPU_FUSION=1 ok_ranks 3 test_ranks
 expect_stdout '3 parts.*gradients by MPI through host memory \(ranks share a GPU\), halos by MPI'
 need_nccl
 ok test_nccl

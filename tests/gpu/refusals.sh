@@ -13,6 +13,8 @@ STANDIN_CAPABILITY=61 run "${bench[@]}"
 expect_error 1 'kernels do not load' 'CUDA_ARCHS=61'
 STANDIN_CAPABILITY=75 run "${bench[@]}" --dtype bfloat16
 expect_error 2 '--dtype bfloat16' 'float16'
+CLIMSEG_GPU_FUSION=off run "${bench[@]}"
+expect_error 2 "CLIMSEG_GPU_FUSION is 'off'" '0 or 1'
 STANDIN_MEMORY_MIB=64 run "${bench[@]}" --grid 1000 1000
 expect_error 1 'needs [0-9.]+ GiB of GPU memory, but only 0\.06' '--spatial-partitions'
 

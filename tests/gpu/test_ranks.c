@@ -1,5 +1,7 @@
 // The GPU back end over all ranks of the job, as whole samples and as bands, against the reference back end
 // on one rank with unsplit samples. Prints a line a case, with how its data travelled.
+#include "core/net/exchange.h"
+#include "core/networks/network.h"
 #include "cpu/reference/reference.h"
 #include "gpu/cuda_backend.h"
 #include "tests/engine/random_graph.h"
@@ -25,6 +27,29 @@ static bool check(const cs_world *world, const char *name, const training_case *
     }
     training_free(&tested);
     return cs_world_agree(world, ok, error);
+}
+
+// With fusion, that bucket is complete only after the last block's backward pass.
+static training_case with_a_bucket_for_the_head(void) {
+    training_case plan = training_tiramisu();
+    plan.width = 7;
+    plan.parts = 1;
+    plan.network.levels = 2;
+    plan.network.blocks[0] = 3;
+    plan.network.growth = 4;
+    for (plan.network.stem = 1; plan.network.stem < 100; plan.network.stem++) {
+        cs_graph graph;
+        cs_error error;
+        size_t ends[16];
+        if (!cs_graph_build(&graph, &plan.network, plan.height, plan.width, &error))
+            cs_abort(&error);
+        cs_plan_buckets(&graph, ends);
+        const bool found = ends[0] == graph.ops[graph.op_count - 1].gradient_end;
+        cs_graph_free(&graph);
+        if (found)
+            return plan;
+    }
+    cs_abort(&(cs_error){.message = "no stem gives the head a bucket of its own"});
 }
 
 static bool check_split(const cs_world *world, int parts, cs_error *error) {
@@ -55,7 +80,9 @@ static bool check_split(const cs_world *world, int parts, cs_error *error) {
     tall_half.network.filter_size = 3;
     tall_half.network.periodic = tall_half.network.batchnorm = false;
     tall_half.settings.dtype = CS_FLOAT16;
-    return (parts == 1 || (check(world, "tall, periodic, 5 x 5", &tall, error) &&
+    const training_case riding = with_a_bucket_for_the_head();
+    return (parts > 1 || check(world, "a bucket for the head", &riding, error)) &&
+           (parts == 1 || (check(world, "tall, periodic, 5 x 5", &tall, error) &&
                            check(world, "tall, float16", &tall_half, error))) &&
            check(world, "Tiramisu", &tiramisu, error) &&
            check(world, "periodic, 5 x 5, lagged, resumed", &periodic, error) &&

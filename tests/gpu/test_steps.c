@@ -101,6 +101,35 @@ static void random_graphs_agree_with_the_reference(void **state) {
     assert_true(random_graphs_passed(&tally));
 }
 
+// The own convolutions are for 16 bits, but only float32 shows a small fault. The grids take several tiles.
+static void fused_filters_agree_with_the_reference(void **state) {
+    (void)state;
+    setenv("CLIMSEG_GPU_FUSION", "1", 1);
+    for (int seed = 0; seed < 6; seed++) {
+        training_case plan = seed == 5 ? training_unet() : training_tiramisu();
+        plan.height = 7 + 3 * seed;
+        plan.width = 30 + 7 * seed;
+        plan.samples = plan.steps = 2;
+        plan.network.periodic = seed % 2;
+        plan.network.stem = seed == 5 ? 5 : 3 + 8 * seed;
+        plan.network.growth = 16 - 3 * seed;
+        plan.network.blocks[0] = 3;
+        expect_agreement(&plan, 1e-4);
+    }
+    random_tally tally = {0};
+    const cs_backend_settings settings = {
+        .kind = CS_BACKEND_CUDA, .dtype = CS_FLOAT32, .deterministic = true};
+    for (long seed = 0; seed < random_graph_count(100); seed++)
+        if (random_precision(seed) == CS_FLOAT32) // the test above fuses the others
+            try_random_graph(cs_cuda_backend_create, settings, seed, &tally);
+    assert_true(random_graphs_passed(&tally));
+}
+
+static int forget_fusion(void **state) {
+    (void)state;
+    return unsetenv("CLIMSEG_GPU_FUSION");
+}
+
 static void the_longest_dense_block_trains_as_the_reference(void **state) {
     (void)state;
     training_case plan = training_tiramisu();
@@ -244,6 +273,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(operations_agree_in_bfloat16),
         cmocka_unit_test(random_networks_train_as_the_reference),
         cmocka_unit_test(random_graphs_agree_with_the_reference),
+        cmocka_unit_test_teardown(fused_filters_agree_with_the_reference, forget_fusion),
         cmocka_unit_test(the_longest_dense_block_trains_as_the_reference),
         cmocka_unit_test(presets_train_as_the_reference),
         cmocka_unit_test(long_rows_and_wide_tensors_are_tiled),

@@ -52,8 +52,7 @@ efficiency=$(jq -s '100 * .[1].train.samples_per_s / .[0].train.samples_per_s / 
 expect_stdout "^ +3 +2 .* $(printf %.1f "$efficiency")%$"
 expect_in_file "scaling-$job/2.log" '^Num workers: 2$'
 
-# Under this Slurm, Open MPI's ranks do not learn that they share a node.
-! on_open_mpi || exit 0
+! on_open_mpi || skip "the rest needs ranks that know their node, which Open MPI's do not under this Slurm"
 CLIMSEG_STAGE=$SCRATCH/local submit --ntasks=2 "${train[@]}" --output staged
 await_job 0
 expect_stdout '^Num training samples: 8$'

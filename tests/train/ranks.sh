@@ -31,7 +31,7 @@ ok climseg-train "${TINY[@]}" --epochs 2 --batch 3 --output adam_one
 ok_ranks 3 climseg-train "${TINY[@]}" --epochs 2 --output adam_three
 expect_close_weights adam_one adam_three
 
-can_feign_nodes || exit 0
+can_feign_nodes || skip "the rest needs several nodes, which only MPICH can feign"
 
 # Two nodes with five and two files of their own: every sample counts once, and the range is that of all.
 mkdir node0 node1 all

@@ -56,7 +56,7 @@ expect_error 1 'timeless.nc: it has no time' 'time coordinate'
 run climseg-train "${NET[@]}" --datadir-train lone.nc
 expect_error 1 'no sample has a step before or after it' '--network unet'
 
-can_feign_nodes || exit 0
+can_feign_nodes || skip "the rest needs several nodes, which only MPICH can feign"
 
 # on_two_nodes COMMAND...: MPICH takes each rank for a node, whose folder is the last argument.
 on_two_nodes() {
