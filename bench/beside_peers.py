@@ -15,9 +15,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 
-from measure import TREE, Timing, parser_with_common_options, peak_gflops, print_header, print_row, time_climseg
+from measure import TREE, parser_with_common_options, peak_gflops, print_header, print_row, time_climseg
 
 # It spares PyTorch the page faults, which can double its time, but it takes more memory.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "68719476736"}
@@ -57,18 +56,21 @@ class Peer:
         self.process.communicate()
 
 
-def contenders(engines: list[str], words: list[str], keeps_all: bool) -> list[Peer]:
-    """Only one peer that trains fits in memory at a time."""
+def warm_peer(engine: str, words: list[str]) -> Peer:
+    peer = Peer(engine, words, KEEP_FREED_MEMORY)
+    peer.step()
+    return peer
+
+
+def contenders(engines: list[str], words: list[str], near: float) -> list[Peer]:
+    """They are tried one at a time, since all would not fit in memory."""
     tried = {}
     for engine in engines:
-        peer = Peer(engine, words, KEEP_FREED_MEMORY)
-        peer.step()
-        tried[peer] = peer.time()
-        print(f"{words[0]}: {engine} takes {tried[peer]:.3f} s", file=sys.stderr)
-        for other, seconds in tried.items():
-            if other.process.returncode is None and seconds > (NEAR if keeps_all else 1) * min(tried.values()):
-                other.close()
-    return [peer for peer in tried if peer.process.returncode is None]
+        peer = warm_peer(engine, words)
+        tried[engine] = peer.time()
+        peer.close()
+        print(f"{words[0]}: {engine} takes {tried[engine]:.3f} s", file=sys.stderr)
+    return [warm_peer(engine, words) for engine in engines if tried[engine] <= near * min(tried.values())]
 
 
 def pytorch_mib(words: list[str], layout: str) -> float:
@@ -84,22 +86,13 @@ def ratio(theirs: list[float], ours: list[float]) -> str:
     return f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
-def compare(args: argparse.Namespace, network: str, folder: str) -> None:
-    words = [network, *map(str, args.grid), f"{folder}/{network}.onnx"]
-    Peer("export", words, {}).close()
-    works: dict[str, tuple[list[str], Callable[[Timing], float]]] = {
-        "prediction": (words, lambda timing: timing.predict_s),
-        "training": ([*words, "--train"], lambda timing: timing.train_s),
-    }
-    peers = {"prediction": contenders(["onnxruntime"] if network == "imported" else list(NAMES), words, True)}
-    if network == "imported":  # its file has batch normalisation folded in, which would make training too easy
-        del works["training"]
-    else:
-        peers["training"] = contenders(["nhwc", "nchw"], works["training"][0], False)
+def compare(args: argparse.Namespace, network: str, file: str, trains: bool) -> None:
+    words = [network, *map(str, args.grid), file, *(["--train"] if trains else [])]
+    engines = ["nhwc", "nchw"] if trains else ["onnxruntime"] if network == "imported" else list(NAMES)
+    theirs: dict[Peer, list[float]] = {peer: [] for peer in contenders(engines, words, 1 if trains else NEAR)}
     older = argparse.Namespace(climseg=args.release, steps=args.steps)
-    model = words[-1] if network == "imported" else network
+    model = file if network == "imported" else network
     ours, released, peak = [], [], 0.0
-    theirs: dict[Peer, list[float]] = {peer: [] for group in peers.values() for peer in group}
     for _ in range(args.rounds):
         peak = max(peak, peak_gflops(THREADS))
         ours.append(time_climseg(args, model, args.grid, THREADS))
@@ -108,21 +101,20 @@ def compare(args: argparse.Namespace, network: str, folder: str) -> None:
             times.append(peer.time())
     for peer in theirs:
         peer.close()
-    layout = peers["training"][0].engine if "training" in peers else "nhwc"
-    for work, (work_words, seconds_of) in works.items():
-        best, own = min(peers[work], key=lambda peer: statistics.median(theirs[peer])), list(map(seconds_of, ours))
-        mib = ours[-1].train_mib if work == "training" else ours[-1].predict_mib
-        gflop = ours[-1].train_gflop if work == "training" else ours[-1].predict_gflop
-        print_row(
-            f"`{network}`",
-            work,
-            f"{statistics.median(own):.3f} s",
-            f"{gflop / statistics.median(own) / peak:.0%} of {peak:.0f} GFLOP/s",
-            f"{NAMES[best.engine]}, {statistics.median(theirs[best]):.3f} s",
-            ratio(theirs[best], own),
-            ratio(list(map(seconds_of, released)), own) if released else "",
-            f"{mib:.0f} / {pytorch_mib(work_words, layout):.0f}",
-        )
+    best = min(theirs, key=lambda peer: statistics.median(theirs[peer]))
+    own, before = ([run.train_s if trains else run.predict_s for run in runs] for runs in (ours, released))
+    last = ours[-1]
+    mib, gflop = (last.train_mib, last.train_gflop) if trains else (last.predict_mib, last.predict_gflop)
+    print_row(
+        f"`{network}`",
+        "training" if trains else "prediction",
+        f"{statistics.median(own):.3f} s",
+        f"{gflop / statistics.median(own) / peak:.0%} of {peak:.0f} GFLOP/s",
+        f"{NAMES[best.engine]}, {statistics.median(theirs[best]):.3f} s",
+        ratio(theirs[best], own),
+        ratio(before, own) if before else "",
+        f"{mib:.0f} / {pytorch_mib(words, best.engine if NAMES[best.engine] == 'PyTorch' else 'nhwc'):.0f}",
+    )
 
 
 def main() -> None:
@@ -136,7 +128,11 @@ def main() -> None:
     print_header("network", "work", "climseg", "share of the peak", "fastest peer", "ratio", "against the release", "MiB, climseg / PyTorch")
     with tempfile.TemporaryDirectory() as folder:
         for network in args.networks:
-            compare(args, network, folder)
+            file = f"{folder}/{network}.onnx"
+            Peer("export", [network, *map(str, args.grid), file], {}).close()
+            compare(args, network, file, trains=False)
+            if network != "imported":  # its file has batch normalisation folded in, which would make training too easy
+                compare(args, network, file, trains=True)
 
 
 if __name__ == "__main__":

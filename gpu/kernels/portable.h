@@ -1,5 +1,5 @@
 // The dialect of the kernels: C that nvcc compiles for a GPU and the tests compile for the host. This file
-// holds all that differs between the two.
+// and tile_product.h hold all that differs between the two.
 //
 // A kernel is a function of one block. Its threads exist only inside CS_EACH_THREAD, which ends in a
 // barrier, so it must not be left by `break` or `return`. They hand results on through CS_SHARED arrays.

@@ -19,7 +19,7 @@ static const cs_option file_options[] = {
     {"skip-bad-files", CS_FIELD(cs_predict_settings, skip_bad_files),
      .help = "Warn of a file that cannot be opened or lacks a channel, and go on."},
     {"dry-run", CS_FIELD(cs_predict_settings, dry_run), .unsaved = true,
-     .help = "Print the plan, and estimate the job's time from a few samples. It writes nothing."},
+     .help = "Print the plan, and estimate the job's time from a few samples. It writes no masks."},
     {0},
 };
 

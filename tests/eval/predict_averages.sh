@@ -5,6 +5,7 @@
 need_python numpy scipy netCDF4
 
 "$PYTHON" - <<'END'
+import netCDF4
 import numpy as np
 from scenes import global_grid, weather, write
 
@@ -18,6 +19,13 @@ write("in/mirrored.nc", lat, lon, TMQ=scene["TMQ"][:, ::-1], V850=-scene["V850"]
 for roll in (16, 32):
     write(f"in/rolled{roll}.nc", lat, lon, **{name: np.roll(values, -roll, axis=2) for name, values in scene.items()})
 write("coarse.nc", *global_grid(6, 8), **weather(3, 1, 6, 8))
+write("staggered.nc", lat, lon, TMQ=scene["TMQ"])
+with netCDF4.Dataset("staggered.nc", "a") as file:
+    for name, units, values in zip(("slat", "slon"), ("degrees_north", "degrees_east"), global_grid(65, 96)):
+        file.createDimension(name, len(values))
+        file.createVariable(name, "f8", name).units = units
+        file[name][:] = values
+    file.createVariable("V850", "f4", ("time", "slat", "slon"))[:] = fine["V850"]
 scene["TMQ"][0, 3, 4] = np.nan
 write("holed.nc", lat, lon, **scene)
 END
@@ -35,6 +43,10 @@ expect_equal "$(grep -c 'missing value' "$STDERR")" 1
 expect_stderr 'holed.nc has missing values'
 ok "${predict[@]}" --model b/model.h5 --datadir coarse.nc --output coarse
 expect_stderr 'trained on a much finer grid'
+
+train_tiny c --datadir train.nc --channels V850
+run "${predict[@]}" --model b/model.h5 c/model.h5 --datadir staggered.nc --output staggered
+expect_error 1 "staggered.nc: one model's channels lie on a grid of 33 x 48, and another's on 65 x 96"
 
 "$PYTHON" - <<'END'
 import numpy as np

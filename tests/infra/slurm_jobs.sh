@@ -6,6 +6,18 @@
 . "$CLIMSEG_SOURCE/tests/lib/cluster.sh"
 # shellcheck source=tests/infra/tiny_run.sh
 . "$CLIMSEG_SOURCE/tests/infra/tiny_run.sh"
+
+# This Slurm has pmix, so one without it is imitated, as is a program built with Open MPI.
+mkdir imitated
+printf '#!/bin/sh\necho libopen-pal.so pmi2\n' >imitated/ldd
+chmod +x imitated/ldd
+ln -s ldd imitated/srun
+ln -s ldd imitated/scontrol
+# shellcheck disable=SC2016 # for the inner shell
+PATH=$SCRATCH/imitated:$PATH run bash -c '. "$0"; job_choose_mpi "$1"' "$CLIMSEG_SOURCE/slurm/climseg-job.sh" \
+    "$CLIMSEG_BUILD/climseg-train"
+expect_error 2 'climseg-train was built with Open MPI' 'no such plugin'
+
 start_cluster
 export CLIMSEG_BIN=$CLIMSEG_BUILD
 scripts=$CLIMSEG_SOURCE/slurm
