@@ -2,6 +2,7 @@
 
 #include "cpu/host/parts.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,14 +27,39 @@ static bool clear(cs_pixel_backend *self, void *memory, size_t bytes, cs_error *
     return true;
 }
 
+// Blending the two rows first leaves a pixel half the work. Edges and missing values take the general rule.
+static void regrid_row(const cs_regrid_job *job, int plane, int row, double *blend) {
+    const cs_stencil between = job->rows[row], *columns = job->columns;
+    const int width = job->to.width, blended = between.low < 0 ? 0 : job->from.width;
+    const bool adds = job->adds;
+    if (blended) {
+        const float *south = cs_planes_row(&job->from, plane, between.low),
+                    *north = cs_planes_row(&job->from, plane, between.high);
+#pragma omp simd
+        for (int column = 0; column < blended; column++)
+            blend[column] = (1 - between.weight) * south[column] + between.weight * north[column];
+    }
+    float *target = cs_planes_row(&job->to, plane, row);
+    for (int column = 0; column < width; column++) {
+        const cs_stencil at = columns[column];
+        const float value = !blended || at.low < 0
+                                ? NAN
+                                : (float)((1 - at.weight) * blend[at.low] + at.weight * blend[at.high]);
+        if (isnan(value))
+            cs_regrid_pixel(job, plane, row, column);
+        else
+            target[column] = adds ? target[column] + value : value;
+    }
+}
+
 static bool regrid(cs_pixel_backend *self, const cs_regrid_job *job, cs_error *error) {
     (void)self, (void)error;
-    const cs_regrid_job own = *job; // which no store can be taken to change
-#pragma omp parallel for collapse(2) firstprivate(own)
-    for (int plane = 0; plane < own.to.count; plane++)
-        for (int row = own.first_row; row < own.end_row; row++)
-            for (int column = 0; column < own.to.width; column++)
-                cs_regrid_pixel(&own, plane, row, column);
+    double *blends = cs_alloc((size_t)omp_get_max_threads() * job->from.width, sizeof *blends);
+#pragma omp parallel for collapse(2) schedule(dynamic, 32)
+    for (int plane = 0; plane < job->to.count; plane++)
+        for (int row = job->first_row; row < job->end_row; row++)
+            regrid_row(job, plane, row, blends + (size_t)omp_get_thread_num() * job->from.width);
+    free(blends);
     return true;
 }
 
