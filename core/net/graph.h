@@ -19,6 +19,7 @@ typedef struct {
     double step[CS_AXES]; // input pixels from one pixel to the next
     double reach;         // no input pixel further away than this affects a pixel
     bool has_gradient;    // it depends on a parameter
+    bool zero;            // everywhere and always
     // Written through ReLU and dropout: it is 0 exactly where its gradient is blocked.
     bool activated;
     double dropout;

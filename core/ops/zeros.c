@@ -12,6 +12,7 @@ static bool lower(cs_lowering *lowering, const cs_node *node, cs_error *error) {
     (void)node;
     (void)error;
     const int y = cs_begin_primitives(lowering, cs_input_grid(lowering, 0));
+    lowering->graph->tensors[y].zero = true;
     cs_forward(lowering, CS_VALUE_OF(y), CS_COPY(CS_NUMBER(0)));
     return true;
 }

@@ -173,6 +173,15 @@ static inline cs_image cs_host_gradient(const cs_host *host, int tensor, int sam
     return cs_host_image(host, host->gradients[tensor], tensor, sample);
 }
 
+// The rows that a forward pass must write. Whoever reads a margin has a halo fill it first, but a backward
+// pass multiplies it by zeros, so there it must not hold leftovers.
+static inline cs_row_range cs_host_rows_needed(const cs_host *host, int tensor) {
+    const cs_tensor *band = &host->graph->tensors[tensor];
+    return host->backend.settings.training
+               ? (cs_row_range){band->first_row, band->first_row + band->rows}
+               : (cs_row_range){band->first_own_row, band->first_own_row + band->own_rows};
+}
+
 static inline bool cs_has_map(const cs_layer *layer) {
     return layer->gamma != CS_NONE || layer->slope != CS_NONE;
 }

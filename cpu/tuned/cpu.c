@@ -318,6 +318,9 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
         return method_of(host, op).name;
     if (cs_stager_uses_subgrids(&cpu->stager, op))
         return kernel == 3 ? "Winograd F(4x4, 3x3) on subgrids" : "Winograd F(4x4, 5x5) on subgrids";
+    if (cs_stager_scaling(&cpu->stager, op) != CS_SAME_GRID)
+        return host->backend.settings.training ? "matrix product, forward Winograd F(3x3, 2x2)"
+                                               : "Winograd F(3x3, 2x2)";
     if (!op->centred || kernel == 1)
         return "matrix product";
     if (!has_own_kernel(cpu, kernel))

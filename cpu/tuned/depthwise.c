@@ -93,14 +93,15 @@ void cs_depthwise_forward(const cs_host *host, const cs_op *op, const cs_vector_
     const cs_tensor *input = &host->graph->tensors[op->stack[0]],
                     *output = &host->graph->tensors[op->stack[1]];
     const cs_axis *down = &op->axes[CS_ROWS], *along = &op->axes[CS_COLUMNS];
-    const cs_row_range readable = cs_rows_within(input, down);
+    const cs_row_range readable = cs_rows_within(input, down),
+                       needed = cs_host_rows_needed(host, op->stack[1]);
     const layout parts = layout_of(host, op, threads);
     const cs_channel_map *map =
         cs_host_folds(host, op, op->first_layer) ? &host->maps[op->first_layer] : NULL;
     pack(host, op, &parts, scratch);
 #pragma omp parallel for collapse(2) schedule(static) num_threads(threads)
     for (int sample = 0; sample < host->samples; sample++)
-        for (int row = output->first_row; row < output->first_row + output->rows; row++) {
+        for (int row = needed.first; row < needed.end; row++) {
             const cs_image result = cs_host_result(host, op, op->first_layer, sample);
             gathering all = {kernels,
                              .zeros = scratch + parts.zeros,

@@ -41,6 +41,9 @@ typedef struct {
     bool wraps;    // when read, columns wrap around instead
 } cs_side;
 
+// Under a stride of 2, positions are the pixels of the coarser side.
+typedef enum { CS_SAME_GRID, CS_HALVES_GRID, CS_DOUBLES_GRID } cs_scaling;
+
 typedef struct {
     cs_side source, target;
     int rows, columns;     // of positions
@@ -49,6 +52,7 @@ typedef struct {
     int kernel;            // each position reads kernel x kernel source pixels around it
     int dilation;          // positions from one of those to the next
     int tile;              // positions along each side of what is computed at once
+    cs_scaling scaling;    // only forward, and for a kernel of 3
     int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;

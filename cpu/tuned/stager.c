@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { STREAMED_BYTES = 20 << 20 };
+enum { STREAMED_BYTES = 20 << 20, STRIP_BYTES = 6 << 20 };
 
 // What all planes of one filter tap share.
 typedef struct {
@@ -72,9 +72,13 @@ static cs_stage_plane *add_plane(const cs_host *host, cs_side *side, int tensor,
 static void add_features(const staging *at, cs_stage *stage, int first, int end, filter_tap tap) {
     const cs_host *host = at->host;
     cs_side *side = stage->backward ? &stage->target : &stage->source;
+    bool skips_zeros = false; // a stage needs some features
+    for (int entry = first; entry < end; entry++)
+        skips_zeros = skips_zeros || !host->graph->tensors[at->op->stack[entry]].zero;
     for (int entry = 0, position = 0; entry < end; entry++) {
         const int tensor = at->op->stack[entry], channels = host->graph->tensors[tensor].channels;
-        for (int channel = 0; entry >= first && channel < channels; channel += CS_PLANE) {
+        const bool counts = entry >= first && !(skips_zeros && host->graph->tensors[tensor].zero);
+        for (int channel = 0; counts && channel < channels; channel += CS_PLANE) {
             cs_stage_plane *plane = add_plane(host, side, tensor, channel, tap);
             plane->position = position + channel;
             plane->value = plane->data = plane_of(host, host->values, tensor, tensor, at->sample, channel);
@@ -137,6 +141,8 @@ static void close_ranks(const cs_side *source) {
 static int tile_of(const cs_stage *stage) {
     if (stage->kernel == 1)
         return 1;
+    if (stage->scaling != CS_SAME_GRID)
+        return CS_STRIDED_TILE;
     return stage->backward || stage->dilation > 1
                ? CS_TILE
                : cs_forward_tile(stage->kernel, stage->rows, stage->columns);
@@ -163,6 +169,11 @@ static bool stage_centred(const staging *at, cs_error *error) {
     const int j = at->j, tensor = op->stack[0];
     cs_stage stage = begin_stage(host, op->axes[CS_ROWS].kernel, op->first_layer + j, at->backward);
     span_tensor(host, &stage, tensor);
+    if (stage.kernel == 1) {
+        const cs_row_range needed = cs_host_rows_needed(host, tensor);
+        stage.first_row = needed.first - host->graph->tensors[tensor].first_row;
+        stage.rows = needed.end - needed.first;
+    }
     // With more samples, the others' stages would still be to come.
     if (host->graph->parts > 1 && j == 0 && host->backend.pass_samples == 1)
         stage.halo = &host->graph->tensors[tensor];
@@ -225,7 +236,8 @@ static bool stage_windows(const staging *at, cs_error *error) {
     const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
     const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
     // Rows that stand for the other end of a ring take no part in a transposed convolution.
-    const cs_row_range written = cs_rows_within(target, &(cs_axis){.wraps = !at->backward});
+    const cs_row_range written = at->backward ? cs_rows_within(target, &(cs_axis){0})
+                                              : cs_host_rows_needed(at->host, target_tensor(at));
     cs_stage stage = begin_product(at);
     stage.rows = written.end - written.first;
     stage.columns = target->width;
@@ -271,6 +283,39 @@ static bool stage_subgrids(const staging *at, cs_error *error) {
     return visit(at, &stage, error);
 }
 
+// With few channels on either side, the transforms would cost more than they save.
+cs_scaling cs_stager_scaling(const cs_stager *stager, const cs_op *op) {
+    const cs_layer *layer = &stager->host->graph->layers[op->first_layer];
+    const bool halves = op->kind == CS_OP_CONVOLUTION;
+    bool fits =
+        stager->winograd && op->groups == 1 && CS_MIN(layer->in_channels, layer->out_channels) > CS_PLANE;
+    for (const cs_axis *axis = op->axes; axis < op->axes + CS_AXES; axis++)
+        fits = fits && axis->kernel == 3 && axis->stride == 2 && axis->dilation == 1 &&
+               (halves || (axis->before == 1 && !axis->wraps));
+    return !fits ? CS_SAME_GRID : halves ? CS_HALVES_GRID : CS_DOUBLES_GRID;
+}
+
+// Tiles begin in the same rows whether or not margins are needed, so that validation gives prediction's bits.
+static bool stage_strided(const staging *at, cs_scaling scaling, cs_error *error) {
+    const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
+    const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
+    const cs_row_range needed = cs_host_rows_needed(at->host, target_tensor(at));
+    const int scale = scaling == CS_DOUBLES_GRID ? 2 : 1,
+              top = needed.first - cs_wrap(needed.first, scale * CS_STRIDED_TILE);
+    cs_stage stage = begin_product(at);
+    stage.kernel = 3;
+    stage.scaling = scaling;
+    stage.rows = CS_CEIL_DIV(needed.end - top, scale);
+    stage.columns = CS_CEIL_DIV(target->width, scale);
+    stage.source.wraps = columns->wraps;
+    if (scaling == CS_HALVES_GRID)
+        add_source_tap(at, &stage, 0, 0, 2 * top - rows->before, -columns->before);
+    else
+        add_source_tap(at, &stage, 0, 0, top / 2, 0);
+    add_target(at, &stage, top, 0, (sum_part){true, true});
+    return visit(at, &stage, error);
+}
+
 // The target pixels from (`row`, `column`) on, a stride apart and before the two ends, all meet the same
 // taps. Columns count on beyond the target's edges, in turn number `turn` round the globe.
 static bool stage_phase(const staging *at, int row, int end_row, int column, int end_column, int turn,
@@ -297,15 +342,29 @@ static bool stage_phase(const staging *at, int row, int end_row, int column, int
     return visit(at, &stage, error);
 }
 
+// Every phase reads all the sources. With very few targets that is most of the work, so the phases then take
+// turns on strips of source rows that stay in the cache.
+static int strip_rows(const staging *at) {
+    const cs_image source = cs_host_shape(at->host, source_tensor(at)),
+                   target = cs_host_shape(at->host, target_tensor(at));
+    if (at->backward || target.channels > CS_NARROW)
+        return target.rows;
+    return 1 + (int)(STRIP_BYTES / sizeof(float) / source.width / source.stride);
+}
+
 static bool stage_turn(const staging *at, int turn, int first_column, int end_column, cs_error *error) {
     const cs_axis *rows = &at->op->axes[CS_ROWS];
     const cs_row_range written = cs_rows_within(&at->host->graph->tensors[target_tensor(at)],
                                                 &(cs_axis){.wraps = rows->wraps || !at->backward});
+    const int strip = rows->stride * strip_rows(at);
     bool ok = true;
-    for (int row = written.first; row < CS_MIN(written.first + rows->stride, written.end); row++)
-        for (int column = first_column;
-             column < CS_MIN(first_column + at->op->axes[CS_COLUMNS].stride, end_column); column++)
-            ok = ok && stage_phase(at, row, written.end, column, end_column, turn, error);
+    for (int top = written.first; top < written.end; top += strip) {
+        const int end = CS_MIN(top + strip, written.end);
+        for (int row = top; row < CS_MIN(top + rows->stride, end); row++)
+            for (int column = first_column;
+                 column < CS_MIN(first_column + at->op->axes[CS_COLUMNS].stride, end_column); column++)
+                ok = ok && stage_phase(at, row, end, column, end_column, turn, error);
+    }
     return ok;
 }
 
@@ -328,6 +387,9 @@ static bool stage_layer(const staging *at, cs_error *error) {
         return stage_centred(at, error);
     if (cs_stager_uses_subgrids(at->stager, at->op))
         return stage_subgrids(at, error);
+    const cs_scaling scaling = cs_stager_scaling(at->stager, at->op);
+    if (scaling != CS_SAME_GRID && !at->backward)
+        return stage_strided(at, scaling, error);
     return (at->op->kind == CS_OP_TRANSPOSED) == at->backward ? stage_windows(at, error)
                                                               : stage_phases(at, error);
 }

@@ -12,11 +12,13 @@ typedef struct {
     cs_stage_plane *planes; // room for cs_stager_planes
     bool (*visit)(void *context, const cs_stage *stage, cs_error *error);
     void *context;
-    bool winograd; // whether the visitor takes dilated stages
+    bool winograd; // whether the visitor takes dilated and strided stages
 } cs_stager;
 
 int cs_stager_planes(const cs_graph *graph);
 
+// CS_SAME_GRID unless the forward pass takes Winograd's method under a stride.
+cs_scaling cs_stager_scaling(const cs_stager *stager, const cs_op *op);
 // Whether a dilated filter is swept like an ordinary one, on each of its subgrids.
 bool cs_stager_uses_subgrids(const cs_stager *stager, const cs_op *op);
 

@@ -13,7 +13,7 @@ static void form_teams(cs_tiling *tiling, const cs_stage *stage, int threads) {
     const double source_cost = 0.35, filter_cost = stage->kernel > 1 ? 12 : 30;
     const double products = stage->backward ? 2 : 1;
     const size_t plane_bytes =
-        (size_t)tiling->points * stage->source.count * CS_PLANE * CS_PLANE * sizeof(float);
+        (size_t)tiling->filter_points * stage->source.count * CS_PLANE * CS_PLANE * sizeof(float);
     const int most_planes = (int)CS_MAX(FILTER_BYTES / plane_bytes, 2);
     double best = INFINITY;
     for (int planes = CS_MIN(targets, most_planes); planes >= 1; planes--) {
@@ -52,6 +52,20 @@ static size_t staggered(size_t floats) {
     return (CS_CEIL_DIV(floats, CS_PLANE) | 1) * CS_PLANE;
 }
 
+// Whether the sources are already a matrix of (position, channel), whose rows do not crowd one cache set.
+static bool is_matrix(const cs_stage *stage) {
+    const cs_side *side = &stage->source;
+    const cs_stage_plane *first = side->planes;
+    const int top = first->row + stage->first_row;
+    bool is = stage->kernel == 1 && !stage->backward && first->data && first->stride % 512 != 0 &&
+              side->step == 1 && side->row_step == 1 && stage->columns == side->width && top >= side->top &&
+              top + stage->rows <= side->rows;
+    for (const cs_stage_plane *plane = first; is && plane < first + side->count; plane++)
+        is = plane->data == first->data + plane->place && plane->stride == first->stride &&
+             plane->row == first->row && plane->column == 0;
+    return is;
+}
+
 int cs_slice_planes(const cs_stage *stage) {
     const int most = stage->kernel == 1 ? CS_MOST_SLICE_PLANES : stage->tile == CS_LARGE_TILE ? 13 : 16;
     return CS_CEIL_DIV(stage->source.count, CS_CEIL_DIV(stage->source.count, most));
@@ -82,13 +96,16 @@ cs_stage cs_slice_of(const cs_stage *stage, int first, int count, cs_stage_plane
 
 cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes) {
     const bool winograd = stage->kernel > 1;
-    const int span = stage->tile + stage->kernel - 1;
+    const int span = cs_tile_span(stage->kernel, stage->tile, stage->scaling),
+              filter_span = cs_filter_span(stage->kernel, stage->tile, stage->scaling);
     cs_tiling tiling = {.side = stage->tile,
                         .points = span * span,
+                        .filter_points = filter_span * filter_span,
                         .batch = stage->tile == CS_LARGE_TILE ? 16
                                  : winograd                   ? 24
                                                               : 48};
     tiling.first_row = stage->first_row;
+    tiling.reads_in_place = is_matrix(stage);
     tiling.team = 1;
     tiling.tile_columns = cs_tiles_along(stage->columns, stage->dilation, tiling.side);
     tiling.subgrid_tiles =
@@ -103,7 +120,7 @@ cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes) {
     tiling.target_tile_step = chunk;
     tiling.target_point_step = staggered(tiling.batch * chunk);
     tiling.filter_point_step = staggered(depth * tiling.group_planes * CS_PLANE);
-    tiling.filter_floats = tiling.points * tiling.filter_point_step;
+    tiling.filter_floats = tiling.filter_points * tiling.filter_point_step;
     cut_shares(&tiling, stage->backward);
 
     const size_t gradients = stage->backward ? CS_CEIL_DIV(tiling.shares, tiling.team) : 0;

@@ -7,18 +7,21 @@
 // Every share sums its own filter gradient, so the result does not depend on who took it.
 //
 // Under a dilated filter the positions fall into subgrids that never meet, and each is tiled on its own.
+// Under a stride of 2 a tile has 3 x 3 positions, and several of its points share a transformed filter.
 #ifndef CS_CPU_TUNED_TILING_H
 #define CS_CPU_TUNED_TILING_H
 
 #include "cpu/tuned/stage.h"
 
-enum { CS_TILE = 4, CS_LARGE_TILE = 6, CS_MOST_SLICE_PLANES = 64 };
+enum { CS_STRIDED_TILE = 3, CS_TILE = 4, CS_LARGE_TILE = 6, CS_MOST_SLICE_PLANES = 64 };
 
 typedef struct {
     int side, points; // a tile's positions along each axis; its transformed values
+    int filter_points;
     int first_row, tile_columns;
     int64_t subgrid_tiles, tiles;
     int batch; // tiles
+    bool reads_in_place;
     int groups, group_planes;
     int team, shares;              // the members' own shares come first
     int64_t own_tiles, spare_size; // in all the own shares; in each spare one
@@ -33,6 +36,15 @@ typedef struct {
 
 static inline bool cs_tiling_supports(int kernel) {
     return kernel == 1 || kernel == 3 || kernel == 5;
+}
+
+// A tile's points along each axis, and those of them that have a filter of their own.
+static inline int cs_tile_span(int kernel, int tile, cs_scaling scaling) {
+    return scaling == CS_SAME_GRID ? tile + kernel - 1 : 2 * tile + 1;
+}
+
+static inline int cs_filter_span(int kernel, int tile, cs_scaling scaling) {
+    return scaling == CS_SAME_GRID ? tile + kernel - 1 : tile + 2;
 }
 
 // Large tiles take a fifth fewer multiplications, but more of the cache. So they gain nothing backward, and a

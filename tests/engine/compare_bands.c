@@ -16,7 +16,8 @@ enum {
     CLASSES = RANDOM_CLASSES,
     BATCH = 2,
     RANDOM_CASES = 60,
-    SPECIAL_CASES = 15
+    SPECIAL_CASES = 15,
+    STRIDED_CASES = 8
 };
 
 typedef struct {
@@ -146,9 +147,10 @@ int main(void) {
     cs_world world;
     cs_error error;
     bool ok = cs_world_start(&world, &error);
-    for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES + SPECIAL_CASES; i++) {
+    for (int i = 0; ok && i < CS_COUNT(cases) + RANDOM_CASES + SPECIAL_CASES + STRIDED_CASES; i++) {
         const bool special = i >= CS_COUNT(cases) + RANDOM_CASES;
-        const int family = special ? SPECIAL_SEEDS : (i % 4 == 1) * FUSABLE_SEEDS;
+        const bool strided = i >= CS_COUNT(cases) + RANDOM_CASES + SPECIAL_CASES;
+        const int family = strided ? STRIDED_SEEDS : special ? SPECIAL_SEEDS : (i % 4 == 1) * FUSABLE_SEEDS;
         const bool drawn = i >= CS_COUNT(cases);
         const band_case check = drawn ? (band_case){.loss = i % 5, .backend = special ? 1 : i % 3} : cases[i];
         random_graph subject =

@@ -219,6 +219,24 @@ static int special_layer(drawing *self, int x) {
     return between(self, 0, 1) ? finish(self, x) : x;
 }
 
+// Wide enough for Winograd's method, which takes a transposed one only with some paddings.
+static int strided_layer(drawing *self, int x) {
+    const bool halves = between(self, 0, 1);
+    cs_node node = {.channels = between(self, 17, 35), .bias = between(self, 0, 1)};
+    for (int i = 0; i < CS_AXES; i++) {
+        const bool any = halves || between(self, 0, 5) == 0;
+        cs_axis *axis = &node.axes[i];
+        *axis = (cs_axis){3, 2, 1, .before = any ? between(self, 0, 2) : 1};
+        axis->after = between(self, 0, 2);
+        axis->wraps = any && (i == CS_COLUMNS || (self->ring && halves)) && between(self, 0, 1);
+    }
+    int wide = dense(self, x, between(self, 0, 7) ? between(self, 17, 35) : 270);
+    if (between(self, 0, 2) == 0)
+        wide = add(self, "concatenate", (cs_node){0}, CS_INPUTS(wide, x));
+    x = add(self, halves ? "convolution" : "transposed_convolution", node, CS_INPUTS(wide));
+    return between(self, 0, 1) ? finish(self, x) : x;
+}
+
 static bool define(drawing *self, uint64_t seed, cs_definition *definition) {
     const bool fusable = seed >= FUSABLE_SEEDS, special = seed >= SPECIAL_SEEDS;
     int (*const steps[])(drawing *, int) = {
@@ -234,6 +252,8 @@ static bool define(drawing *self, uint64_t seed, cs_definition *definition) {
         self->earlier[self->steps++] = x;
         if (!fusable || left % 3 == 0)
             x = steps[between(self, 0, CS_COUNT(steps) - 1)](self, x);
+        else if (seed >= STRIDED_SEEDS)
+            x = strided_layer(self, x);
         else
             x = (special ? special_layer : between(self, 0, 1) ? finished_layer : gated_views)(self, x);
     }

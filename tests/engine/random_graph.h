@@ -11,9 +11,9 @@ typedef struct {
 
 enum { RANDOM_CHANNELS = 2, RANDOM_CLASSES = 3 };
 
-// Seeds from these on draw mostly the patterns that the CPU fuses, or the layers that it sweeps in a special
-// way.
-enum { FUSABLE_SEEDS = 1 << 20, SPECIAL_SEEDS = 2 << 20 };
+// Seeds from these on draw mostly the patterns that the CPU fuses, the layers that it sweeps in a special
+// way, or those that halve or double the grid.
+enum { FUSABLE_SEEDS = 1 << 20, SPECIAL_SEEDS = 2 << 20, STRIDED_SEEDS = 3 << 20 };
 
 // Beside the whole gradient's norm; see cs_deviation.
 #define RANDOM_GRADIENT_FLOOR 1e-2

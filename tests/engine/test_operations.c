@@ -126,6 +126,11 @@ static void special_layers_agree(void **state) {
     compare_family(SPECIAL_SEEDS, 160, false);
 }
 
+static void strided_layers_agree(void **state) {
+    (void)state;
+    compare_family(STRIDED_SEEDS, 64, false);
+}
+
 static void the_longest_dense_block_agrees(void **state) {
     (void)state;
     const cs_network network = {.channels = 1,
@@ -187,6 +192,15 @@ static void large_maps_agree(void **state) {
         compare_with_reference(&test_backends[i], &network, 203, 200 + i, 1, i);
 }
 
+// Large enough that a transposed convolution of few channels goes strip by strip.
+static void strips_agree(void **state) {
+    (void)state;
+    cs_network network = slim_network;
+    network.levels = 2;
+    network.blocks[1] = 1;
+    compare_with_reference(&test_backends[1], &network, 641, 640, 1, 0);
+}
+
 int main(int argc, char **argv) {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
@@ -199,10 +213,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_graphs_agree),
         cmocka_unit_test(fusable_graphs_agree),
         cmocka_unit_test(special_layers_agree),
+        cmocka_unit_test(strided_layers_agree),
         cmocka_unit_test(the_longest_dense_block_agrees),
         cmocka_unit_test(large_layers_agree),
         cmocka_unit_test(shared_sweeps_agree),
         cmocka_unit_test(large_maps_agree),
+        cmocka_unit_test(strips_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

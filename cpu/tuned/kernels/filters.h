@@ -7,25 +7,30 @@
 
 #include "cpu/tuned/kernels/winograd.h"
 
-// Calls a function with the stage's kernel and tile, as constants, before its other arguments.
+// Calls a function with the stage's kernel, tile and scaling, as constants, before its other arguments.
 #define WITH_SIZES(stage, function, ...)                                                                     \
-    ((stage)->kernel == 1   ? function(1, 1, __VA_ARGS__)                                                    \
-     : (stage)->kernel == 5 ? function(5, 4, __VA_ARGS__)                                                    \
-     : (stage)->tile == 4   ? function(3, 4, __VA_ARGS__)                                                    \
-                            : function(3, 6, __VA_ARGS__))
+    ((stage)->kernel == 1                 ? function(1, 1, CS_SAME_GRID, __VA_ARGS__)                        \
+     : (stage)->kernel == 5               ? function(5, 4, CS_SAME_GRID, __VA_ARGS__)                        \
+     : (stage)->tile == 4                 ? function(3, 4, CS_SAME_GRID, __VA_ARGS__)                        \
+     : (stage)->tile == 6                 ? function(3, 6, CS_SAME_GRID, __VA_ARGS__)                        \
+     : (stage)->scaling == CS_HALVES_GRID ? function(3, 3, CS_HALVES_GRID, __VA_ARGS__)                      \
+                                          : function(3, 3, CS_DOUBLES_GRID, __VA_ARGS__))
 
-CS_INLINE void find_point_weights(int kernel, int tile, float *weights) {
-    const int span = tile + kernel - 1;
+CS_INLINE void find_point_weights(int kernel, int tile, cs_scaling scaling, float *weights) {
+    const int span = cs_filter_span(kernel, tile, scaling),
+              nodes = scaling == CS_SAME_GRID ? span : OUTER_POINTS;
+    float along[MAX_SPAN];
+    for (int point = 0; point < span; point++)
+        along[point] = kernel > 1 && point < nodes ? point_weight(nodes, point) : 1;
     for (int point = 0; point < span * span; point++)
-        weights[point] =
-            kernel == 1 ? 1 : point_weight(span, point / span) * point_weight(span, point % span);
+        weights[point] = along[point / span] * along[point % span];
 }
 
-CS_INLINE void pack_filters(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling, int first,
-                            int planes, float *all) {
-    const int span = tile + kernel - 1, taps = kernel * kernel;
+CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+                            const cs_tiling *tiling, int first, int planes, float *all) {
+    const int span = cs_filter_span(kernel, tile, scaling), taps = kernel * kernel;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, tile, weights);
+    find_point_weights(kernel, tile, scaling, weights);
     ALIGNED float filter[CS_PLANE][MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int target = first; target < first + planes; target++)
         for (int source = 0; source < stage->source.count; source++) {
@@ -44,8 +49,8 @@ CS_INLINE void pack_filters(int kernel, int tile, const cs_stage *stage, const c
                           CS_PLANE;
             for (int s = 0; s < CS_PLANE; s++, packed += CS_PLANE) {
                 if (kernel > 1)
-                    transform(EVALUATE, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE, points[0],
-                              CS_PLANE);
+                    transform(EVALUATE, scaling, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE,
+                              points[0], CS_PLANE);
                 for (int point = 0; point < span * span; point++) {
                     const float *from = kernel > 1 ? points[point] : filter[s][0];
                     UNROLL
@@ -61,7 +66,7 @@ CS_INLINE void pack_filters(int kernel, int tile, const cs_stage *stage, const c
 // the rounding that remains. So a value within the last bit of those terms is taken as 0.
 CS_INLINE void collect_gradient(int kernel, int tile, float points[][CS_PLANE], float filter[][CS_PLANE]) {
     const int span = tile + kernel - 1;
-    transform(COLLECT, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+    transform(COLLECT, CS_SAME_GRID, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
     for (int lane = 0; lane < CS_PLANE; lane += LANES) {
         vec terms = {0};
         for (int point = 0; point < span * span; point++)
@@ -117,7 +122,7 @@ CS_INLINE void unpack_gradients(int kernel, int tile, const cs_stage *stage, con
               end = pairs * (member->number + 1) / tiling->team;
     const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, tile, weights);
+    find_point_weights(kernel, tile, CS_SAME_GRID, weights);
     sum_shares(tiling, member, start * pair_floats, (end - start) * pair_floats);
     for (int pair = start; pair < end; pair++)
         unpack_gradient(kernel, tile, stage, tiling, pair / planes, first + pair % planes, weights,

@@ -182,26 +182,55 @@ CS_INLINE void resample_row(cs_primitive_kind kind, const cs_host *host, const c
     }
 }
 
-// For at most CS_NARROW channels, in tensors that may be narrow.
+enum { ROWS_AT_ONCE = 3 };
+
+// `count` is a constant.
+CS_INLINE void add_resampled(int count, const cs_operand_row *rows, const cs_tap *taps, cs_tap_table columns,
+                             cs_image result) {
+    const float *data[ROWS_AT_ONCE];
+    float weights[ROWS_AT_ONCE];
+    const size_t step = rows->pixel_step;
+    for (int r = 0; r < count; r++) {
+        data[r] = rows[r].data;
+        weights[r] = taps[r].weight;
+    }
+    for (int column = 0; column < result.width; column++, result.data += result.stride) {
+        quad sum = *(quad *)result.data;
+        for (const cs_tap *end, *c = cs_taps_of(&columns, column, &end); c < end; c++) {
+            quad blend = weights[0] * *(const quad *)(data[0] + c->index * step);
+            UNROLL
+            for (int r = 1; r < count; r++)
+                blend += weights[r] * *(const quad *)(data[r] + c->index * step);
+            sum += c->weight * blend;
+        }
+        *(quad *)result.data = sum;
+    }
+}
+
+// For at most CS_NARROW channels, in tensors that may be narrow. Several rows share a walk along the columns.
 static void resample_few(const cs_host *host, const cs_primitive *primitive, int sample, int row,
                          float *values) {
     const cs_graph *graph = host->graph;
-    const cs_image shape = cs_host_shape(host, primitive->result.index);
+    cs_image result = cs_host_shape(host, primitive->result.index);
     const cs_tap_table columns = graph->tap_tables[primitive->taps[CS_COLUMNS]];
-    memset(values, 0, (size_t)shape.width * shape.stride * sizeof(float));
-    const cs_tap *row_end, *column_end;
-    for (const cs_tap *r = cs_taps_of(&graph->tap_tables[primitive->taps[CS_ROWS]], row, &row_end);
-         r < row_end; r++) {
-        if (primitive->backward && !cs_owns_row(&graph->tensors[primitive->operands[0].index], r->index))
-            continue;
-        const cs_operand_row source = cs_host_operand_row(host, &primitive->operands[0], sample, r->index);
-        const float weight = r->weight;
-        for (int column = 0; column < shape.width; column++) {
-            quad sum = {0};
-            for (const cs_tap *c = cs_taps_of(&columns, column, &column_end); c < column_end; c++)
-                sum += c->weight * *(const quad *)(source.data + c->index * source.pixel_step);
-            *(quad *)(values + (size_t)column * shape.stride) += weight * sum;
-        }
+    result.data = memset(values, 0, (size_t)result.width * result.stride * sizeof(float));
+    for (const cs_tap *end, *r = cs_taps_of(&graph->tap_tables[primitive->taps[CS_ROWS]], row, &end);
+         r < end;) {
+        cs_operand_row rows[ROWS_AT_ONCE];
+        cs_tap taps[ROWS_AT_ONCE];
+        int count = 0;
+        for (; r < end && count < ROWS_AT_ONCE; r++)
+            if (!primitive->backward ||
+                cs_owns_row(&graph->tensors[primitive->operands[0].index], r->index)) {
+                rows[count] = cs_host_operand_row(host, &primitive->operands[0], sample, r->index);
+                taps[count++] = *r;
+            }
+        if (count == 1)
+            add_resampled(1, rows, taps, columns, result);
+        else if (count == 2)
+            add_resampled(2, rows, taps, columns, result);
+        else if (count == 3)
+            add_resampled(3, rows, taps, columns, result);
     }
 }
 

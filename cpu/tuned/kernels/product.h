@@ -19,7 +19,7 @@ typedef struct {
     size_t result_step, result_gap;
     bool accumulate;
     lookahead *ahead;
-    size_t next_planes; // from these to those of the next product, which are fetched meanwhile; or 0
+    ptrdiff_t next_planes; // from these to those of the next product, which are fetched meanwhile; or 0
 } product;
 
 enum { STEPS_A_FETCH = 4, PRODUCT_VECS = PRODUCT_PLANES * PLANE_VECS };
@@ -54,7 +54,8 @@ CS_INLINE void multiply_rows(const product *of, int first, int rows, int first_p
             sums[r][v] = (vec){0};
         }
     }
-    const size_t next = of->next_planes ? of->next_planes + first / rows % count * of->plane_gap : 0;
+    const ptrdiff_t next =
+        of->next_planes ? of->next_planes + first / rows % count * (ptrdiff_t)of->plane_gap : 0;
     line_span fetch = take_lines(of->ahead, of->depth / STEPS_A_FETCH * fetches);
     for (int k = of->depth / STEPS_A_FETCH * fetches; k > 0; k--, fetch.address += fetch.step) {
         __builtin_prefetch((const void *)fetch.address, 0, 2);

@@ -27,19 +27,30 @@ static tile_run run_at(const cs_stage *stage, const cs_tiling *tiling, int64_t t
                       (int)CS_MIN(end - tile, tiling->tile_columns - column)};
 }
 
-// SPREAD reads each tile with its border, EVALUATE the tile alone. The first three are constants.
-CS_INLINE void transform_in(int kernel, int side, transform_step step, int dilation, const cs_side *of,
-                            const cs_stage_plane *plane, const float *pixels, tile_run run, float *out,
-                            size_t tile_step, size_t point_step) {
+// Pixels along each side of a position.
+CS_INLINE int source_scale(cs_scaling scaling) {
+    return scaling == CS_HALVES_GRID ? 2 : 1;
+}
+
+CS_INLINE int target_scale(cs_scaling scaling) {
+    return scaling == CS_DOUBLES_GRID ? 2 : 1;
+}
+
+// SPREAD reads each tile with its border, EVALUATE the tile alone. The first four are constants.
+CS_INLINE void transform_in(int kernel, int side, cs_scaling scaling, transform_step step, int dilation,
+                            const cs_side *of, const cs_stage_plane *plane, const float *pixels, tile_run run,
+                            float *out, size_t tile_step, size_t point_step) {
     if (kernel == 1) {
         read_row(of, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
         return;
     }
-    const int border = step == SPREAD ? kernel / 2 : 0, size = side + 2 * border;
-    const int top = plane->row + run.row - border * dilation, last = (size - 1) * dilation;
+    const int border = step == SPREAD && scaling == CS_SAME_GRID ? kernel / 2 : 0,
+              scale = source_scale(scaling);
+    const int size = scaling == CS_SAME_GRID ? side + 2 * border : scale * side + 1;
+    const int top = plane->row + scale * run.row - border * dilation, last = (size - 1) * dilation;
     ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
-    for (int done = 0, left = run.column - border * dilation; done < run.tiles;
-         done++, left += side * dilation, out += tile_step) {
+    for (int done = 0, left = plane->column + scale * run.column - border * dilation; done < run.tiles;
+         done++, left += scale * side * dilation, out += tile_step) {
         const float *in = edge[0][0];
         size_t row_step = MAX_SPAN * CS_PLANE, column_step = CS_PLANE;
         if (top >= of->top && left >= 0 && top + last < of->rows && left + last < of->width) {
@@ -51,25 +62,27 @@ CS_INLINE void transform_in(int kernel, int side, transform_step step, int dilat
                 read_pixels(of, plane, pixels, top + row * dilation, left, dilation, size, edge[row][0],
                             CS_PLANE);
         }
-        transform(step, side + kernel - 1, size, in, row_step, column_step, out, point_step);
+        transform(step, scaling, cs_tile_span(kernel, side, scaling), size, in, row_step, column_step, out,
+                  point_step);
     }
 }
 
-CS_INLINE void transform_out(int kernel, int side, const cs_stage *stage, const cs_stage_plane *plane,
-                             tile_run run, const float *in, size_t tile_step, size_t point_step) {
+CS_INLINE void transform_out(int kernel, int side, cs_scaling scaling, const cs_stage *stage,
+                             const cs_stage_plane *plane, tile_run run, const float *in, size_t tile_step,
+                             size_t point_step) {
     if (kernel == 1) {
         write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
         return;
     }
+    const int span = cs_tile_span(kernel, side, scaling), scale = target_scale(scaling), size = scale * side;
     writer to = writer_of(stage, plane);
     to.side.row_step = to.side.step = stage->dilation;
-    to.plane.row += run.row;
-    to.plane.column += run.column;
+    to.plane.row += scale * run.row;
+    to.plane.column += scale * run.column;
     ALIGNED float results[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int done = 0; done < run.tiles; done++, in += tile_step) {
-        transform(COLLECT, side + kernel - 1, side, in, (side + kernel - 1) * point_step, point_step,
-                  results[0], CS_PLANE);
-        write_block(&to, 0, done * side, side, side, results[0], side * CS_PLANE, CS_PLANE);
+        transform(COLLECT, scaling, span, size, in, span * point_step, point_step, results[0], CS_PLANE);
+        write_block(&to, 0, done * size, size, size, results[0], size * CS_PLANE, CS_PLANE);
     }
 }
 
@@ -81,13 +94,14 @@ typedef struct {
     int64_t first_tile, end_tile; // the batch
     int64_t last_tile;            // of its share, exclusive
     float *filters, *filter_gradient, *sources, *targets;
+    const float *in_place; // the batch's sources, if they need no copy
     lookahead *ahead;
 } sweep_state;
 
 typedef enum { READ_SOURCES, READ_TARGET_VALUES, WRITE_TARGETS } batch_move;
 
-CS_INLINE void move_planes(int kernel, int side, batch_move move, const sweep_state *at, int first,
-                           int count) {
+CS_INLINE void move_planes(int kernel, int side, cs_scaling scaling, batch_move move, const sweep_state *at,
+                           int first, int count) {
     const cs_stage *stage = at->stage;
     const cs_tiling *tiling = at->tiling;
     for (int64_t tile = at->first_tile; tile < at->end_tile;) {
@@ -98,14 +112,15 @@ CS_INLINE void move_planes(int kernel, int side, batch_move move, const sweep_st
             const cs_stage_plane *plane =
                 &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
             if (move == READ_SOURCES)
-                transform_in(kernel, side, SPREAD, stage->dilation, &stage->source, plane, plane->data, run,
-                             sources + plane->place, tiling->source_tile_step, tiling->source_point_step);
-            else if (move == READ_TARGET_VALUES)
-                transform_in(kernel, side, EVALUATE, stage->dilation, &stage->target, plane, plane->value,
-                             run, targets + i * CS_PLANE, tiling->target_tile_step,
+                transform_in(kernel, side, scaling, SPREAD, stage->dilation, &stage->source, plane,
+                             plane->data, run, sources + plane->place, tiling->source_tile_step,
+                             tiling->source_point_step);
+            else if (move == READ_TARGET_VALUES && scaling == CS_SAME_GRID)
+                transform_in(kernel, side, CS_SAME_GRID, EVALUATE, stage->dilation, &stage->target, plane,
+                             plane->value, run, targets + i * CS_PLANE, tiling->target_tile_step,
                              tiling->target_point_step);
-            else if (plane->data)
-                transform_out(kernel, side, stage, plane, run, targets + i * CS_PLANE,
+            else if (move == WRITE_TARGETS && plane->data)
+                transform_out(kernel, side, scaling, stage, plane, run, targets + i * CS_PLANE,
                               tiling->target_tile_step, tiling->target_point_step);
         }
         tile += run.tiles;
@@ -128,23 +143,32 @@ static __attribute__((noinline)) void write_targets(const sweep_state *at, int f
     move_batch(WRITE_TARGETS, at, first, count);
 }
 
+// Where a point's filters lie.
+static ptrdiff_t filters_of(const sweep_state *at, int point) {
+    enum { SPAN = OUTER_POINTS + CS_STRIDED_TILE };
+    if (at->stage->scaling != CS_SAME_GRID)
+        point = CS_MIN(point / SPAN, OUTER_POINTS) * (OUTER_POINTS + 1) + CS_MIN(point % SPAN, OUTER_POINTS);
+    return point * (ptrdiff_t)at->tiling->filter_point_step;
+}
+
 static __attribute__((noinline)) void multiply_by_filters(const sweep_state *at, int point, int first,
                                                           int count) {
     const cs_tiling *tiling = at->tiling;
     const size_t filter_plane = cs_side_room(&at->stage->source) * CS_PLANE;
-    const product of = {.scalars = at->sources + point * tiling->source_point_step,
-                        .scalar_row_step = tiling->source_tile_step,
-                        .scalar_depth_step = 1,
-                        .planes = at->filters + point * tiling->filter_point_step +
-                                  (first - at->first_plane) * filter_plane,
-                        .plane_step = CS_PLANE,
-                        .plane_gap = filter_plane,
-                        .depth = cs_side_depth(&at->stage->source),
-                        .result = at->targets + point * tiling->target_point_step,
-                        .result_step = tiling->target_tile_step,
-                        .result_gap = CS_PLANE,
-                        .next_planes = tiling->points > 1 ? tiling->filter_point_step : count * filter_plane,
-                        .ahead = at->ahead};
+    const product of = {
+        .scalars = at->in_place ? at->in_place : at->sources + point * tiling->source_point_step,
+        .scalar_row_step = at->in_place ? (size_t)at->stage->source.planes->stride : tiling->source_tile_step,
+        .scalar_depth_step = 1,
+        .planes = at->filters + filters_of(at, point) + (first - at->first_plane) * filter_plane,
+        .plane_step = CS_PLANE,
+        .plane_gap = filter_plane,
+        .depth = cs_side_depth(&at->stage->source),
+        .result = at->targets + point * tiling->target_point_step,
+        .result_step = tiling->target_tile_step,
+        .result_gap = CS_PLANE,
+        .next_planes = tiling->points > 1 ? filters_of(at, point + 1) - filters_of(at, point)
+                                          : count * (ptrdiff_t)filter_plane,
+        .ahead = at->ahead};
     while (count > 0 && !at->stage->target.planes[first + count - 1].data)
         count--;
     multiply(&of, (int)(at->end_tile - at->first_tile), count);
@@ -175,28 +199,37 @@ static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *
 static void list_next_batch(const sweep_state *at) {
     const cs_stage *stage = at->stage;
     const int side = at->tiling->side, border = stage->kernel / 2;
+    const int in = source_scale(stage->scaling), out = target_scale(stage->scaling);
     const int64_t end = CS_MIN(at->end_tile + at->tiling->batch, at->last_tile);
     at->ahead->next = at->ahead->count = 0;
     for (int64_t tile = at->end_tile; stage->dilation == 1 && tile < end && at->ahead->count < MOST_SPANS;) {
         const tile_run run = run_at(stage, at->tiling, tile, end);
         for (const cs_stage_plane *plane = stage->source.planes;
              plane < stage->source.planes + stage->source.count; plane++)
-            look_ahead(at->ahead, &stage->source, plane, plane->data, run.row + border, run.column, side,
-                       run.tiles * side + border);
+            look_ahead(at->ahead, &stage->source, plane, plane->data, in * run.row + border, in * run.column,
+                       in * side, in * run.tiles * side + border);
         for (int i = 0; i < at->planes; i++) {
             const cs_stage_plane *plane = &stage->target.planes[at->first_plane + i];
             look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
                        run.tiles * side);
-            look_ahead(at->ahead, &stage->target, plane, plane->streams ? NULL : plane->data, run.row,
-                       run.column, side, run.tiles * side);
+            look_ahead(at->ahead, &stage->target, plane, plane->streams ? NULL : plane->data, out * run.row,
+                       out * run.column, out * side, out * run.tiles * side);
         }
         tile += run.tiles;
     }
 }
 
-static void sweep_batch(const sweep_state *at) {
+static void sweep_batch(sweep_state *at) {
+    const cs_stage_plane *source = at->stage->source.planes;
+    // A short batch is rounded up, which might read beyond the tensor.
+    at->in_place = at->tiling->reads_in_place && at->end_tile - at->first_tile == at->tiling->batch
+                       ? source->data + ((int64_t)(source->row + at->stage->first_row) * at->stage->columns +
+                                         at->first_tile) *
+                                            source->stride
+                       : NULL;
     list_next_batch(at);
-    read_sources(at);
+    if (!at->in_place)
+        read_sources(at);
     for (int first = at->first_plane, end = first + at->planes; first < end; first += CHUNK_PLANES) {
         const int count = CS_MIN(CHUNK_PLANES, end - first);
         if (at->stage->backward)
@@ -239,7 +272,10 @@ static void sweep_share(sweep_state *at, const cs_team_thread *member, int share
     for (at->first_tile = cs_share_start(tiling, share); at->first_tile < at->last_tile;
          at->first_tile = at->end_tile) {
         at->end_tile = CS_MIN(at->first_tile + tiling->batch, at->last_tile);
-        (cs_stage_is_thin(at->stage) ? sweep_thin_batch : sweep_batch)(at);
+        if (cs_stage_is_thin(at->stage))
+            sweep_thin_batch(at);
+        else
+            sweep_batch(at);
     }
 }
 

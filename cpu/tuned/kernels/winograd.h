@@ -18,6 +18,8 @@ typedef struct {
     float others[MAX_PAIRS][MAX_PAIRS]; // the same without one pair
 } node_set;
 
+static const node_set nodes_of_4 = {{1}, {-1, 1}, {{1}}};
+
 // Nodes near 1 keep rounding errors small.
 #define TWO_PAIRS(p, q)                                                                                      \
     {                                                                                                        \
@@ -32,7 +34,7 @@ static const node_set nodes_of_8 = {
     {0.5F, 1, 2}, {-1, 5.25F, -5.25F, 1}, {{4, -5, 1}, {1, -4.25F, 1}, {0.25F, -1.25F, 1}}};
 
 CS_INLINE const node_set *nodes_of(int span) {
-    return span == 6 ? &nodes_of_6 : &nodes_of_8;
+    return span == 4 ? &nodes_of_4 : span == 6 ? &nodes_of_6 : &nodes_of_8;
 }
 
 // The reciprocal of Lagrange's denominator for one of the span points.
@@ -109,8 +111,41 @@ CS_INLINE void collect(int span, int terms, const vec *in, vec *out) {
 
 typedef enum { SPREAD, EVALUATE, COLLECT } transform_step;
 
-CS_INLINE void transform_line(transform_step step, int span, int terms, const vec *in, vec *out) {
-    if (step == SPREAD)
+// Under a stride of 2, a filter of 3 falls apart. Its outer taps are a filter of 2 on every other pixel, for
+// which F(3, 2) takes the first four points. Its middle tap meets the other three points as they are. That
+// makes 7 products for 9.
+enum { OUTER_POINTS = CS_STRIDED_TILE + 1 };
+
+CS_INLINE void transform_strided_line(transform_step step, bool halves, const vec *in, vec *out) {
+    vec outer[CS_STRIDED_TILE];
+    if (step == EVALUATE) {
+        evaluate(OUTER_POINTS, 2, (vec[]){in[halves ? 0 : 2], in[halves ? 2 : 0]}, out);
+        out[OUTER_POINTS] = in[1];
+        return;
+    }
+    if (step == COLLECT)
+        collect(OUTER_POINTS, CS_STRIDED_TILE, in, outer);
+    else if (halves)
+        spread(OUTER_POINTS, (vec[]){in[0], in[2], in[4], in[6]}, out);
+    else
+        spread(OUTER_POINTS, in, out);
+    UNROLL
+    for (int i = 0; i < CS_STRIDED_TILE; i++)
+        if (step == SPREAD) {
+            out[OUTER_POINTS + i] = in[halves ? 2 * i + 1 : i];
+        } else if (halves) {
+            out[i] = outer[i] + in[OUTER_POINTS + i];
+        } else {
+            out[2 * i] = in[OUTER_POINTS + i];
+            out[2 * i + 1] = outer[i];
+        }
+}
+
+CS_INLINE void transform_line(transform_step step, cs_scaling scaling, int span, int terms, const vec *in,
+                              vec *out) {
+    if (scaling != CS_SAME_GRID)
+        transform_strided_line(step, scaling == CS_HALVES_GRID, in, out);
+    else if (step == SPREAD)
         spread(span, in, out);
     else if (step == EVALUATE)
         evaluate(span, terms, in, out);
@@ -118,10 +153,10 @@ CS_INLINE void transform_line(transform_step step, int span, int terms, const ve
         collect(span, terms, in, out);
 }
 
-// Takes one step along both axes of a square of one plane. `terms` is span for SPREAD. The result's
-// entries are `out_step` floats apart, row by row.
-CS_INLINE void transform(transform_step step, int span, int terms, const float *in, size_t in_row_step,
-                         size_t in_column_step, float *out, size_t out_step) {
+// Takes one step along both axes of a square of one plane. `terms` is the side that is not the points'. The
+// result's entries are `out_step` floats apart, row by row.
+CS_INLINE void transform(transform_step step, cs_scaling scaling, int span, int terms, const float *in,
+                         size_t in_row_step, size_t in_column_step, float *out, size_t out_step) {
     const int ins = step == COLLECT ? span : terms, outs = step == COLLECT ? terms : span;
     vec between[MAX_SPAN][PLANE_VECS][MAX_SPAN], line[MAX_SPAN], result[MAX_SPAN];
     for (int column = 0; column < ins; column++, in += in_column_step) {
@@ -130,7 +165,7 @@ CS_INLINE void transform(transform_step step, int span, int terms, const float *
             UNROLL
             for (int row = 0; row < ins; row++)
                 line[row] = load(in + row * in_row_step + v * LANES);
-            transform_line(step, span, terms, line, result);
+            transform_line(step, scaling, span, terms, line, result);
             UNROLL
             for (int row = 0; row < outs; row++)
                 between[row][v][column] = result[row];
@@ -139,7 +174,7 @@ CS_INLINE void transform(transform_step step, int span, int terms, const float *
     for (int row = 0; row < outs; row++, out += outs * out_step) {
         UNROLL
         for (int v = 0; v < PLANE_VECS; v++) {
-            transform_line(step, span, terms, between[row][v], result);
+            transform_line(step, scaling, span, terms, between[row][v], result);
             UNROLL
             for (int column = 0; column < outs; column++)
                 store(out + column * out_step + v * LANES, result[column]);
