@@ -318,16 +318,14 @@ static const char *algorithm(const cs_host *host, const cs_op *op) {
         return method_of(host, op).name;
     if (cs_stager_uses_subgrids(&cpu->stager, op))
         return kernel == 3 ? "Winograd F(4x4, 3x3) on subgrids" : "Winograd F(4x4, 5x5) on subgrids";
-    if (cs_stager_scaling(&cpu->stager, op) != CS_SAME_GRID)
-        return host->backend.settings.training ? "matrix product, forward Winograd F(3x3, 2x2)"
-                                               : "Winograd F(3x3, 2x2)";
+    if (cs_stager_uses_strided_tiles(&cpu->stager, op))
+        return "Winograd F(3x3, 2x2) on every other pixel";
     if (!op->centred || kernel == 1)
         return "matrix product";
     if (!has_own_kernel(cpu, kernel))
         return "oneDNN";
-    if (cs_forward_tile(kernel, input->rows, input->width) == CS_LARGE_TILE)
-        return host->backend.settings.training ? "Winograd F(4x4, 3x3), forward F(6x6, 3x3)"
-                                               : "Winograd F(6x6, 3x3)";
+    if (cs_tile_side(kernel, input->rows, input->width) == CS_LARGE_TILE)
+        return "Winograd F(6x6, 3x3)";
     return kernel == 3 ? "Winograd F(4x4, 3x3)" : "Winograd F(4x4, 5x5)";
 }
 

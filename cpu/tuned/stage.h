@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     cs_stage_plane *planes;
     int count;
-    int top, rows; // only the rows from the one to the other are read
+    int top, rows; // only the rows from the one to the other are read or written
     int width, row_step, step;
     int first_row; // in the whole sample, for dropout
     bool wraps;    // when read, columns wrap around instead
@@ -52,7 +52,7 @@ typedef struct {
     int kernel;            // each position reads kernel x kernel source pixels around it
     int dilation;          // positions from one of those to the next
     int tile;              // positions along each side of what is computed at once
-    cs_scaling scaling;    // only forward, and for a kernel of 3
+    cs_scaling scaling;    // only for a kernel of 3
     int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;
@@ -72,9 +72,9 @@ static inline cs_filter_block cs_stage_filter_block(const cs_stage *stage, int s
                            : (cs_filter_block){first, layer->in_step, layer->out_step};
 }
 
-// The backward sweep is a convolution with the filter turned half round.
+// On the same grid, the backward sweep is a convolution with the filter turned half round.
 static inline int cs_stage_tap(const cs_stage *stage, int tap) {
-    return stage->backward ? stage->kernel * stage->kernel - 1 - tap : tap;
+    return stage->backward && stage->scaling == CS_SAME_GRID ? stage->kernel * stage->kernel - 1 - tap : tap;
 }
 
 // Whether it has so few targets that kernels/thin.h multiplies it. With shallow sources that gains nothing.

@@ -143,9 +143,7 @@ static int tile_of(const cs_stage *stage) {
         return 1;
     if (stage->scaling != CS_SAME_GRID)
         return CS_STRIDED_TILE;
-    return stage->backward || stage->dilation > 1
-               ? CS_TILE
-               : cs_forward_tile(stage->kernel, stage->rows, stage->columns);
+    return stage->dilation > 1 ? CS_TILE : cs_tile_side(stage->kernel, stage->rows, stage->columns);
 }
 
 static bool visit(const staging *at, cs_stage *stage, cs_error *error) {
@@ -283,36 +281,55 @@ static bool stage_subgrids(const staging *at, cs_error *error) {
     return visit(at, &stage, error);
 }
 
-// With few channels on either side, the transforms would cost more than they save.
-cs_scaling cs_stager_scaling(const cs_stager *stager, const cs_op *op) {
-    const cs_layer *layer = &stager->host->graph->layers[op->first_layer];
-    const bool halves = op->kind == CS_OP_CONVOLUTION;
+// With few channels on either side, the transforms would cost more than they save. Columns can wrap only on
+// the side that is read, which is the same if one side is twice as wide.
+bool cs_stager_uses_strided_tiles(const cs_stager *stager, const cs_op *op) {
+    const cs_graph *graph = stager->host->graph;
+    const cs_layer *layer = &graph->layers[op->first_layer];
+    const int in = graph->tensors[op->stack[0]].width, out = graph->tensors[layer->output].width;
     bool fits =
-        stager->winograd && op->groups == 1 && CS_MIN(layer->in_channels, layer->out_channels) > CS_PLANE;
+        stager->winograd && op->groups == 1 && CS_MIN(layer->in_channels, layer->out_channels) > CS_PLANE &&
+        (!op->axes[CS_COLUMNS].wraps || (op->kind == CS_OP_CONVOLUTION ? in == 2 * out : out == 2 * in));
     for (const cs_axis *axis = op->axes; axis < op->axes + CS_AXES; axis++)
-        fits = fits && axis->kernel == 3 && axis->stride == 2 && axis->dilation == 1 &&
-               (halves || (axis->before == 1 && !axis->wraps));
-    return !fits ? CS_SAME_GRID : halves ? CS_HALVES_GRID : CS_DOUBLES_GRID;
+        fits = fits && axis->kernel == 3 && axis->stride == 2 && axis->dilation == 1;
+    return fits;
 }
 
-// Tiles begin in the same rows whether or not margins are needed, so that validation gives prediction's bits.
-static bool stage_strided(const staging *at, cs_scaling scaling, cs_error *error) {
-    const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
+// Along one axis: the positions, and the pixels of both sides at which they begin.
+typedef struct {
+    int positions, source, target;
+} strided_extent;
+
+// Where the grid doubles, a position's pixels are the one under its middle tap and the next. `aligned` tiles
+// lie in the same places whichever pixels are written.
+static strided_extent extent_of(const cs_axis *axis, bool halves, bool aligned, cs_row_range written) {
+    const int scale = halves ? 1 : 2, origin = halves ? 0 : 1 - axis->before;
+    const int target =
+        written.first - cs_wrap(written.first - origin, scale * (aligned ? CS_STRIDED_TILE : 1));
+    return (strided_extent){CS_CEIL_DIV(written.end - target, scale),
+                            halves ? 2 * target - axis->before : (target - origin) / 2, target};
+}
+
+// Rows are aligned so that validation, which writes margins, gives the same bits as prediction.
+static bool stage_strided(const staging *at, cs_error *error) {
+    const cs_axis *axes = at->op->axes;
     const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
-    const cs_row_range needed = cs_host_rows_needed(at->host, target_tensor(at));
-    const int scale = scaling == CS_DOUBLES_GRID ? 2 : 1,
-              top = needed.first - cs_wrap(needed.first, scale * CS_STRIDED_TILE);
+    const bool halves = (at->op->kind == CS_OP_TRANSPOSED) == at->backward;
+    const cs_row_range written = at->backward ? cs_rows_within(target, &axes[CS_ROWS])
+                                              : cs_host_rows_needed(at->host, target_tensor(at));
+    const strided_extent rows = extent_of(&axes[CS_ROWS], halves, true, written),
+                         columns =
+                             extent_of(&axes[CS_COLUMNS], halves, false, (cs_row_range){0, target->width});
     cs_stage stage = begin_product(at);
     stage.kernel = 3;
-    stage.scaling = scaling;
-    stage.rows = CS_CEIL_DIV(needed.end - top, scale);
-    stage.columns = CS_CEIL_DIV(target->width, scale);
-    stage.source.wraps = columns->wraps;
-    if (scaling == CS_HALVES_GRID)
-        add_source_tap(at, &stage, 0, 0, 2 * top - rows->before, -columns->before);
-    else
-        add_source_tap(at, &stage, 0, 0, top / 2, 0);
-    add_target(at, &stage, top, 0, (sum_part){true, true});
+    stage.scaling = halves ? CS_HALVES_GRID : CS_DOUBLES_GRID;
+    stage.rows = rows.positions;
+    stage.columns = columns.positions;
+    stage.source.wraps = axes[CS_COLUMNS].wraps;
+    add_source_tap(at, &stage, 0, 0, rows.source, columns.source);
+    add_target(at, &stage, rows.target, columns.target, (sum_part){true, true});
+    stage.target.top = written.first - target->first_row;
+    stage.target.rows = written.end - target->first_row;
     return visit(at, &stage, error);
 }
 
@@ -387,9 +404,8 @@ static bool stage_layer(const staging *at, cs_error *error) {
         return stage_centred(at, error);
     if (cs_stager_uses_subgrids(at->stager, at->op))
         return stage_subgrids(at, error);
-    const cs_scaling scaling = cs_stager_scaling(at->stager, at->op);
-    if (scaling != CS_SAME_GRID && !at->backward)
-        return stage_strided(at, scaling, error);
+    if (cs_stager_uses_strided_tiles(at->stager, at->op))
+        return stage_strided(at, error);
     return (at->op->kind == CS_OP_TRANSPOSED) == at->backward ? stage_windows(at, error)
                                                               : stage_phases(at, error);
 }

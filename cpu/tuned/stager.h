@@ -17,8 +17,8 @@ typedef struct {
 
 int cs_stager_planes(const cs_graph *graph);
 
-// CS_SAME_GRID unless the forward pass takes Winograd's method under a stride.
-cs_scaling cs_stager_scaling(const cs_stager *stager, const cs_op *op);
+// Whether a filter with a stride is swept by Winograd's method.
+bool cs_stager_uses_strided_tiles(const cs_stager *stager, const cs_op *op);
 // Whether a dilated filter is swept like an ordinary one, on each of its subgrids.
 bool cs_stager_uses_subgrids(const cs_stager *stager, const cs_op *op);
 

@@ -47,9 +47,9 @@ static inline int cs_filter_span(int kernel, int tile, cs_scaling scaling) {
     return scaling == CS_SAME_GRID ? tile + kernel - 1 : tile + 2;
 }
 
-// Large tiles take a fifth fewer multiplications, but more of the cache. So they gain nothing backward, and a
-// small map does not repay the transform of their filters.
-static inline int cs_forward_tile(int kernel, int rows, int columns) {
+// Large tiles take a fifth fewer multiplications, but a small map does not repay the transform of their
+// filters.
+static inline int cs_tile_side(int kernel, int rows, int columns) {
     return kernel == 3 && (int64_t)rows * columns >= 10000 ? CS_LARGE_TILE : CS_TILE;
 }
 

@@ -219,16 +219,15 @@ static int special_layer(drawing *self, int x) {
     return between(self, 0, 1) ? finish(self, x) : x;
 }
 
-// Wide enough for Winograd's method, which takes a transposed one only with some paddings.
+// Wide enough for Winograd's method.
 static int strided_layer(drawing *self, int x) {
     const bool halves = between(self, 0, 1);
     cs_node node = {.channels = between(self, 17, 35), .bias = between(self, 0, 1)};
     for (int i = 0; i < CS_AXES; i++) {
-        const bool any = halves || between(self, 0, 5) == 0;
         cs_axis *axis = &node.axes[i];
-        *axis = (cs_axis){3, 2, 1, .before = any ? between(self, 0, 2) : 1};
-        axis->after = between(self, 0, 2);
-        axis->wraps = any && (i == CS_COLUMNS || (self->ring && halves)) && between(self, 0, 1);
+        *axis = (cs_axis){3, 2, 1, .before = between(self, 0, 3)};
+        axis->after = between(self, 0, 2) || axis->before > 1 ? between(self, 0, 2) : 1 - axis->before;
+        axis->wraps = (i == CS_COLUMNS || (self->ring && halves)) && between(self, 0, 1);
     }
     int wide = dense(self, x, between(self, 0, 7) ? between(self, 17, 35) : 270);
     if (between(self, 0, 2) == 0)

@@ -42,7 +42,10 @@ CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_s
                     const bool real = s < sources && t < targets;
                     const size_t at = block.first + s * block.source_step + t * block.target_step;
                     _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) filter[s][tap][t] =
-                        real ? stage->filters[at + (stage->backward ? taps - 1 - tap : tap)] : 0;
+                        real
+                            ? stage->filters[at + (stage->backward && scaling == CS_SAME_GRID ? taps - 1 - tap
+                                                                                              : tap)]
+                            : 0;
                 }
             float *packed =
                 all + ((target - first) * cs_side_room(&stage->source) + stage->source.planes[source].place) *
@@ -64,9 +67,10 @@ CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_s
 
 // A tap's gradient is often exactly 0, but here it is a difference of larger terms, and Adam would magnify
 // the rounding that remains. So a value within the last bit of those terms is taken as 0.
-CS_INLINE void collect_gradient(int kernel, int tile, float points[][CS_PLANE], float filter[][CS_PLANE]) {
-    const int span = tile + kernel - 1;
-    transform(COLLECT, CS_SAME_GRID, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+CS_INLINE void collect_gradient(int kernel, int tile, cs_scaling scaling, float points[][CS_PLANE],
+                                float filter[][CS_PLANE]) {
+    const int span = cs_filter_span(kernel, tile, scaling);
+    transform(COLLECT, scaling, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
     for (int lane = 0; lane < CS_PLANE; lane += LANES) {
         vec terms = {0};
         for (int point = 0; point < span * span; point++)
@@ -79,9 +83,10 @@ CS_INLINE void collect_gradient(int kernel, int tile, float points[][CS_PLANE], 
 }
 
 // Adds the gradient between one source and one target plane.
-CS_INLINE void unpack_gradient(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling,
-                               int source, int target, const float *weights, const float *packed) {
-    const int span = tile + kernel - 1, taps = kernel * kernel;
+CS_INLINE void unpack_gradient(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+                               const cs_tiling *tiling, int source, int target, const float *weights,
+                               const float *packed) {
+    const int span = cs_filter_span(kernel, tile, scaling), taps = kernel * kernel;
     const cs_filter_block block = cs_stage_filter_block(stage, source, target);
     ALIGNED float filter[MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int t = 0; t < stage->target.planes[target].channels; t++, packed += CS_PLANE) {
@@ -92,19 +97,19 @@ CS_INLINE void unpack_gradient(int kernel, int tile, const cs_stage *stage, cons
                       weights[point] * load(packed + point * tiling->filter_point_step + lane));
         }
         if (kernel > 1)
-            collect_gradient(kernel, tile, points, filter);
+            collect_gradient(kernel, tile, scaling, points, filter);
         for (int s = 0; s < stage->source.planes[source].channels; s++) {
             float *gradient =
                 stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;
-            _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) gradient[taps - 1 - tap] +=
-                filter[tap][s];
+            _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++)
+                gradient[scaling == CS_SAME_GRID ? taps - 1 - tap : tap] += filter[tap][s];
         }
     }
 }
 
 // Sums `floats` from `offset` of every point into the first share, in the shares' order.
 static void sum_shares(const cs_tiling *tiling, const cs_team_thread *member, size_t offset, size_t floats) {
-    for (int point = 0; point < tiling->points; point++, offset += tiling->filter_point_step)
+    for (int point = 0; point < tiling->filter_points; point++, offset += tiling->filter_point_step)
         for (int share = 1; share < tiling->shares; share++) {
             float *sum = member->team_scratch + tiling->filter_gradients + offset;
             const float *part =
@@ -114,29 +119,24 @@ static void sum_shares(const cs_tiling *tiling, const cs_team_thread *member, si
         }
 }
 
-CS_INLINE void unpack_gradients(int kernel, int tile, const cs_stage *stage, const cs_tiling *tiling,
-                                const cs_team_thread *member) {
+CS_INLINE void unpack_gradients(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+                                const cs_tiling *tiling, const cs_team_thread *member) {
     const int first = member->group * tiling->group_planes,
               planes = CS_MIN(tiling->group_planes, stage->target.count - first);
     const int pairs = stage->source.count * planes, start = pairs * member->number / tiling->team,
               end = pairs * (member->number + 1) / tiling->team;
     const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, tile, CS_SAME_GRID, weights);
+    find_point_weights(kernel, tile, scaling, weights);
     sum_shares(tiling, member, start * pair_floats, (end - start) * pair_floats);
     for (int pair = start; pair < end; pair++)
-        unpack_gradient(kernel, tile, stage, tiling, pair / planes, first + pair % planes, weights,
+        unpack_gradient(kernel, tile, scaling, stage, tiling, pair / planes, first + pair % planes, weights,
                         member->team_scratch + tiling->filter_gradients + pair * pair_floats);
 }
 
 static void add_filter_gradient(const cs_stage *stage, const cs_tiling *tiling,
                                 const cs_team_thread *member) {
-    if (stage->kernel == 1)
-        unpack_gradients(1, 1, stage, tiling, member);
-    else if (stage->kernel == 3)
-        unpack_gradients(3, CS_TILE, stage, tiling, member);
-    else
-        unpack_gradients(5, CS_TILE, stage, tiling, member);
+    WITH_SIZES(stage, unpack_gradients, stage, tiling, member);
 }
 
 #endif

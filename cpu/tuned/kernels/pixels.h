@@ -107,12 +107,15 @@ CS_INLINE void write_pixels(const writer *to, write_kind kind, int y, int x, int
 // Writes a block of positions, leaving out those beyond the tensor.
 CS_INLINE void write_block(const writer *to, int row, int column, int rows, int columns, const float *from,
                            size_t row_step, size_t step) {
-    const int side_step = to->side.step, x = to->plane.column + side_step * column;
+    const int side_step = to->side.step;
+    int x = to->plane.column + side_step * column;
+    for (; x < 0; x += side_step, columns--)
+        from += step;
     if (x + side_step * (columns - 1) >= to->side.width)
         columns = CS_CEIL_DIV(to->side.width - x, side_step);
     for (int r = 0, y = to->plane.row + to->side.row_step * row; r < rows;
          r++, y += to->side.row_step, from += row_step) {
-        if (y < 0 || y >= to->side.rows)
+        if (y < to->side.top || y >= to->side.rows)
             continue;
         if (to->plane.gated)
             write_pixels(to, WRITE_GATED, y, x, columns, from, step);

@@ -44,9 +44,9 @@ CS_INLINE void transform_in(int kernel, int side, cs_scaling scaling, transform_
         read_row(of, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
         return;
     }
-    const int border = step == SPREAD && scaling == CS_SAME_GRID ? kernel / 2 : 0,
-              scale = source_scale(scaling);
-    const int size = scaling == CS_SAME_GRID ? side + 2 * border : scale * side + 1;
+    const int border = step == SPREAD && scaling == CS_SAME_GRID ? kernel / 2 : 0;
+    const int scale = step == SPREAD ? source_scale(scaling) : target_scale(scaling);
+    const int size = scale * side + 2 * border + (step == SPREAD && scaling != CS_SAME_GRID);
     const int top = plane->row + scale * run.row - border * dilation, last = (size - 1) * dilation;
     ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
     for (int done = 0, left = plane->column + scale * run.column - border * dilation; done < run.tiles;
@@ -115,11 +115,11 @@ CS_INLINE void move_planes(int kernel, int side, cs_scaling scaling, batch_move 
                 transform_in(kernel, side, scaling, SPREAD, stage->dilation, &stage->source, plane,
                              plane->data, run, sources + plane->place, tiling->source_tile_step,
                              tiling->source_point_step);
-            else if (move == READ_TARGET_VALUES && scaling == CS_SAME_GRID)
-                transform_in(kernel, side, CS_SAME_GRID, EVALUATE, stage->dilation, &stage->target, plane,
+            else if (move == READ_TARGET_VALUES)
+                transform_in(kernel, side, scaling, EVALUATE, stage->dilation, &stage->target, plane,
                              plane->value, run, targets + i * CS_PLANE, tiling->target_tile_step,
                              tiling->target_point_step);
-            else if (move == WRITE_TARGETS && plane->data)
+            else if (plane->data)
                 transform_out(kernel, side, scaling, stage, plane, run, targets + i * CS_PLANE,
                               tiling->target_tile_step, tiling->target_point_step);
         }
@@ -143,11 +143,11 @@ static __attribute__((noinline)) void write_targets(const sweep_state *at, int f
     move_batch(WRITE_TARGETS, at, first, count);
 }
 
-// Where a point's filters lie.
+// Where a point's filters lie, or their gradient.
 static ptrdiff_t filters_of(const sweep_state *at, int point) {
-    enum { SPAN = OUTER_POINTS + CS_STRIDED_TILE };
     if (at->stage->scaling != CS_SAME_GRID)
-        point = CS_MIN(point / SPAN, OUTER_POINTS) * (OUTER_POINTS + 1) + CS_MIN(point % SPAN, OUTER_POINTS);
+        point = CS_MIN(point / STRIDED_SPAN, OUTER_POINTS) * (OUTER_POINTS + 1) +
+                CS_MIN(point % STRIDED_SPAN, OUTER_POINTS);
     return point * (ptrdiff_t)at->tiling->filter_point_step;
 }
 
@@ -186,7 +186,7 @@ static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *
                         .plane_step = tiling->source_tile_step,
                         .plane_gap = CS_PLANE,
                         .depth = (int)(at->end_tile - at->first_tile),
-                        .result = at->filter_gradient + point * tiling->filter_point_step +
+                        .result = at->filter_gradient + filters_of(at, point) +
                                   (first - at->first_plane) * pair_floats,
                         .result_step = CS_PLANE,
                         .result_gap = at->planes * pair_floats,
@@ -210,8 +210,8 @@ static void list_next_batch(const sweep_state *at) {
                        in * side, in * run.tiles * side + border);
         for (int i = 0; i < at->planes; i++) {
             const cs_stage_plane *plane = &stage->target.planes[at->first_plane + i];
-            look_ahead(at->ahead, &stage->target, plane, plane->value, run.row, run.column, side,
-                       run.tiles * side);
+            look_ahead(at->ahead, &stage->target, plane, plane->value, out * run.row, out * run.column,
+                       out * side, out * run.tiles * side);
             look_ahead(at->ahead, &stage->target, plane, plane->streams ? NULL : plane->data, out * run.row,
                        out * run.column, out * side, out * run.tiles * side);
         }

@@ -114,25 +114,37 @@ typedef enum { SPREAD, EVALUATE, COLLECT } transform_step;
 // Under a stride of 2, a filter of 3 falls apart. Its outer taps are a filter of 2 on every other pixel, for
 // which F(3, 2) takes the first four points. Its middle tap meets the other three points as they are. That
 // makes 7 products for 9.
-enum { OUTER_POINTS = CS_STRIDED_TILE + 1 };
+enum { OUTER_POINTS = CS_STRIDED_TILE + 1, STRIDED_SPAN = OUTER_POINTS + CS_STRIDED_TILE };
 
-CS_INLINE void transform_strided_line(transform_step step, bool halves, const vec *in, vec *out) {
-    vec outer[CS_STRIDED_TILE];
+// The middle tap's points share their filter.
+CS_INLINE void transform_strided_filter(transform_step step, bool halves, const vec *in, vec *out) {
+    const int first = halves ? 0 : 2, second = 2 - first;
     if (step == EVALUATE) {
-        evaluate(OUTER_POINTS, 2, (vec[]){in[halves ? 0 : 2], in[halves ? 2 : 0]}, out);
+        evaluate(OUTER_POINTS, 2, (vec[]){in[first], in[second]}, out);
         out[OUTER_POINTS] = in[1];
         return;
     }
-    if (step == COLLECT)
-        collect(OUTER_POINTS, CS_STRIDED_TILE, in, outer);
-    else if (halves)
-        spread(OUTER_POINTS, (vec[]){in[0], in[2], in[4], in[6]}, out);
+    vec outer[2];
+    collect(OUTER_POINTS, 2, in, outer);
+    out[first] = outer[0];
+    out[1] = in[OUTER_POINTS];
+    out[second] = outer[1];
+}
+
+CS_INLINE void transform_strided_pixels(transform_step step, bool halves, const vec *in, vec *out) {
+    vec outer[CS_STRIDED_TILE];
+    if (step == SPREAD)
+        spread(OUTER_POINTS, halves ? (const vec[]){in[0], in[2], in[4], in[6]} : in, out);
+    else if (step == EVALUATE)
+        evaluate(OUTER_POINTS, CS_STRIDED_TILE, halves ? in : (const vec[]){in[1], in[3], in[5]}, out);
     else
-        spread(OUTER_POINTS, in, out);
+        collect(OUTER_POINTS, CS_STRIDED_TILE, in, outer);
     UNROLL
     for (int i = 0; i < CS_STRIDED_TILE; i++)
         if (step == SPREAD) {
             out[OUTER_POINTS + i] = in[halves ? 2 * i + 1 : i];
+        } else if (step == EVALUATE) {
+            out[OUTER_POINTS + i] = in[halves ? i : 2 * i];
         } else if (halves) {
             out[i] = outer[i] + in[OUTER_POINTS + i];
         } else {
@@ -143,8 +155,10 @@ CS_INLINE void transform_strided_line(transform_step step, bool halves, const ve
 
 CS_INLINE void transform_line(transform_step step, cs_scaling scaling, int span, int terms, const vec *in,
                               vec *out) {
-    if (scaling != CS_SAME_GRID)
-        transform_strided_line(step, scaling == CS_HALVES_GRID, in, out);
+    if (scaling != CS_SAME_GRID && span == STRIDED_SPAN)
+        transform_strided_pixels(step, scaling == CS_HALVES_GRID, in, out);
+    else if (scaling != CS_SAME_GRID)
+        transform_strided_filter(step, scaling == CS_HALVES_GRID, in, out);
     else if (step == SPREAD)
         spread(span, in, out);
     else if (step == EVALUATE)
