@@ -42,7 +42,7 @@ typedef struct {
 } cs_side;
 
 // Under a stride of 2, positions are the pixels of the coarser side.
-typedef enum { CS_SAME_GRID, CS_HALVES_GRID, CS_DOUBLES_GRID } cs_scaling;
+typedef enum { CS_SAME_GRID, CS_HALVES_GRID, CS_DOUBLES_GRID } cs_grid_ratio;
 
 typedef struct {
     cs_side source, target;
@@ -52,7 +52,7 @@ typedef struct {
     int kernel;            // each position reads kernel x kernel source pixels around it
     int dilation;          // positions from one of those to the next
     int tile;              // positions along each side of what is computed at once
-    cs_scaling scaling;    // only for a kernel of 3
+    cs_grid_ratio ratio;   // only for a kernel of 3
     int id;                // below twice the graph's layers; unique among stages whose kernel is above 1
     bool backward;
     const float *filters;
@@ -74,7 +74,7 @@ static inline cs_filter_block cs_stage_filter_block(const cs_stage *stage, int s
 
 // On the same grid, the backward sweep is a convolution with the filter turned half round.
 static inline int cs_stage_tap(const cs_stage *stage, int tap) {
-    return stage->backward && stage->scaling == CS_SAME_GRID ? stage->kernel * stage->kernel - 1 - tap : tap;
+    return stage->backward && stage->ratio == CS_SAME_GRID ? stage->kernel * stage->kernel - 1 - tap : tap;
 }
 
 // Whether it has so few targets that kernels/thin.h multiplies it. With shallow sources that gains nothing.

@@ -141,7 +141,7 @@ static void close_ranks(const cs_side *source) {
 static int tile_of(const cs_stage *stage) {
     if (stage->kernel == 1)
         return 1;
-    if (stage->scaling != CS_SAME_GRID)
+    if (stage->ratio != CS_SAME_GRID)
         return CS_STRIDED_TILE;
     return stage->dilation > 1 ? CS_TILE : cs_tile_side(stage->kernel, stage->rows, stage->columns);
 }
@@ -322,7 +322,7 @@ static bool stage_strided(const staging *at, cs_error *error) {
                              extent_of(&axes[CS_COLUMNS], halves, false, (cs_row_range){0, target->width});
     cs_stage stage = begin_product(at);
     stage.kernel = 3;
-    stage.scaling = halves ? CS_HALVES_GRID : CS_DOUBLES_GRID;
+    stage.ratio = halves ? CS_HALVES_GRID : CS_DOUBLES_GRID;
     stage.rows = rows.positions;
     stage.columns = columns.positions;
     stage.source.wraps = axes[CS_COLUMNS].wraps;

@@ -96,8 +96,8 @@ cs_stage cs_slice_of(const cs_stage *stage, int first, int count, cs_stage_plane
 
 cs_tiling cs_tiling_of(const cs_stage *stage, int threads, int chunk_planes) {
     const bool winograd = stage->kernel > 1;
-    const int span = cs_tile_span(stage->kernel, stage->tile, stage->scaling),
-              filter_span = cs_filter_span(stage->kernel, stage->tile, stage->scaling);
+    const int span = cs_tile_span(stage->kernel, stage->tile, stage->ratio),
+              filter_span = cs_filter_span(stage->kernel, stage->tile, stage->ratio);
     cs_tiling tiling = {.side = stage->tile,
                         .points = span * span,
                         .filter_points = filter_span * filter_span,

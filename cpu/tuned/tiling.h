@@ -39,12 +39,12 @@ static inline bool cs_tiling_supports(int kernel) {
 }
 
 // A tile's points along each axis, and those of them that have a filter of their own.
-static inline int cs_tile_span(int kernel, int tile, cs_scaling scaling) {
-    return scaling == CS_SAME_GRID ? tile + kernel - 1 : 2 * tile + 1;
+static inline int cs_tile_span(int kernel, int tile, cs_grid_ratio ratio) {
+    return ratio == CS_SAME_GRID ? tile + kernel - 1 : 2 * tile + 1;
 }
 
-static inline int cs_filter_span(int kernel, int tile, cs_scaling scaling) {
-    return scaling == CS_SAME_GRID ? tile + kernel - 1 : tile + 2;
+static inline int cs_filter_span(int kernel, int tile, cs_grid_ratio ratio) {
+    return ratio == CS_SAME_GRID ? tile + kernel - 1 : tile + 2;
 }
 
 // Large tiles take a fifth fewer multiplications, but a small map does not repay the transform of their

@@ -7,18 +7,17 @@
 
 #include "cpu/tuned/kernels/winograd.h"
 
-// Calls a function with the stage's kernel, tile and scaling, as constants, before its other arguments.
+// Calls a function with the stage's kernel, tile and ratio, as constants, before its other arguments.
 #define WITH_SIZES(stage, function, ...)                                                                     \
-    ((stage)->kernel == 1                 ? function(1, 1, CS_SAME_GRID, __VA_ARGS__)                        \
-     : (stage)->kernel == 5               ? function(5, 4, CS_SAME_GRID, __VA_ARGS__)                        \
-     : (stage)->tile == 4                 ? function(3, 4, CS_SAME_GRID, __VA_ARGS__)                        \
-     : (stage)->tile == 6                 ? function(3, 6, CS_SAME_GRID, __VA_ARGS__)                        \
-     : (stage)->scaling == CS_HALVES_GRID ? function(3, 3, CS_HALVES_GRID, __VA_ARGS__)                      \
-                                          : function(3, 3, CS_DOUBLES_GRID, __VA_ARGS__))
+    ((stage)->kernel == 1               ? function(1, 1, CS_SAME_GRID, __VA_ARGS__)                          \
+     : (stage)->kernel == 5             ? function(5, 4, CS_SAME_GRID, __VA_ARGS__)                          \
+     : (stage)->tile == 4               ? function(3, 4, CS_SAME_GRID, __VA_ARGS__)                          \
+     : (stage)->tile == 6               ? function(3, 6, CS_SAME_GRID, __VA_ARGS__)                          \
+     : (stage)->ratio == CS_HALVES_GRID ? function(3, 3, CS_HALVES_GRID, __VA_ARGS__)                        \
+                                        : function(3, 3, CS_DOUBLES_GRID, __VA_ARGS__))
 
-CS_INLINE void find_point_weights(int kernel, int tile, cs_scaling scaling, float *weights) {
-    const int span = cs_filter_span(kernel, tile, scaling),
-              nodes = scaling == CS_SAME_GRID ? span : OUTER_POINTS;
+CS_INLINE void find_point_weights(int kernel, int tile, cs_grid_ratio ratio, float *weights) {
+    const int span = cs_filter_span(kernel, tile, ratio), nodes = ratio == CS_SAME_GRID ? span : OUTER_POINTS;
     float along[MAX_SPAN];
     for (int point = 0; point < span; point++)
         along[point] = kernel > 1 && point < nodes ? point_weight(nodes, point) : 1;
@@ -26,11 +25,11 @@ CS_INLINE void find_point_weights(int kernel, int tile, cs_scaling scaling, floa
         weights[point] = along[point / span] * along[point % span];
 }
 
-CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+CS_INLINE void pack_filters(int kernel, int tile, cs_grid_ratio ratio, const cs_stage *stage,
                             const cs_tiling *tiling, int first, int planes, float *all) {
-    const int span = cs_filter_span(kernel, tile, scaling), taps = kernel * kernel;
+    const int span = cs_filter_span(kernel, tile, ratio), taps = kernel * kernel;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, tile, scaling, weights);
+    find_point_weights(kernel, tile, ratio, weights);
     ALIGNED float filter[CS_PLANE][MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int target = first; target < first + planes; target++)
         for (int source = 0; source < stage->source.count; source++) {
@@ -42,17 +41,16 @@ CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_s
                     const bool real = s < sources && t < targets;
                     const size_t at = block.first + s * block.source_step + t * block.target_step;
                     _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) filter[s][tap][t] =
-                        real
-                            ? stage->filters[at + (stage->backward && scaling == CS_SAME_GRID ? taps - 1 - tap
-                                                                                              : tap)]
-                            : 0;
+                        real ? stage->filters[at + (stage->backward && ratio == CS_SAME_GRID ? taps - 1 - tap
+                                                                                             : tap)]
+                             : 0;
                 }
             float *packed =
                 all + ((target - first) * cs_side_room(&stage->source) + stage->source.planes[source].place) *
                           CS_PLANE;
             for (int s = 0; s < CS_PLANE; s++, packed += CS_PLANE) {
                 if (kernel > 1)
-                    transform(EVALUATE, scaling, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE,
+                    transform(EVALUATE, ratio, span, kernel, filter[s][0], kernel * CS_PLANE, CS_PLANE,
                               points[0], CS_PLANE);
                 for (int point = 0; point < span * span; point++) {
                     const float *from = kernel > 1 ? points[point] : filter[s][0];
@@ -67,10 +65,10 @@ CS_INLINE void pack_filters(int kernel, int tile, cs_scaling scaling, const cs_s
 
 // A tap's gradient is often exactly 0, but here it is a difference of larger terms, and Adam would magnify
 // the rounding that remains. So a value within the last bit of those terms is taken as 0.
-CS_INLINE void collect_gradient(int kernel, int tile, cs_scaling scaling, float points[][CS_PLANE],
+CS_INLINE void collect_gradient(int kernel, int tile, cs_grid_ratio ratio, float points[][CS_PLANE],
                                 float filter[][CS_PLANE]) {
-    const int span = cs_filter_span(kernel, tile, scaling);
-    transform(COLLECT, scaling, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
+    const int span = cs_filter_span(kernel, tile, ratio);
+    transform(COLLECT, ratio, span, kernel, points[0], span * CS_PLANE, CS_PLANE, filter[0], CS_PLANE);
     for (int lane = 0; lane < CS_PLANE; lane += LANES) {
         vec terms = {0};
         for (int point = 0; point < span * span; point++)
@@ -83,10 +81,10 @@ CS_INLINE void collect_gradient(int kernel, int tile, cs_scaling scaling, float 
 }
 
 // Adds the gradient between one source and one target plane.
-CS_INLINE void unpack_gradient(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+CS_INLINE void unpack_gradient(int kernel, int tile, cs_grid_ratio ratio, const cs_stage *stage,
                                const cs_tiling *tiling, int source, int target, const float *weights,
                                const float *packed) {
-    const int span = cs_filter_span(kernel, tile, scaling), taps = kernel * kernel;
+    const int span = cs_filter_span(kernel, tile, ratio), taps = kernel * kernel;
     const cs_filter_block block = cs_stage_filter_block(stage, source, target);
     ALIGNED float filter[MAX_TAPS][CS_PLANE], points[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int t = 0; t < stage->target.planes[target].channels; t++, packed += CS_PLANE) {
@@ -97,12 +95,12 @@ CS_INLINE void unpack_gradient(int kernel, int tile, cs_scaling scaling, const c
                       weights[point] * load(packed + point * tiling->filter_point_step + lane));
         }
         if (kernel > 1)
-            collect_gradient(kernel, tile, scaling, points, filter);
+            collect_gradient(kernel, tile, ratio, points, filter);
         for (int s = 0; s < stage->source.planes[source].channels; s++) {
             float *gradient =
                 stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;
             _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++)
-                gradient[scaling == CS_SAME_GRID ? taps - 1 - tap : tap] += filter[tap][s];
+                gradient[ratio == CS_SAME_GRID ? taps - 1 - tap : tap] += filter[tap][s];
         }
     }
 }
@@ -119,7 +117,7 @@ static void sum_shares(const cs_tiling *tiling, const cs_team_thread *member, si
         }
 }
 
-CS_INLINE void unpack_gradients(int kernel, int tile, cs_scaling scaling, const cs_stage *stage,
+CS_INLINE void unpack_gradients(int kernel, int tile, cs_grid_ratio ratio, const cs_stage *stage,
                                 const cs_tiling *tiling, const cs_team_thread *member) {
     const int first = member->group * tiling->group_planes,
               planes = CS_MIN(tiling->group_planes, stage->target.count - first);
@@ -127,10 +125,10 @@ CS_INLINE void unpack_gradients(int kernel, int tile, cs_scaling scaling, const 
               end = pairs * (member->number + 1) / tiling->team;
     const size_t pair_floats = (size_t)CS_PLANE * CS_PLANE;
     float weights[MAX_SPAN * MAX_SPAN];
-    find_point_weights(kernel, tile, scaling, weights);
+    find_point_weights(kernel, tile, ratio, weights);
     sum_shares(tiling, member, start * pair_floats, (end - start) * pair_floats);
     for (int pair = start; pair < end; pair++)
-        unpack_gradient(kernel, tile, scaling, stage, tiling, pair / planes, first + pair % planes, weights,
+        unpack_gradient(kernel, tile, ratio, stage, tiling, pair / planes, first + pair % planes, weights,
                         member->team_scratch + tiling->filter_gradients + pair * pair_floats);
 }
 

@@ -28,25 +28,25 @@ static tile_run run_at(const cs_stage *stage, const cs_tiling *tiling, int64_t t
 }
 
 // Pixels along each side of a position.
-CS_INLINE int source_scale(cs_scaling scaling) {
-    return scaling == CS_HALVES_GRID ? 2 : 1;
+CS_INLINE int source_scale(cs_grid_ratio ratio) {
+    return ratio == CS_HALVES_GRID ? 2 : 1;
 }
 
-CS_INLINE int target_scale(cs_scaling scaling) {
-    return scaling == CS_DOUBLES_GRID ? 2 : 1;
+CS_INLINE int target_scale(cs_grid_ratio ratio) {
+    return ratio == CS_DOUBLES_GRID ? 2 : 1;
 }
 
 // SPREAD reads each tile with its border, EVALUATE the tile alone. The first four are constants.
-CS_INLINE void transform_in(int kernel, int side, cs_scaling scaling, transform_step step, int dilation,
+CS_INLINE void transform_in(int kernel, int side, cs_grid_ratio ratio, transform_step step, int dilation,
                             const cs_side *of, const cs_stage_plane *plane, const float *pixels, tile_run run,
                             float *out, size_t tile_step, size_t point_step) {
     if (kernel == 1) {
         read_row(of, plane, pixels, run.row, run.column, run.tiles, out, tile_step);
         return;
     }
-    const int border = step == SPREAD && scaling == CS_SAME_GRID ? kernel / 2 : 0;
-    const int scale = step == SPREAD ? source_scale(scaling) : target_scale(scaling);
-    const int size = scale * side + 2 * border + (step == SPREAD && scaling != CS_SAME_GRID);
+    const int border = step == SPREAD && ratio == CS_SAME_GRID ? kernel / 2 : 0;
+    const int scale = step == SPREAD ? source_scale(ratio) : target_scale(ratio);
+    const int size = scale * side + 2 * border + (step == SPREAD && ratio != CS_SAME_GRID);
     const int top = plane->row + scale * run.row - border * dilation, last = (size - 1) * dilation;
     ALIGNED float edge[MAX_SPAN][MAX_SPAN][CS_PLANE];
     for (int done = 0, left = plane->column + scale * run.column - border * dilation; done < run.tiles;
@@ -62,26 +62,26 @@ CS_INLINE void transform_in(int kernel, int side, cs_scaling scaling, transform_
                 read_pixels(of, plane, pixels, top + row * dilation, left, dilation, size, edge[row][0],
                             CS_PLANE);
         }
-        transform(step, scaling, cs_tile_span(kernel, side, scaling), size, in, row_step, column_step, out,
+        transform(step, ratio, cs_tile_span(kernel, side, ratio), size, in, row_step, column_step, out,
                   point_step);
     }
 }
 
-CS_INLINE void transform_out(int kernel, int side, cs_scaling scaling, const cs_stage *stage,
+CS_INLINE void transform_out(int kernel, int side, cs_grid_ratio ratio, const cs_stage *stage,
                              const cs_stage_plane *plane, tile_run run, const float *in, size_t tile_step,
                              size_t point_step) {
     if (kernel == 1) {
         write_row(stage, plane, run.row, run.column, run.tiles, in, tile_step);
         return;
     }
-    const int span = cs_tile_span(kernel, side, scaling), scale = target_scale(scaling), size = scale * side;
+    const int span = cs_tile_span(kernel, side, ratio), scale = target_scale(ratio), size = scale * side;
     writer to = writer_of(stage, plane);
     to.side.row_step = to.side.step = stage->dilation;
     to.plane.row += scale * run.row;
     to.plane.column += scale * run.column;
     ALIGNED float results[MAX_SPAN * MAX_SPAN][CS_PLANE];
     for (int done = 0; done < run.tiles; done++, in += tile_step) {
-        transform(COLLECT, scaling, span, size, in, span * point_step, point_step, results[0], CS_PLANE);
+        transform(COLLECT, ratio, span, size, in, span * point_step, point_step, results[0], CS_PLANE);
         write_block(&to, 0, done * size, size, size, results[0], size * CS_PLANE, CS_PLANE);
     }
 }
@@ -100,7 +100,7 @@ typedef struct {
 
 typedef enum { READ_SOURCES, READ_TARGET_VALUES, WRITE_TARGETS } batch_move;
 
-CS_INLINE void move_planes(int kernel, int side, cs_scaling scaling, batch_move move, const sweep_state *at,
+CS_INLINE void move_planes(int kernel, int side, cs_grid_ratio ratio, batch_move move, const sweep_state *at,
                            int first, int count) {
     const cs_stage *stage = at->stage;
     const cs_tiling *tiling = at->tiling;
@@ -112,15 +112,15 @@ CS_INLINE void move_planes(int kernel, int side, cs_scaling scaling, batch_move 
             const cs_stage_plane *plane =
                 &(move == READ_SOURCES ? &stage->source : &stage->target)->planes[first + i];
             if (move == READ_SOURCES)
-                transform_in(kernel, side, scaling, SPREAD, stage->dilation, &stage->source, plane,
-                             plane->data, run, sources + plane->place, tiling->source_tile_step,
+                transform_in(kernel, side, ratio, SPREAD, stage->dilation, &stage->source, plane, plane->data,
+                             run, sources + plane->place, tiling->source_tile_step,
                              tiling->source_point_step);
             else if (move == READ_TARGET_VALUES)
-                transform_in(kernel, side, scaling, EVALUATE, stage->dilation, &stage->target, plane,
+                transform_in(kernel, side, ratio, EVALUATE, stage->dilation, &stage->target, plane,
                              plane->value, run, targets + i * CS_PLANE, tiling->target_tile_step,
                              tiling->target_point_step);
             else if (plane->data)
-                transform_out(kernel, side, scaling, stage, plane, run, targets + i * CS_PLANE,
+                transform_out(kernel, side, ratio, stage, plane, run, targets + i * CS_PLANE,
                               tiling->target_tile_step, tiling->target_point_step);
         }
         tile += run.tiles;
@@ -145,7 +145,7 @@ static __attribute__((noinline)) void write_targets(const sweep_state *at, int f
 
 // Where a point's filters lie, or their gradient.
 static ptrdiff_t filters_of(const sweep_state *at, int point) {
-    if (at->stage->scaling != CS_SAME_GRID)
+    if (at->stage->ratio != CS_SAME_GRID)
         point = CS_MIN(point / STRIDED_SPAN, OUTER_POINTS) * (OUTER_POINTS + 1) +
                 CS_MIN(point % STRIDED_SPAN, OUTER_POINTS);
     return point * (ptrdiff_t)at->tiling->filter_point_step;
@@ -199,7 +199,7 @@ static __attribute__((noinline)) void multiply_into_gradient(const sweep_state *
 static void list_next_batch(const sweep_state *at) {
     const cs_stage *stage = at->stage;
     const int side = at->tiling->side, border = stage->kernel / 2;
-    const int in = source_scale(stage->scaling), out = target_scale(stage->scaling);
+    const int in = source_scale(stage->ratio), out = target_scale(stage->ratio);
     const int64_t end = CS_MIN(at->end_tile + at->tiling->batch, at->last_tile);
     at->ahead->next = at->ahead->count = 0;
     for (int64_t tile = at->end_tile; stage->dilation == 1 && tile < end && at->ahead->count < MOST_SPANS;) {

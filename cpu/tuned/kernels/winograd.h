@@ -153,12 +153,12 @@ CS_INLINE void transform_strided_pixels(transform_step step, bool halves, const 
         }
 }
 
-CS_INLINE void transform_line(transform_step step, cs_scaling scaling, int span, int terms, const vec *in,
+CS_INLINE void transform_line(transform_step step, cs_grid_ratio ratio, int span, int terms, const vec *in,
                               vec *out) {
-    if (scaling != CS_SAME_GRID && span == STRIDED_SPAN)
-        transform_strided_pixels(step, scaling == CS_HALVES_GRID, in, out);
-    else if (scaling != CS_SAME_GRID)
-        transform_strided_filter(step, scaling == CS_HALVES_GRID, in, out);
+    if (ratio != CS_SAME_GRID && span == STRIDED_SPAN)
+        transform_strided_pixels(step, ratio == CS_HALVES_GRID, in, out);
+    else if (ratio != CS_SAME_GRID)
+        transform_strided_filter(step, ratio == CS_HALVES_GRID, in, out);
     else if (step == SPREAD)
         spread(span, in, out);
     else if (step == EVALUATE)
@@ -169,7 +169,7 @@ CS_INLINE void transform_line(transform_step step, cs_scaling scaling, int span,
 
 // Takes one step along both axes of a square of one plane. `terms` is the side that is not the points'. The
 // result's entries are `out_step` floats apart, row by row.
-CS_INLINE void transform(transform_step step, cs_scaling scaling, int span, int terms, const float *in,
+CS_INLINE void transform(transform_step step, cs_grid_ratio ratio, int span, int terms, const float *in,
                          size_t in_row_step, size_t in_column_step, float *out, size_t out_step) {
     const int ins = step == COLLECT ? span : terms, outs = step == COLLECT ? terms : span;
     vec between[MAX_SPAN][PLANE_VECS][MAX_SPAN], line[MAX_SPAN], result[MAX_SPAN];
@@ -179,7 +179,7 @@ CS_INLINE void transform(transform_step step, cs_scaling scaling, int span, int 
             UNROLL
             for (int row = 0; row < ins; row++)
                 line[row] = load(in + row * in_row_step + v * LANES);
-            transform_line(step, scaling, span, terms, line, result);
+            transform_line(step, ratio, span, terms, line, result);
             UNROLL
             for (int row = 0; row < outs; row++)
                 between[row][v][column] = result[row];
@@ -188,7 +188,7 @@ CS_INLINE void transform(transform_step step, cs_scaling scaling, int span, int 
     for (int row = 0; row < outs; row++, out += outs * out_step) {
         UNROLL
         for (int v = 0; v < PLANE_VECS; v++) {
-            transform_line(step, scaling, span, terms, between[row][v], result);
+            transform_line(step, ratio, span, terms, between[row][v], result);
             UNROLL
             for (int column = 0; column < outs; column++)
                 store(out + column * out_step + v * LANES, result[column]);
