@@ -14,8 +14,8 @@ chmod +x imitated/ldd
 ln -s ldd imitated/srun
 ln -s ldd imitated/scontrol
 # shellcheck disable=SC2016 # for the inner shell
-PATH=$SCRATCH/imitated:$PATH run bash -c '. "$0"; job_choose_mpi "$1"' "$CLIMSEG_SOURCE/slurm/climseg-job.sh" \
-    "$CLIMSEG_BUILD/climseg-train"
+PATH=$SCRATCH/imitated:$PATH SLURM_JOB_ID=1 SLURM_JOB_NUM_NODES=1 SLURM_JOB_CPUS_PER_NODE=2 SLURM_TASKS_PER_NODE=2 \
+    run bash -c '. "$0"; job_choose_mpi "$1"' "$CLIMSEG_SOURCE/slurm/climseg-job.sh" "$CLIMSEG_BUILD/climseg-train"
 expect_error 2 'climseg-train was built with Open MPI' 'no such plugin'
 
 start_cluster
