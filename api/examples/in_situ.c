@@ -11,9 +11,11 @@
 #include <netcdf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void stop(const char *why) {
     fprintf(stderr, "in_situ: %s\n", why);
+    sleep(1); // or the launcher may end the job before it has passed the message on
     MPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
 }

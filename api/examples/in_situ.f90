@@ -71,9 +71,19 @@ program in_situ
 contains
 
   subroutine check(outcome)
+    use, intrinsic :: iso_c_binding, only: c_int
     integer, intent(in) :: outcome
+    integer(c_int) :: seconds_left
+    interface
+      integer(c_int) function c_sleep(seconds) bind(c, name='sleep')
+        import :: c_int
+        integer(c_int), value :: seconds
+      end function
+    end interface
     if (outcome == CLIMSEG_OK) return
     write (error_unit, '(2a)') 'in_situ: ', climseg_error()
+    flush (error_unit)
+    seconds_left = c_sleep(1_c_int) ! or the launcher may end the job before it has passed the message on
     call MPI_Abort(MPI_COMM_WORLD, 1)
   end subroutine
 
