@@ -29,7 +29,9 @@ libclimseg_a_SOURCES += \
 	cpu/tuned/kernels/pixels.h \
 	cpu/tuned/kernels/primitives.h \
 	cpu/tuned/kernels/product.h \
-	cpu/tuned/kernels/sweep.h cpu/tuned/kernels/thin.h cpu/tuned/kernels/tiles.h \
+	cpu/tuned/kernels/sweep.h \
+	cpu/tuned/kernels/thin.h \
+	cpu/tuned/kernels/tiles.h \
 	cpu/tuned/kernels/vector.h \
 	cpu/tuned/kernels/winograd.h \
 	cpu/tuned/neon.c \

@@ -80,12 +80,8 @@ static void load_row(const void *context, int row, const cs_image *image, float 
             const cs_input_scale scale = job->scales[channel];
             const float *from = cs_planes_row(&job->fields, channel, cs_tile_grid_row(job, row)) +
                                 cs_tile_grid_column(job, index);
-            float scaled[CS_PIXEL_RUN]; // apart from the scattering, this goes a vector at a time
-#pragma omp simd
             for (int i = 0; i < count; i++)
-                scaled[i] = cs_scale_input(scale, mirrored, from[i]);
-            for (int i = 0; i < count; i++)
-                to[i * stride + channel] = scaled[i];
+                to[i * stride + channel] = cs_scale_input(scale, mirrored, from[i]);
         }
     }
 }

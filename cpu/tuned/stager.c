@@ -199,6 +199,12 @@ static int target_tensor(const staging *at) {
     return at->op->stack[at->backward ? 0 : at->op->inputs];
 }
 
+// Rows that stand for the other end of a ring get a gradient only from a filter that wraps.
+static cs_row_range rows_written(const staging *at) {
+    return at->backward ? cs_rows_within(&at->host->graph->tensors[target_tensor(at)], &at->op->axes[CS_ROWS])
+                        : cs_host_rows_needed(at->host, target_tensor(at));
+}
+
 static cs_stage begin_product(const staging *at) {
     const cs_tensor *source = &at->host->graph->tensors[source_tensor(at)];
     cs_stage stage = begin_stage(at->host, 1, at->op->first_layer, at->backward);
@@ -233,9 +239,7 @@ static void add_target(const staging *at, cs_stage *stage, int row, int column, 
 static bool stage_windows(const staging *at, cs_error *error) {
     const cs_axis *rows = &at->op->axes[CS_ROWS], *columns = &at->op->axes[CS_COLUMNS];
     const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
-    // Rows that stand for the other end of a ring take no part in a transposed convolution.
-    const cs_row_range written = at->backward ? cs_rows_within(target, &(cs_axis){0})
-                                              : cs_host_rows_needed(at->host, target_tensor(at));
+    const cs_row_range written = rows_written(at);
     cs_stage stage = begin_product(at);
     stage.rows = written.end - written.first;
     stage.columns = target->width;
@@ -315,8 +319,7 @@ static bool stage_strided(const staging *at, cs_error *error) {
     const cs_axis *axes = at->op->axes;
     const cs_tensor *target = &at->host->graph->tensors[target_tensor(at)];
     const bool halves = (at->op->kind == CS_OP_TRANSPOSED) == at->backward;
-    const cs_row_range written = at->backward ? cs_rows_within(target, &axes[CS_ROWS])
-                                              : cs_host_rows_needed(at->host, target_tensor(at));
+    const cs_row_range written = rows_written(at);
     const strided_extent rows = extent_of(&axes[CS_ROWS], halves, true, written),
                          columns =
                              extent_of(&axes[CS_COLUMNS], halves, false, (cs_row_range){0, target->width});

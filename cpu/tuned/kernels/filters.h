@@ -41,9 +41,7 @@ CS_INLINE void pack_filters(int kernel, int tile, cs_grid_ratio ratio, const cs_
                     const bool real = s < sources && t < targets;
                     const size_t at = block.first + s * block.source_step + t * block.target_step;
                     _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++) filter[s][tap][t] =
-                        real ? stage->filters[at + (stage->backward && ratio == CS_SAME_GRID ? taps - 1 - tap
-                                                                                             : tap)]
-                             : 0;
+                        real ? stage->filters[at + cs_stage_tap(stage, tap)] : 0;
                 }
             float *packed =
                 all + ((target - first) * cs_side_room(&stage->source) + stage->source.planes[source].place) *
@@ -100,7 +98,7 @@ CS_INLINE void unpack_gradient(int kernel, int tile, cs_grid_ratio ratio, const 
             float *gradient =
                 stage->filter_gradient + block.first + s * block.source_step + t * block.target_step;
             _Pragma("GCC unroll 25") for (int tap = 0; tap < taps; tap++)
-                gradient[ratio == CS_SAME_GRID ? taps - 1 - tap : tap] += filter[tap][s];
+                gradient[cs_stage_tap(stage, tap)] += filter[tap][s];
         }
     }
 }
